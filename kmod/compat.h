@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gives older kernels the names that the newest ones use. */
+#ifndef ORDO_COMPAT_H
+#define ORDO_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/version.h>
+#include <linux/workqueue.h>
+#include <asm/apic.h>
+#include <asm/msr.h>
+
+#ifndef X86_CR4_FRED
+#define X86_CR4_FRED BIT_ULL(32)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define hrtimer_setup(timer, callback, clock, mode) \
+	do {                                        \
+		hrtimer_init(timer, clock, mode);   \
+		(timer)->function = callback;       \
+	} while (0)
+#endif
+
+/* Renamed in 6.16. */
+#ifndef rdmsrq
+#define rdmsrq rdmsrl
+#define rdmsrq_safe rdmsrl_safe
+#define wrmsrq wrmsrl
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define WQ_PERCPU 0
+#endif
+
+#endif
