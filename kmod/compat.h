@@ -9,6 +9,10 @@
 #include <asm/apic.h>
 #include <asm/msr.h>
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#include <asm/cpuid/api.h>
+#endif
+
 #ifndef X86_CR4_FRED
 #define X86_CR4_FRED BIT_ULL(32)
 #endif
@@ -32,7 +36,7 @@
 #define wrmsrq wrmsrl
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
 #define WQ_PERCPU 0
 #endif
 

@@ -22,8 +22,11 @@ module:
 	+@$(call kbuild,$(KDIR),$(BUILD)/module) modules
 	@echo "  LD   $(BUILD)/module/ordo.ko"
 
+# kbuild skips depmod when the headers come without a System.map, as Debian's do.
 modules_install: module
 	+@$(call kbuild,$(KDIR),$(BUILD)/module) modules_install
+	@PATH=$$PATH:/sbin; depmod -b $(INSTALL_MOD_PATH)/ \
+		$$(modinfo -F vermagic $(BUILD)/module/ordo.ko | cut -d' ' -f1)
 
 .PRECIOUS: $(BUILD)/linux-%/vmlinuz
 $(BUILD)/linux-%/vmlinuz:
@@ -36,3 +39,33 @@ $(BUILD)/module-%/ordo.ko: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
 	@touch -c $@
 
 guest-modules: $(GUEST_KERNELS:%=$(BUILD)/module-%/ordo.ko)
+
+BACKEND_SOURCES := user/measure/backend_kmod.c $(wildcard user/measure/kmod_*.c) \
+	user/base/base.c user/base/buffer.c
+FUZZ_SOURCES := tests/fuzz/codec_fuzz.c kmod/codec.c kmod/request.c
+
+$(BUILD)/backend-check: $(call objects,tests/kmod/backend_check.c $(BACKEND_SOURCES))
+$(BUILD)/bystander: $(call objects,tests/kmod/bystander.c)
+$(BUILD)/backend-check $(BUILD)/bystander:
+	@echo "  LD   $@"
+	@$(CC) $(ORDO_CFLAGS) $(LDFLAGS) -pie -o $@ $^ -lmsgpackc -lm
+
+$(BUILD)/codec-fuzz: $(FUZZ_SOURCES) $(wildcard kmod/*.h)
+	@echo "  LD   $@"
+	@mkdir -p $(@D)
+	@$(shell $(LLVM_CONFIG) --bindir)/clang $(ORDO_CPPFLAGS) $(WARNINGS) -O1 -g $(SANITIZERS) \
+		-fsanitize=fuzzer -o $@ $(FUZZ_SOURCES) -lmsgpackc
+
+module-test-programs: guest-modules $(BUILD)/ordo $(BUILD)/backend-check $(BUILD)/bystander \
+	$(BUILD)/codec-fuzz
+
+$(BUILD)/sparse-%/passed: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
+	@echo "  SPARSE kmod"
+	+@$(call silently,$(call guest_kbuild,$(@D)) C=2 ordo.o)
+	@touch $@
+
+module-lint: $(BUILD)/sparse-6.1/passed
+	clang-tidy --quiet $(wildcard tests/kmod/*.c) tests/fuzz/codec_fuzz.c -- $(ORDO_CPPFLAGS)
+
+soak: module-test-programs
+	ORDO_BUILD=$(BUILD) ORDO_SOAK=1 $(PYTHON) -m pytest -rP tests/guest tests/fuzz/codec_test.py
