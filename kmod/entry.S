@@ -134,13 +134,20 @@ SYM_FUNC_END(ordo_enter)
 STACK_FRAME_NON_STANDARD ordo_enter
 _ASM_NOKPROBE(ordo_enter)
 
-/* "int" takes only a constant. A row of comparisons is cheap beside an interrupt. */
+/*
+ * "int" takes only a constant, and a row of comparisons is cheap beside an interrupt. The frame
+ * must show IF set, like a real one: newer kernels rearm their timer only on the way back to such
+ * a frame. Nothing can come between "sti" and the next instruction.
+ */
 SYM_FUNC_START(ordo_raise)
 	vector = 0
 	.rept	NR_VECTORS
 	.if	vector == X86_TRAP_MC || vector >= FIRST_EXTERNAL_VECTOR
 	cmpl	$vector, %edi
 	jne	1f
+	.if	vector != X86_TRAP_MC
+	sti
+	.endif
 	int	$vector
 1:
 	.endif

@@ -35,7 +35,7 @@ extern const u8 ordo_trap_stubs[][TRAP_STUB_SIZE];
 
 /* Runs in ring 3 up to the first trap or interrupt, and describes that in ordo_trap. */
 asmlinkage void ordo_enter(const struct desc_ptr *idt, u64 cr3, u64 ip, u64 sp, u64 flags);
-/* Calls Linux's handler for a machine check or for an interrupt that the processor has accepted. */
+/* Calls Linux's handler for a machine check, or for an accepted interrupt, which leaves IF set. */
 asmlinkage void ordo_raise(unsigned int vector);
 #endif
 

@@ -42,7 +42,7 @@ def check_advice_when_not_loaded():
     with unloaded():
         expect_advice("not built", "make module")
         built.parent.mkdir()
-        built.write_bytes(Path("/ordo.ko").read_bytes().replace(b"vermagic=6", b"vermagic=5"))
+        built.write_bytes(Path("/ordo.ko").read_bytes().replace(b"vermagic=", b"vermagic=0"))
         expect_advice("another kernel", "make module")
         built.write_bytes(Path("/ordo.ko").read_bytes())
         expect_advice(f"not loaded: sudo insmod {built}")

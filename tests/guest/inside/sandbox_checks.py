@@ -152,7 +152,7 @@ def check_aborted_jobs_start_afresh():
     retakes = sum(result["retakes"] for result in results)
     equal({number(result) for result in results}, {3})
     assert retakes > 0
-    # One interrupt that Linux never acknowledged would block the timer for good.
+    # The jobs take 25 ticks or more. One that Linux mishandled would have stopped the timer.
     assert interrupts("LOC") - before > 10
     return f"{retakes} retakes in {len(results)} jobs"
 
