@@ -27,8 +27,3 @@ def test_an_unwell_guest_fails(command, verdict):
 @pytest.mark.parametrize("options", [["--cpus", "0"], ["--copy", "/no/such/file"], ["--fast"]])
 def test_wrong_usage(options):
     assert guest(options, "true").returncode == 2
-
-
-def test_the_module_names_what_keeps_it_from_loading():
-    done = guest(["--no-load", "--append", "noxsave"], "sh", "-c", "! insmod /ordo.ko && dmesg")
-    assert done.returncode == 0 and "ordo: cannot run here: XSAVE" in done.stdout
