@@ -25,10 +25,17 @@ typedef int64_t s64;
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SWAP(a, b)                                            \
+	do {                                                  \
+		__typeof__(a) *swap_a = &(a), *swap_b = &(b); \
+		__typeof__(a) swap_held = *swap_a;            \
+		*swap_a = *swap_b;                            \
+		*swap_b = swap_held;                          \
+	} while (0)
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 /* Visits the set bits of a 64-bit mask, lowest first. */
-#define mask_for_each(bit, mask)                                                           \
+#define mask_for_each(bit, mask)                                                                 \
 	for (u64 bit##_left = (mask), bit; bit##_left && (bit = __builtin_ctzll(bit##_left), 1); \
 	     bit##_left &= bit##_left - 1)
 
@@ -54,10 +61,10 @@ char *xstrdup(const char *string) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
 /* A growable array. All zeros is an empty one, and growing it moves its elements. */
-#define VEC(type)                    \
-	struct {                     \
-		type *at;            \
-		size_t count, room;  \
+#define VEC(type)                   \
+	struct {                    \
+		type *at;           \
+		size_t count, room; \
 	}
 
 void *vec_grow(void *elements, size_t *room, size_t wanted, size_t element_size)
@@ -66,8 +73,8 @@ void *vec_grow(void *elements, size_t *room, size_t wanted, size_t element_size)
 #define vec_reserve(vec, wanted) \
 	((vec)->at = vec_grow((vec)->at, &(vec)->room, wanted, sizeof(*(vec)->at)))
 /* Appends a zeroed element and evaluates to its address. */
-#define vec_add(vec)                                                              \
-	((__typeof__((vec)->at))(vec_reserve(vec, (vec)->count + 1),               \
+#define vec_add(vec)                                                 \
+	((__typeof__((vec)->at))(vec_reserve(vec, (vec)->count + 1), \
 				 memset(&(vec)->at[(vec)->count++], 0, sizeof(*(vec)->at))))
 #define vec_push(vec, value)                             \
 	do {                                             \
@@ -77,13 +84,13 @@ void *vec_grow(void *elements, size_t *room, size_t wanted, size_t element_size)
 #define vec_last(vec) (&(vec)->at[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = (vec)->room = 0)
 /* Makes `to`, which must own nothing, a shallow copy of `from`. */
-#define vec_copy(to, from)                                                   \
+#define vec_copy(to, from)                                                    \
 	((to)->at = xmemdup((from)->at, (from)->count * sizeof(*(from)->at)), \
 	 (to)->count = (to)->room = (from)->count)
 #define vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->at, (vec)->count, sizeof(*(vec)->at), compare) : (void)0)
-#define vec_for_each(element, vec)                                                            \
-	for (__typeof__((vec)->at) element = (vec)->at;                                       \
+#define vec_for_each(element, vec)                        \
+	for (__typeof__(&*(vec)->at) element = (vec)->at; \
 	     element && element < (vec)->at + (vec)->count; element++)
 
 static inline bool equals(const char *a, const char *b)

@@ -46,6 +46,14 @@ const char *buffer_text(const struct buffer *buffer)
 	return buffer->bytes ? (const char *)buffer->bytes : "";
 }
 
+struct buffer buffer_clone(const struct buffer *buffer)
+{
+	struct buffer clone = { 0 };
+
+	buffer_append(&clone, buffer->bytes, buffer->size);
+	return clone;
+}
+
 void buffer_free(struct buffer *buffer)
 {
 	free(buffer->bytes);
@@ -128,4 +136,30 @@ int buffer_write_file(const struct buffer *buffer, const char *path, unsigned in
 	}
 	free(temporary);
 	return err ? fail(-err, "cannot write %s: %s", path, strerror(-err)) : 0;
+}
+
+int make_folders(const char *path)
+{
+	char *prefix = xstrdup(path);
+	int err = 0;
+
+	for (char *end = prefix; *end && !err;) {
+		char held;
+
+		end = strchrnul(end + 1, '/');
+		held = *end;
+		*end = 0;
+		if (mkdir(prefix, 0777) && errno != EEXIST && access(prefix, F_OK))
+			err = fail_errno("cannot create the folder %s", prefix);
+		*end = held;
+	}
+	free(prefix);
+	return err;
+}
+
+void print_hex(char *text, const u8 *bytes, size_t size)
+{
+	for (size_t i = 0; i < 2 * size; i++)
+		text[i] = "0123456789abcdef"[(bytes[i / 2] >> (i % 2 ? 0 : 4)) & 15];
+	text[2 * size] = 0;
 }

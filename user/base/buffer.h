@@ -17,6 +17,7 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_truncate(struct buffer *buffer, size_t size);
 const char *buffer_text(const struct buffer *buffer);
+struct buffer buffer_clone(const struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 
 /* Appends everything up to the end of `fd`. Returns a negative errno without reporting it. */
@@ -25,6 +26,12 @@ int buffer_read_fd(struct buffer *buffer, int fd, size_t limit);
 int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
 /* Replaces `path` atomically, so that a failure leaves the old file whole. */
 int buffer_write_file(const struct buffer *buffer, const char *path, unsigned int mode);
+
+/* Makes a folder and those above it, unless they exist. */
+int make_folders(const char *path);
+
+/* `text` takes 2 * size + 1 characters. */
+void print_hex(char *text, const u8 *bytes, size_t size);
 
 /* Writes through short writes and signals. Returns a negative errno without reporting it. */
 int write_fully(int fd, const void *bytes, size_t size);

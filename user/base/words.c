@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/words.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/buffer.h"
+
+#define LONGEST_COMPARED 64
+
+static void add_owned(struct words *words, char *word)
+{
+	vec_reserve(words, words->count + 2);
+	words->at[words->count++] = word;
+	words->at[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *word)
+{
+	add_owned(words, xstrdup(word));
+}
+
+void words_split(struct words *words, const char *text, char separator)
+{
+	for (;;) {
+		const char *end = strchrnul(text, separator);
+
+		add_owned(words, xasprintf("%.*s", (int)(end - text), text));
+		if (!*end)
+			return;
+		text = end + 1;
+	}
+}
+
+static const char *read_word(const char *text, struct buffer *word)
+{
+	for (char quote = 0; *text && (quote || !isspace((u8)*text)); text++) {
+		if (*text == quote)
+			quote = 0;
+		else if (!quote && (*text == '"' || *text == '\''))
+			quote = *text;
+		else if (*text == '\\' && quote != '\'' && text[1])
+			buffer_append(word, ++text, 1);
+		else
+			buffer_append(word, text, 1);
+	}
+	return text;
+}
+
+void words_split_quoted(struct words *words, const char *text)
+{
+	while (*(text += strspn(text, " \t\n\v\f\r"))) {
+		struct buffer word = { 0 };
+
+		text = read_word(text, &word);
+		words_add(words, buffer_text(&word));
+		buffer_free(&word);
+	}
+}
+
+void words_free(struct words *words)
+{
+	vec_for_each(word, words)
+		free(*word);
+	vec_free(words);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t length = strlen(b), row[LONGEST_COMPARED + 1];
+
+	if (length > LONGEST_COMPARED)
+		return SIZE_MAX;
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replaced = diagonal + (tolower((u8)*a) != tolower((u8)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *known)
+{
+	size_t distance = edit_distance(suggestion->typed, known);
+
+	if (distance > (strlen(suggestion->typed) + 2) / 3 ||
+	    (suggestion->nearest && distance >= suggestion->distance))
+		return;
+	suggestion->nearest = known;
+	suggestion->distance = distance;
+}
+
+const char *suggestion_text(struct suggestion *suggestion, const char *prefix)
+{
+	if (!suggestion->nearest)
+		return "";
+	snprintf(suggestion->text, sizeof(suggestion->text), " (did you mean %s%s?)", prefix,
+		 suggestion->nearest);
+	return suggestion->text;
+}
+
+bool parse_unsigned(const char *text, u64 *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
+	return isdigit((u8)*text) && !*end && !errno;
+}
