@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "sched/origins.h"
+
+#include "x86/registers.h"
+
+enum {
+	UNKNOWN,
+	STACK,
+	CONSTANT,
+	FIRST_ARGUMENT,
+	FIRST_SYMBOL = FIRST_ARGUMENT + 6,
+	ORIGINS = 64
+};
+
+#define ARGUMENTS (BIT(FIRST_SYMBOL) - BIT(FIRST_ARGUMENT))
+#define SYMBOLS (~(BIT(FIRST_SYMBOL) - 1))
+/* No pointer fits in fewer bytes, not even as a distance. */
+#define POINTER_BYTES 4
+
+/* For each register, the origins of the pointers that went into its value. 0 is a plain number. */
+struct state {
+	u64 of[REG_LIMIT];
+};
+
+/* A variable of known extent, or else all of a section. Undefined ones have their index. */
+struct variable {
+	u32 section;
+	bool is_whole_section;
+	u64 identity;
+};
+
+struct analysis {
+	struct function *function;
+	struct variable variables[ORIGINS];
+	size_t variable_end;
+	u64 restricted; /* arguments whose objects nothing else reaches */
+	u64 escaped;	/* origins whose pointers have gone to memory or to other code */
+	bool no_alias;
+};
+
+static u64 origin_of_symbol(struct analysis *analysis, u32 index)
+{
+	const struct object *object = analysis->function->object;
+	const struct symbol *symbol = &object->symbols.at[index];
+	struct variable variable = { .identity = index };
+	size_t bit = FIRST_SYMBOL;
+
+	if (symbol->section == SHN_ABS || !index)
+		return BIT(UNKNOWN);
+	if (symbol_in_section(symbol)) {
+		if (!(object->sections.at[symbol->section].flags & SHF_WRITE) &&
+		    symbol->binding != STB_WEAK)
+			return BIT(CONSTANT);
+		variable = (struct variable){ symbol->section, !symbol->size, symbol->value };
+	}
+	while (bit < analysis->variable_end &&
+	       (analysis->variables[bit].section != variable.section ||
+		analysis->variables[bit].identity != variable.identity ||
+		analysis->variables[bit].is_whole_section != variable.is_whole_section))
+		bit++;
+	if (bit == ORIGINS)
+		return BIT(UNKNOWN);
+	analysis->variables[bit] = variable;
+	analysis->variable_end = MAX(analysis->variable_end, bit + 1);
+	return BIT(bit);
+}
+
+static u64 origin_of_fixups(struct analysis *analysis, const struct insn *insn, bool is_immediate)
+{
+	u64 origins = 0;
+
+	for (int i = 0; i < insn->fixup_count; i++)
+		if (insn->fixups[i].is_immediate == is_immediate && !insn->fixups[i].to_block)
+			origins |= origin_of_symbol(analysis, insn->fixups[i].target);
+	return origins;
+}
+
+static u64 origin_of_address(struct analysis *analysis, const struct insn *insn,
+			     const struct state *state)
+{
+	const struct address *address = &insn->address;
+	u64 origins = origin_of_fixups(analysis, insn, false);
+
+	if (address->base != REG_NONE)
+		origins |= state->of[address->base];
+	/* What is scaled is a count, unless nothing else could be the pointer. */
+	if (address->index != REG_NONE &&
+	    (address->scale == 1 ||
+	     !(origins & (SYMBOLS | BIT(STACK) | BIT(CONSTANT) |
+			  (analysis->function->signature.known ? ARGUMENTS : 0)))))
+		origins |= state->of[address->index];
+	return origins;
+}
+
+static u64 origin_of_inputs(struct analysis *analysis, const struct insn *insn,
+			    const struct state *state)
+{
+	u64 origins = origin_of_fixups(analysis, insn, true);
+
+	if (insn->is_sum)
+		return origins | origin_of_address(analysis, insn, state);
+	for (int i = 0; i < insn->use_count; i++)
+		if ((insn->uses[i].role & (USE_READ | USE_ADDRESS)) == USE_READ &&
+		    !(insn->uses[i].reg == STACK_POINTER && (insn->uses[i].role & USE_WRITE)))
+			origins |= state->of[insn->uses[i].reg];
+	if (insn->address.is_in_got || !insn_accesses_memory(insn))
+		return origins | origin_of_fixups(analysis, insn, false);
+	return origins | (insn->loads && insn->access_size >= POINTER_BYTES ? BIT(UNKNOWN) : 0);
+}
+
+static void step_over_opaque(struct analysis *analysis, const struct insn *insn,
+			     struct state *state)
+{
+	bool is_plain_call = insn->flow == FLOW_CALL && !(insn->reads & ALL_FLAGS);
+
+	mask_for_each(reg,
+		      ALL_REGISTERS & ~BIT(STACK_POINTER) & ~(is_plain_call ? CALLEE_SAVED : 0)) {
+		analysis->escaped |= state->of[reg];
+		state->of[reg] |= BIT(UNKNOWN);
+	}
+}
+
+static void step(struct analysis *analysis, struct insn *insn, struct state *state)
+{
+	u64 inputs = origin_of_inputs(analysis, insn, state);
+
+	if (insn_accesses_memory(insn)) {
+		insn->origins = origin_of_address(analysis, insn, state) ?: BIT(UNKNOWN);
+		if (insn->address.is_in_got)
+			insn->origins = BIT(CONSTANT);
+		if (insn->address.segment && !(insn->origins & SYMBOLS))
+			insn->origins |= BIT(UNKNOWN);
+	}
+	if (insn->stores)
+		analysis->escaped |= inputs;
+	if (insn->is_opaque)
+		step_over_opaque(analysis, insn, state);
+	mask_for_each(reg, insn->writes & ALL_REGISTERS & ~BIT(STACK_POINTER))
+		state->of[reg] = inputs | (insn->merges & BIT(reg) ? state->of[reg] : 0);
+	/* After a switch of stacks, the stack may be anywhere. */
+	if ((insn->writes & BIT(STACK_POINTER)) && !insn_accesses_memory(insn) &&
+	    (inputs & ~BIT(STACK)))
+		analysis->escaped |= BIT(STACK);
+}
+
+static void describe_arguments(struct analysis *analysis, struct state *state)
+{
+	static const u8 registers[] = INTEGER_ARGUMENTS;
+	const struct signature *signature = &analysis->function->signature;
+	const char *kind = signature->parameters;
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		kind += strspn(kind, "fdv");
+		state->of[registers[i]] = *kind == PARAMETER_INTEGER ? 0 : BIT(FIRST_ARGUMENT + i);
+		if (*kind == PARAMETER_RESTRICT)
+			analysis->restricted |= BIT(FIRST_ARGUMENT + i);
+		kind += *kind && *kind != PARAMETER_OTHER;
+	}
+}
+
+static struct state *initial_states(struct analysis *analysis)
+{
+	const struct function *function = analysis->function;
+	struct state *states = xcalloc(function->blocks.count, sizeof(*states));
+
+	for (size_t i = 0; i < function->blocks.count; i++) {
+		for (int reg = 0; function->blocks.at[i].is_entry && reg < REG_LIMIT; reg++)
+			states[i].of[reg] = BIT(UNKNOWN);
+		states[i].of[STACK_POINTER] = BIT(STACK);
+	}
+	/* Code for a fixed address has bare numbers that are pointers. */
+	if (!function->has_own_convention && !function->object->is_fixed)
+		describe_arguments(analysis, &states[0]);
+	if (function->has_side_entries || function->has_own_convention)
+		analysis->escaped = UINT64_MAX;
+	return states;
+}
+
+static bool merge_into(struct state *into, const struct state *from)
+{
+	u64 added = 0;
+
+	for (int reg = 0; reg < REG_LIMIT; reg++) {
+		added |= from->of[reg] & ~into->of[reg];
+		into->of[reg] |= from->of[reg];
+	}
+	return added;
+}
+
+/* For a <= b. */
+static bool may_overlap(const struct analysis *analysis, u64 a, u64 b)
+{
+	const struct variable *first = &analysis->variables[a], *second = &analysis->variables[b];
+	u64 private = BIT(STACK) | analysis->restricted, both = BIT(a) | BIT(b);
+
+	if (both & BIT(CONSTANT))
+		return false;
+	if (a == b)
+		return true;
+	if (a == UNKNOWN)
+		return !(BIT(b) & private & ~analysis->escaped);
+	if (both & private)
+		return false;
+	if (BIT(a) & ARGUMENTS)
+		return !(analysis->no_alias && (BIT(b) & ARGUMENTS));
+	return first->section && first->section == second->section &&
+	       (first->is_whole_section || second->is_whole_section);
+}
+
+static void fill_reach(const struct analysis *analysis)
+{
+	u64 overlaps[ORIGINS] = { 0 };
+
+	for (size_t a = 0; a < analysis->variable_end; a++)
+		for (size_t b = 0; b < analysis->variable_end; b++)
+			if (may_overlap(analysis, MIN(a, b), MAX(a, b)))
+				overlaps[a] |= BIT(b);
+	vec_for_each(block, &analysis->function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			/* A store that seems to go to a constant has been misunderstood. */
+			if (insn->stores && (insn->origins & BIT(CONSTANT)))
+				insn->origins |= BIT(UNKNOWN);
+			insn->reach = 0;
+			mask_for_each(origin, insn->origins)
+				insn->reach |= overlaps[origin];
+		}
+	}
+}
+
+void origins_annotate(struct function *function, bool no_alias)
+{
+	struct analysis analysis = { function, .variable_end = FIRST_SYMBOL, .no_alias = no_alias };
+	struct state *states = initial_states(&analysis);
+
+	for (bool changed = true; changed;) {
+		changed = false;
+		for (size_t i = 0; i < function->blocks.count; i++) {
+			struct state state = states[i];
+
+			vec_for_each(insn, &function->blocks.at[i].insns)
+				step(&analysis, insn, &state);
+			vec_for_each(successor, &function->blocks.at[i].successors)
+				changed |= merge_into(&states[*successor], &state);
+		}
+	}
+	fill_reach(&analysis);
+	free(states);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "sched/webs.h"
+
+#include "sched/flow.h"
+#include "x86/encode.h"
+
+struct finder {
+	struct webs *webs;
+	u32 current[REG_LIMIT]; /* the web that each register holds */
+};
+
+static u32 start_web(struct finder *finder, u8 reg, u32 gap, regset allowed)
+{
+	*vec_add(&finder->webs->all) = (struct web){ reg, allowed, gap, gap };
+	finder->current[reg] = finder->webs->all.count - 1;
+	return finder->current[reg];
+}
+
+static void join(struct finder *finder, const struct insn *insn, u32 index, int use)
+{
+	u32 number = finder->current[insn->uses[use].reg];
+	struct web *web = &finder->webs->all.at[number];
+
+	finder->webs->of_use[index][use] = number;
+	web->allowed &= x86_alternatives(insn, use);
+	web->last_gap = MAX(web->last_gap, index + !!(insn->uses[use].role & USE_WRITE));
+	if (!web->members.count || *vec_last(&web->members) != index)
+		vec_push(&web->members, index);
+}
+
+/* Keeps the webs in some registers where they are, and alive up to a gap. */
+static void hold(struct finder *finder, regset registers, u32 gap)
+{
+	mask_for_each(reg, registers & ALL_REGISTERS) {
+		struct web *web = &finder->webs->all.at[finder->current[reg]];
+
+		web->allowed = BIT(reg);
+		web->last_gap = MAX(web->last_gap, gap);
+	}
+}
+
+/* Whether a use needs the value that its register holds. A merge does only if its result lives. */
+static bool continues(struct use use, regset live_after)
+{
+	return (use.role & USE_READ) || ((use.role & USE_MERGE) && (live_after & BIT(use.reg)));
+}
+
+static void add_insn(struct finder *finder, const struct insn *insn, u32 index, const regset *live,
+		     regset reserved)
+{
+	regset rewritten = 0;
+
+	/* A barrier may read or change registers that it does not name. */
+	if (insn->barrier)
+		hold(finder, live[index], index);
+	for (int i = 0; i < insn->use_count; i++) {
+		if (!continues(insn->uses[i], live[index + 1]))
+			continue;
+		join(finder, insn, index, i);
+		if (insn->uses[i].role & USE_WRITE)
+			rewritten |= BIT(insn->uses[i].reg);
+	}
+	for (int i = 0; i < insn->use_count; i++) {
+		u8 reg = insn->uses[i].reg;
+
+		if (continues(insn->uses[i], live[index + 1]))
+			continue;
+		if (!(rewritten & BIT(reg)))
+			start_web(finder, reg, index + 1, reserved & BIT(reg) ?: ~reserved);
+		rewritten |= BIT(reg);
+		join(finder, insn, index, i);
+	}
+}
+
+static void toggle(struct webs *webs, const struct web *web)
+{
+	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
+		webs->occupied[gap] ^= BIT(web->reg);
+}
+
+void webs_find(const struct block *block, regset reserved, struct webs *webs)
+{
+	size_t count = block->insns.count;
+	regset *live = flow_live_in_block(block);
+	struct finder finder = { webs };
+
+	*webs = (struct webs){ .of_use = xcalloc(count, sizeof(*webs->of_use)),
+			       .occupied = xcalloc(count + 1, sizeof(regset)) };
+	mask_for_each(reg, live[0] & ALL_REGISTERS)
+		start_web(&finder, reg, 0, BIT(reg));
+	for (u32 i = 0; i < count; i++)
+		add_insn(&finder, &block->insns.at[i], i, live, reserved);
+	hold(&finder, block->live_out, count);
+	vec_for_each(web, &webs->all)
+		toggle(webs, web);
+	free(live);
+}
+
+regset webs_free_registers(const struct webs *webs, const struct web *web)
+{
+	regset taken = 0;
+
+	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
+		taken |= webs->occupied[gap];
+	return (web->allowed & ~taken) | BIT(web->reg);
+}
+
+void webs_assign(struct webs *webs, struct web *web, u8 reg)
+{
+	toggle(webs, web);
+	web->reg = reg;
+	toggle(webs, web);
+}
+
+bool webs_apply(const struct webs *webs, u32 index, struct insn *insn)
+{
+	u8 regs[INSN_MAX_USES] = { 0 };
+
+	for (int i = 0; i < insn->use_count; i++)
+		regs[i] = webs->all.at[webs->of_use[index][i]].reg;
+	return x86_rename(insn, regs);
+}
+
+void webs_free(struct webs *webs)
+{
+	vec_for_each(web, &webs->all)
+		vec_free(&web->members);
+	vec_free(&webs->all);
+	free(webs->of_use);
+	free(webs->occupied);
+}
