@@ -35,7 +35,17 @@ struct image {
 	u64 thread_pointer; /* an FS base whose control block lies in the image */
 	u64 output;	    /* where the stub leaves its readings, in a scratch segment */
 	u32 output_size;
+	u64 thread_data, thread_data_size; /* in a data segment, below the thread pointer */
 };
+
+/* For a process that has the image at its addresses. */
+static inline void *image_pointer(u64 address)
+{
+	return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The segments' own copy of the byte at an address, or NULL. */
+u8 *image_bytes(const struct image *image, u64 address);
 
 void image_free(struct image *image);
 

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/input.h"
+
+#include <sys/stat.h>
+
+#include "x86/lift.h"
+
+const struct option_group compile_group = {
+	"Compiling",
+	(const struct option_spec[]){
+		{ "optimize", OPTION_CHOICE, "0|1|2|3|s|z|g|fast",
+		  "the level, as in -O1 (default 2)", .letter = 'O' },
+		{ "march", OPTION_TEXT, "CPU", "default: native for C, and its own for IR" },
+		{ "cflags", OPTION_TEXT, "FLAGS", "more options for the compiler" },
+		{ "cc", OPTION_TEXT, "COMPILER", "take this compiler's assembly, as in --cc gcc" },
+		{ 0 } }
+};
+
+const struct option_group function_group = {
+	"The function",
+	(const struct option_spec[]){
+		{ "function", OPTION_TEXT, "NAME", "what is reordered (default: the entry)" },
+		{ "entry", OPTION_TEXT, "NAME",
+		  "what is timed (default: the function, or compute)" },
+		{ "prepare", OPTION_TEXT, "NAME",
+		  "what sets up the data (default: prepare, if defined)" },
+		{ "args", OPTION_TEXT, "LIST",
+		  "the entry's arguments: 'buf:40,f32:256@64,zero:40,file:PATH,7,0.5'" },
+		{ "returns", OPTION_TEXT, "TYPE",
+		  "where no IR gives it: void, i8 to i128, ptr, f32, f64, f80" },
+		{ "mode", OPTION_CHOICE, "throughput|latency",
+		  "whether successive calls may overlap (default), or not" },
+		{ 0 } },
+	true
+};
+
+const struct option_group model_group = {
+	"What counts as a schedule",
+	(const struct option_spec[]){
+		{ "block", OPTION_TEXT, "LIST",
+		  "indices, labels or 'all' (default: the deepest loop's largest)" },
+		{ "no-rename", OPTION_FLAG, NULL, "keep the input's registers" },
+		{ "commute", OPTION_FLAG, NULL,
+		  "swap operands where that removes a false dependency" },
+		{ "flags", OPTION_CHOICE, "live|strict",
+		  "strict keeps all writers of flags in order" },
+		{ "memory", OPTION_CHOICE, "alias|strict",
+		  "strict keeps all memory accesses in order" },
+		{ "no-alias", OPTION_FLAG, NULL, "promise that pointer arguments do not overlap" },
+		{ 0 } },
+	true
+};
+
+struct compile_options input_compile_options(const struct invocation *invocation)
+{
+	return (struct compile_options){ option_text(invocation, "optimize"),
+					 option_text(invocation, "march"),
+					 option_text(invocation, "cflags"),
+					 option_text(invocation, "cc") };
+}
+
+struct selection_options input_selection_options(const struct invocation *invocation)
+{
+	return (struct selection_options){ option_number(invocation, "limit", 0),
+					   option_number(invocation, "sample", 0),
+					   option_number(invocation, "seed", 1) };
+}
+
+static int load_run(struct invocation *invocation, struct input *input)
+{
+	int err = run_open(invocation->operands.at[0], &input->run);
+
+	if (err)
+		return err;
+	SWAP(input->program, input->run->program);
+	return invocation_inherit(invocation,
+				  json_object_get(run_record(input->run, "header"), "settings"));
+}
+
+static int load_files(const struct invocation *invocation, struct input *input)
+{
+	struct compile_options options = input_compile_options(invocation);
+
+	vec_for_each(path, &invocation->operands) {
+		struct object *object;
+		struct stat status;
+		int err;
+
+		if (stat(*path, &status) == 0 && S_ISDIR(status.st_mode))
+			return fail(
+				EISDIR,
+				"%s is a folder; give source files or objects, or one run's folder alone",
+				*path);
+		err = compile_file(*path, &options, &object);
+		if (err)
+			return err;
+		vec_push(&input->program.objects, object);
+	}
+	return 0;
+}
+
+int input_make_space(const struct invocation *invocation, const struct input *input,
+		     const char *blocks, struct space **space)
+{
+	struct model_options options = { blocks,
+					 option_given(invocation, "no-rename"),
+					 option_given(invocation, "commute"),
+					 option_is(invocation, "flags", "strict"),
+					 option_is(invocation, "memory", "strict"),
+					 option_given(invocation, "no-alias") };
+	const char *returns =
+		equals(input->function, input->entry) ? option_text(invocation, "returns") : NULL;
+	const struct object *object;
+	struct function *function;
+	u32 symbol;
+	int err = program_find_function(&input->program, input->function, &object, &symbol);
+
+	err = err ?: x86_lift(object, symbol, value_type_parse(returns ?: ""), &function);
+	return err ?: space_create(function, &options, space);
+}
+
+int input_load(struct invocation *invocation, struct input *input)
+{
+	const char *returns = option_text(invocation, "returns");
+	int err;
+
+	*input = (struct input){ 0 };
+	if (returns && !value_type_parse(returns))
+		return fail(
+			EUSAGE,
+			"--returns takes void, i8, i16, i32, i64, i128, ptr, f32, f64 or f80, not '%s'",
+			returns);
+	if (invocation->operands.count == 1 && log_exists(invocation->operands.at[0]))
+		err = load_run(invocation, input);
+	else
+		err = load_files(invocation, input);
+	input->function = option_text(invocation, "function") ?: option_text(invocation, "entry") ?: "compute";
+	input->entry = option_text(invocation, "entry") ?: input->function;
+	return err
+		       ?: input_make_space(invocation, input, option_text(invocation, "block"),
+					   &input->space);
+}
+
+void input_free(struct input *input)
+{
+	space_free(input->space);
+	run_free(input->run);
+	program_free(&input->program);
+}
+
+void input_warn_of_threads(const struct space *space)
+{
+	if (!space->input->signature.known && !space->rules.strict_memory)
+		notice("without IR, '%s' is taken to be single-threaded; if it has atomic or volatile "
+		       "accesses, use --memory strict",
+		       space->input->name);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the operands FILE... or RUN to a program, its function and its schedules. */
+#ifndef ORDO_CLI_INPUT_H
+#define ORDO_CLI_INPUT_H
+
+#include "cli/command.h"
+#include "compile/compile.h"
+#include "sched/selection.h"
+#include "store/run.h"
+
+extern const struct option_group compile_group, function_group, model_group;
+
+#define JSON_OPTION                                                   \
+	{                                                             \
+		"json", OPTION_FLAG, NULL, "print the result as JSON" \
+	}
+#define SEED_OPTION                                                                             \
+	{                                                                                       \
+		"seed", OPTION_NUMBER, "N", "for all that is random (default 1)", 0, UINT64_MAX \
+	}
+#define SAMPLE_OPTION                                                                            \
+	{                                                                                        \
+		"sample", OPTION_NUMBER, "N", "only N schedules, drawn at random", 1, SAMPLE_MAX \
+	}
+#define LIMIT_OPTION                                                                         \
+	{                                                                                    \
+		"limit", OPTION_NUMBER, "N", "only the first N schedules", 1, UINT64_MAX - 1 \
+	}
+
+struct input {
+	struct program program;
+	struct run *run; /* if that is what the operand was; its objects have moved to `program` */
+	const char *function, *entry;
+	struct space *space;
+};
+
+/* A run's stored settings become the invocation's defaults. Call input_free even if it fails. */
+int input_load(struct invocation *invocation, struct input *input);
+/* Lifts the function again, and builds its space with another choice of blocks. */
+int input_make_space(const struct invocation *invocation, const struct input *input,
+		     const char *blocks, struct space **space);
+void input_free(struct input *input);
+
+struct compile_options input_compile_options(const struct invocation *invocation);
+/* From --limit, --sample and --seed. */
+struct selection_options input_selection_options(const struct invocation *invocation);
+/* Says, where it is so, that nothing told ordo of atomic or volatile accesses. */
+void input_warn_of_threads(const struct space *space);
+
+#endif

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "report/space.h"
+
+static int show(struct invocation *invocation)
+{
+	bool as_dot = option_given(invocation, "dot");
+	struct space *others = NULL;
+	struct input input;
+	json_t *described;
+	int err;
+
+	if (as_dot && option_given(invocation, "json"))
+		return fail(EUSAGE, "give either --json or --dot");
+	err = input_load(invocation, &input);
+	/* So that each of the other blocks shows what selecting it would give. */
+	if (!err && !as_dot && input.space->selected.count < input.space->input->blocks.count)
+		err = input_make_space(invocation, &input, "all", &others);
+	if (!err) {
+		described = space_to_json(input.space, others);
+		if (as_dot)
+			space_print_dot(described, -1, stdout);
+		else if (option_given(invocation, "json"))
+			json_print(described);
+		else
+			space_print_text(described, stdout);
+		json_decref(described);
+	}
+	space_free(others);
+	input_free(&input);
+	return err;
+}
+
+static const struct option_group show_group = {
+	"Output",
+	(const struct option_spec[]){
+		JSON_OPTION,
+		{ "dot", OPTION_FLAG, NULL, "print the selected blocks' graphs for Graphviz" },
+		{ 0 } }
+};
+
+static const struct command command_show = {
+	"show",
+	"FILE... [--json|--dot]",
+	"Show a function's blocks, dependencies and schedule counts",
+	"  ordo show kernel.c\n"
+	"  ordo show crc32.o --function crc32_z --block all --json\n"
+	"  ordo show kernel.c --dot | dot -Tsvg > graph.svg\n",
+	1,
+	ANY_NUMBER,
+	{ &show_group, &function_group, &model_group, &compile_group },
+	show
+};
+REGISTER_COMMAND(command_show);

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "measure/harness.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "measure/jobs.h"
+#include "measure/prepare.h"
+
+/* Setting up may take this many times as long as one sample. */
+#define PREPARE_TIMEOUTS 4
+#define BATCH_SECONDS 0.01
+#define LARGEST_BATCH 512
+/* A canary this much slower than on a quiet core marks its sample. */
+#define CANARY_TOLERANCE 1.10
+#define FLOOR_EVIDENCE 32
+
+static const struct backend_ops *const backends[] = { &backend_kmod, &backend_tsc };
+
+static int report_fault(const struct harness *harness, const char *who, const struct fault *fault)
+{
+	struct buffer text = { 0 };
+
+	fault_describe(harness, fault, &text);
+	notice("'%s' %s", who, buffer_text(&text));
+	buffer_free(&text);
+	return -ECANCELED;
+}
+
+static int build_image(struct harness *harness)
+{
+	const struct workload *workload = harness->workload;
+	struct link_options options = { workload->entry.object, workload->entry.symbol,
+					slot_size_for(workload->function),
+					harness->options.layout_seed };
+	VEC(const struct object *) objects = { 0 };
+	int err;
+
+	harness->argument_object =
+		arguments_make_object(&workload->arguments, workload->program,
+				      workload->seed + ((u64)harness->options.input_seed << 32));
+	vec_for_each(object, &workload->program->objects)
+		vec_push(&objects, *object);
+	vec_push(&objects, harness->argument_object);
+	vec_push(&objects, workload->stub);
+	err = link_objects(objects.at, objects.count, &options, &harness->linked);
+	vec_free(&objects);
+	if (!err)
+		slot_init(&harness->slot, &harness->linked, workload->function);
+	return err;
+}
+
+static int prepare(struct harness *harness)
+{
+	struct callable callable = harness->workload->prepare;
+	struct prepare_options options = {
+		.timeout = PREPARE_TIMEOUTS * harness->options.backend_options.timeout,
+		.shows_output = !harness->options.calibration,
+		.random_seed = harness->options.input_seed,
+	};
+	struct fault fault;
+	int err;
+
+	if (callable.object)
+		options.function = link_find_object(&harness->linked, callable.object)
+					   ->symbol_addresses[callable.symbol];
+	err = prepare_image(&harness->linked, &options, &fault);
+	if (err == -EFAULT)
+		return report_fault(harness,
+				    callable.object ? callable_name(callable) : "a constructor",
+				    &fault);
+	return err;
+}
+
+static struct stub_input sample_input(const struct harness *harness)
+{
+	return (struct stub_input){ harness->calibration.warmup, harness->calibration.calls };
+}
+
+/* Runs the untouched program twice, since nothing can be verified against a moving target. */
+static int take_reference(struct harness *harness, struct stub_input input, struct outcome *outcome,
+			  struct fault *fault)
+{
+	struct outcome again;
+	int err;
+
+	jobs_add(harness, input, true);
+	jobs_add(harness, input, true);
+	err = jobs_run(harness, fault);
+	if (err)
+		return err;
+	*outcome = jobs_outcome(harness, 0);
+	again = jobs_outcome(harness, 1);
+	jobs_clear(harness);
+	if (memcmp(outcome, &again, sizeof(again)) != 0)
+		return fail(ECANCELED,
+			    "'%s' %s each time it starts from the same data, so no schedule can be "
+			    "verified; keep clocks, rand() and uninitialised variables out of it%s",
+			    callable_name(harness->workload->entry),
+			    outcome->digest != again.digest ? "writes different values"
+							    : "gives a different result",
+			    harness->workload->returns ? "" : ", and give its type with --returns");
+	return 0;
+}
+
+static int start_up(struct harness *harness, struct fault *fault)
+{
+	struct outcome first;
+	int err = take_reference(harness, (struct stub_input){ .calls = 1 }, &first, fault);
+
+	if (err)
+		return err;
+	harness->first_result = first.result;
+	if (harness->options.calibration)
+		harness->calibration = *harness->options.calibration;
+	else
+		err = calibrate(harness, fault);
+	return err ?: take_reference(harness, sample_input(harness), &harness->reference, fault);
+}
+
+/* -ENODEV means that this backend cannot do it, for a reason that is appended to `why`. */
+static int try_backend(struct harness *harness, const struct backend_ops *ops, struct buffer *why)
+{
+	bool can_fall_back = !harness->options.backend && ops == &backend_kmod;
+	struct fault fault;
+	int err;
+
+	if (ops->open(&harness->linked.image, &harness->options.backend_options, &harness->backend,
+		      why))
+		return -ENODEV;
+	err = start_up(harness, &fault);
+	if (err != -EFAULT)
+		return err;
+	if (!can_fall_back ||
+	    (fault.class != FAULT_TIMEOUT && !fault_import(&harness->linked, &fault)))
+		return report_fault(harness, callable_name(harness->workload->entry), &fault);
+	buffer_printf(why, "the kernel ");
+	fault_describe(harness, &fault, why);
+	ops->close(harness->backend);
+	harness->backend = NULL;
+	harness->input = (struct stub_input){ 0 };
+	jobs_clear(harness);
+	return -ENODEV;
+}
+
+static int choose_backend(struct harness *harness)
+{
+	const char *wanted = harness->options.backend;
+	struct buffer why = { 0 };
+	int err = -ENODEV;
+
+	for (size_t i = 0; i < ARRAY_SIZE(backends) && err == -ENODEV; i++) {
+		size_t known = why.size;
+
+		if (wanted && !equals(wanted, backends[i]->name))
+			continue;
+		buffer_printf(&why, "\n  %s: ", backends[i]->name);
+		err = try_backend(harness, backends[i], &why);
+		if (err != -ENODEV)
+			buffer_truncate(&why, known);
+	}
+	if (err == -ENODEV)
+		notice("cannot use the %s backend:%s", wanted ?: "tsc", buffer_text(&why));
+	else if (!err && !wanted)
+		notice("using the %s backend, the quietest that works here%s",
+		       harness->backend->ops->name, buffer_text(&why));
+	buffer_free(&why);
+	return err;
+}
+
+int harness_open(const struct workload *workload, const struct harness_options *options,
+		 struct harness **result)
+{
+	struct harness *harness = xcalloc(1, sizeof(*harness));
+	int err;
+
+	harness->workload = workload;
+	harness->options = *options;
+	err = build_image(harness);
+	err = err ?: prepare(harness);
+	err = err ?: choose_backend(harness);
+	if (err)
+		harness_close(harness);
+	*result = err ? NULL : harness;
+	return err;
+}
+
+void harness_close(struct harness *harness)
+{
+	if (!harness)
+		return;
+	if (harness->backend)
+		harness->backend->ops->close(harness->backend);
+	slot_free(&harness->slot);
+	link_free(&harness->linked);
+	object_free(harness->argument_object);
+	vec_free(&harness->batch.jobs);
+	vec_free(&harness->batch.patches);
+	buffer_free(&harness->batch.patch_bytes);
+	buffer_free(&harness->batch.outputs);
+	vec_free(&harness->subjects);
+	samples_free(&harness->samples);
+	json_decref(harness->notes);
+	buffer_free(&harness->failure.text);
+	free(harness);
+}
+
+void harness_queue(struct harness *harness, struct variant variant, u32 subject, bool checks_memory)
+{
+	slot_install(&harness->slot, variant, &harness->batch);
+	jobs_add(harness, sample_input(harness), checks_memory);
+	vec_push(&harness->subjects, subject);
+}
+
+static int verify(struct harness *harness, size_t job)
+{
+	const struct outcome *reference = &harness->reference;
+	struct outcome outcome = jobs_outcome(harness, job);
+	struct buffer *text = &harness->failure.text;
+
+	if (outcome.result.preserved != reference->result.preserved) {
+		buffer_printf(text, "changes a register that it must preserve");
+	} else if (memcmp(&outcome.result, &reference->result, sizeof(outcome.result)) != 0) {
+		buffer_printf(text, "returns ");
+		harness_print_result(harness, &outcome.result, text);
+		buffer_printf(text, " instead of ");
+		harness_print_result(harness, &reference->result, text);
+	} else if (harness->batch.jobs.at[job].wants_digest &&
+		   outcome.digest != reference->digest) {
+		buffer_printf(text, "leaves other values in memory");
+	} else {
+		return 0;
+	}
+	harness->failure.subject = harness->subjects.at[job];
+	return -EILSEQ;
+}
+
+/* The run may have begun in a slow spell, so the floor falls when the core is seen to be faster. */
+static void lower_canary_floor(struct harness *harness)
+{
+	size_t count = harness->batch.jobs.count;
+	double *canaries = xcalloc(count, sizeof(*canaries));
+
+	for (size_t i = 0; i < count; i++) {
+		struct stub_output output = jobs_output(harness, i);
+
+		canaries[i] = (double)MAX(output.canary_before, output.canary_after);
+	}
+	numbers_sort(canaries, count);
+	if (count >= FLOOR_EVIDENCE)
+		harness->calibration.canary_floor = fmin(harness->calibration.canary_floor,
+							 numbers_quantile(canaries, count, 0.25));
+	free(canaries);
+}
+
+static void add_sample(struct harness *harness, size_t job)
+{
+	const struct calibration *calibration = &harness->calibration;
+	struct stub_output output = jobs_output(harness, job);
+	double ticks = fmax((double)(output.end - output.start) - calibration->overhead, 1);
+	bool is_slow = (double)MAX(output.canary_before, output.canary_after) >
+		       CANARY_TOLERANCE * calibration->canary_floor;
+
+	*vec_add(&harness->samples.rows) = (struct sample){
+		.subject = harness->subjects.at[job],
+		.disturbed = (output.uninterrupted ? 0 : DISTURBED_INTERRUPT) |
+			     (is_slow ? DISTURBED_CANARY : 0),
+		.cost = (float)(ticks / calibration->ticks_per_cycle / (double)calibration->calls),
+		.time = (float)((double)(s64)(output.start - calibration->epoch) /
+				calibration->ticks_per_second),
+		.ticks = (u64)ticks,
+	};
+	harness->seconds_in_kernel += (ticks + (double)(output.warmup_end - output.warmup_start)) /
+				      calibration->ticks_per_second;
+}
+
+int harness_run(struct harness *harness)
+{
+	struct fault fault;
+	int err = harness->subjects.count ? jobs_run(harness, &fault) : 0;
+
+	samples_clear(&harness->samples);
+	if (err == -EFAULT) {
+		harness->failure.subject =
+			harness->subjects.at[MIN(fault.job, harness->subjects.count - 1)];
+		fault_describe(harness, &fault, &harness->failure.text);
+	}
+	if (err)
+		return err;
+	lower_canary_floor(harness);
+	for (size_t job = 0; job < harness->subjects.count; job++) {
+		err = verify(harness, job);
+		if (err)
+			return err;
+		add_sample(harness, job);
+	}
+	harness->subjects.count = 0;
+	jobs_clear(harness);
+	return 0;
+}
+
+size_t harness_batch_size(const struct harness *harness)
+{
+	return (size_t)CLAMP(BATCH_SECONDS / harness->calibration.sample_seconds, 1, LARGEST_BATCH);
+}
+
+const char *harness_unit(const struct harness *harness)
+{
+	return "estimated cycles";
+}
+
+void harness_print_result(const struct harness *harness, const struct stub_result *result,
+			  struct buffer *text)
+{
+	enum value_type type = harness->workload->returns;
+	union {
+		u64 words[2];
+		float as_float;
+		double as_double;
+		long double as_long_double;
+	} real = { { result->xmm0[0], result->xmm0[1] } };
+
+	if (type == TYPE_VOID)
+		buffer_printf(text, "nothing");
+	else if (type >= TYPE_I8 && type <= TYPE_I64)
+		buffer_printf(text, "%" PRId64,
+			      load_signed((const u8 *)&result->rax, 1 << (type - TYPE_I8)));
+	else if (type == TYPE_I128)
+		buffer_printf(text, "0x%016" PRIx64 "%016" PRIx64, result->rdx, result->rax);
+	else if (type == TYPE_F32)
+		buffer_printf(text, "%.9g", real.as_float);
+	else if (type == TYPE_F64)
+		buffer_printf(text, "%.17g", real.as_double);
+	else if (type == TYPE_F80)
+		buffer_printf(text, "%.21Lg", real.as_long_double);
+	else if (type == TYPE_VECTOR)
+		buffer_printf(text, "0x%016" PRIx64 "%016" PRIx64, real.words[1], real.words[0]);
+	else
+		buffer_printf(text, "%" PRId64, (s64)result->rax);
+}

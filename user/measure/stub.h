@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The code around the timed calls, the same under every backend. One run of it is: the canary,
+ * the warm-up calls, the timed calls, the canary again.
+ */
+#ifndef ORDO_MEASURE_STUB_H
+#define ORDO_MEASURE_STUB_H
+
+#include "measure/arguments.h"
+
+#define STUB_ENTRY "ordo.stub"
+#define STUB_INPUT "ordo.input"
+#define STUB_OUTPUT "ordo.output"
+#define STUB_SCRATCH_SECTION ".ordo_scratch"
+/* Cycles in one round of the calibration chain. */
+#define STUB_CHAIN_CYCLES 256
+
+struct stub_input {
+	u64 warmup, calls;
+	u64 chain_rounds; /* if not 0, dependent additions are timed instead of calls */
+};
+
+/* Only the part that the return type covers means anything. */
+struct stub_result {
+	u64 rax, rdx;
+	u64 xmm0[2], xmm1[2]; /* a long double goes to the first */
+	u64 preserved;	      /* a sum over the registers that a callee must leave alone */
+};
+
+/* Times are in ticks of the time-stamp counter. */
+struct stub_output {
+	u64 warmup_start, warmup_end, start, end;
+	u64 canary_before, canary_after;
+	u64 uninterrupted; /* 1, unless the kernel returned to user mode during the timed calls */
+	struct stub_result result;
+};
+
+struct stub_options {
+	const struct arguments *arguments;
+	enum value_type returns;
+	bool latency; /* each call waits for the last to finish */
+};
+
+/*
+ * An object with the stub, which calls the undefined symbol STUB_CALLEE, and with weak versions of
+ * what compilers call unasked: memcpy, memmove, memset and __tls_get_addr.
+ */
+int stub_assemble(const struct stub_options *options, struct object **object);
+#define STUB_CALLEE "ordo.callee"
+
+#endif

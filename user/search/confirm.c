@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "search/confirm.h"
+
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+#include "base/numbers.h"
+#include "emit/emit.h"
+#include "search/race.h"
+#include "x86/layout.h"
+
+#define PROCESSES 10
+#define OTHER_INPUTS 3
+#define CONFIDENCE 0.99
+/* Less than this is within what another program's surroundings would change. */
+#define SMALLEST_GAIN 0.005
+#define WIDEST_USEFUL_INTERVAL 0.10
+#define LEAST_UNDISTURBED_SHARE 0.05
+
+enum {
+	WINNER,
+	CONTROL,
+	FIRST_BASELINE,
+	CONTENDERS = FIRST_BASELINE + MOST_PLACEMENTS
+};
+
+struct trial {
+	struct study *study;
+	const struct function *winner;
+	struct code code;
+	u32 placement;
+	double log_costs[CONTENDERS][PROCESSES];
+	u64 samples, undisturbed;
+};
+
+static int open_further_harness(struct study *study, u32 input_seed, struct harness **harness)
+{
+	struct harness_options options = study->options;
+
+	options.backend = study->harness->backend->ops->name;
+	options.calibration = &study->harness->calibration;
+	options.layout_seed = random_next(&study->random) | 1;
+	options.input_seed = input_seed;
+	return harness_open(study->workload, &options, harness);
+}
+
+static int verify_on_input(struct trial *trial, u32 input_seed)
+{
+	struct race race = { trial->study };
+	int err = open_further_harness(trial->study, input_seed, &race.harness);
+
+	race_enter(&race, trial->winner, &trial->code, trial->placement);
+	err = err ?: race_sample(&race, 1);
+	race_free(&race);
+	harness_close(race.harness);
+	return err;
+}
+
+static int measure_in_process(struct trial *trial, size_t process, double seconds)
+{
+	struct study *study = trial->study;
+	struct race race = { study, .phase = "confirm" };
+	int err = open_further_harness(study, 0, &race.harness);
+
+	race_enter(&race, trial->winner, &trial->code, trial->placement);
+	race_enter(&race, NULL, &study->baseline, study->placements[0]);
+	for (size_t i = 0; i < study->placement_count; i++)
+		race_enter(&race, NULL, &study->baseline, study->placements[i]);
+	err = err ?: race_sample(&race, race_affordable(&race, seconds));
+	vec_for_each(runner, &race.runners) {
+		trial->log_costs[runner->number][process] = log(runner->estimate.cost);
+		trial->samples += runner->estimate.samples;
+		trial->undisturbed += runner->estimate.undisturbed;
+	}
+	race_free(&race);
+	harness_close(race.harness);
+	return err;
+}
+
+static void judge(const struct trial *trial, struct verdict *verdict)
+{
+	const struct study *study = trial->study;
+	double ratios[PROCESSES], mean, margin, control;
+	size_t rival = FIRST_BASELINE;
+
+	/* Taking the lowest of these errs against the winner. */
+	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
+		if (numbers_mean(trial->log_costs[i], PROCESSES) <
+		    numbers_mean(trial->log_costs[rival], PROCESSES))
+			rival = i;
+	for (size_t i = 0; i < PROCESSES; i++)
+		ratios[i] = trial->log_costs[WINNER][i] - trial->log_costs[rival][i];
+	mean = numbers_mean(ratios, PROCESSES);
+	control = numbers_mean(trial->log_costs[CONTROL], PROCESSES) -
+		  numbers_mean(trial->log_costs[FIRST_BASELINE], PROCESSES);
+	margin = qt((1 + CONFIDENCE) / 2, PROCESSES - 1, true, false) *
+			 numbers_deviation(ratios, PROCESSES) / sqrt(PROCESSES) +
+		 fabs(control);
+	*verdict =
+		(struct verdict){ 1 - exp(mean), 1 - exp(mean + margin), 1 - exp(mean - margin),
+				  1 - exp(control),
+				  .baseline_placement = study->placements[rival - FIRST_BASELINE] };
+	verdict->improved = verdict->gain_low > SMALLEST_GAIN;
+	verdict->too_noisy =
+		!verdict->improved &&
+		(verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL ||
+		 (double)trial->undisturbed < LEAST_UNDISTURBED_SHARE * (double)trial->samples);
+}
+
+int confirm_winner(struct study *study, const struct function *winner, u32 placement,
+		   double seconds, struct verdict *verdict)
+{
+	struct trial trial = { study, winner, .placement = placement };
+	int err = 0;
+
+	x86_layout(winner, &trial.code);
+	for (u32 input = 1; input <= OTHER_INPUTS && !err; input++)
+		err = verify_on_input(&trial, input + 1);
+	for (size_t process = 0; process < PROCESSES && !err; process++)
+		err = measure_in_process(&trial, process, seconds / PROCESSES);
+	if (!err)
+		judge(&trial, verdict);
+	code_free(&trial.code);
+	return err;
+}
+
+int confirm_record(struct study *study, const struct function *winner, u32 placement,
+		   const struct verdict *verdict, json_t *members)
+{
+	const struct space *space = study->space;
+	struct object *object = verdict->improved ? emit_place(winner, space->hot_block, placement)
+						  : emit_place(space->input, space->hot_block,
+							       verdict->baseline_placement);
+	int err = recording_add_winner(study->log, object);
+
+	object_free(object);
+	json_object_update_new(
+		members, json_pack("{sosososo sbsb siso}", "gain", json_figure(verdict->gain),
+				   "gain_low", json_figure(verdict->gain_low), "gain_high",
+				   json_figure(verdict->gain_high), "control",
+				   json_figure(verdict->control), "improved", verdict->improved,
+				   "too_noisy", verdict->too_noisy, "placement", placement,
+				   "instructions", study_list_blocks(study, winner)));
+	err = err ?: recording_add(study->log, "verdict", json_incref(members));
+	json_decref(members);
+	return err;
+}

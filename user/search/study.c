@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "search/study.h"
+
+#include <stdio.h>
+
+#include "measure/calibration_record.h"
+#include "search/race.h"
+#include "x86/layout.h"
+#include "x86/text.h"
+
+/* Compilers align functions to this, so a linker can give an object any multiple of it. */
+#define FUNCTION_ALIGNMENT 16
+#define PLACEMENT_SECONDS 0.03
+
+struct variant study_place(const struct study *study, const struct code *code, u32 placement)
+{
+	return (struct variant){ code, x86_lead(study->space->input, code, study->space->hot_block,
+						placement) };
+}
+
+static json_t *read_clocks(const struct study *study)
+{
+	return json_pack("{sfsf}", "seconds", seconds_now() - study->started, "seconds_in_kernel",
+			 study->seconds_in_kernel);
+}
+
+int study_run(struct study *study, struct harness *harness, const char *phase)
+{
+	double before = harness->seconds_in_kernel;
+	int err = harness_run(harness);
+	json_t *members;
+
+	study->seconds_in_kernel += harness->seconds_in_kernel - before;
+	if (err || !phase || !harness->samples.rows.count)
+		return err;
+	members = read_clocks(study);
+	json_object_set_new(members, "phase", json_string(phase));
+	if (harness->notes)
+		json_object_update(members, harness->notes);
+	return recording_add_samples(study->log, members, &harness->samples);
+}
+
+json_t *study_list_blocks(const struct study *study, const struct function *function)
+{
+	json_t *blocks = json_array();
+
+	vec_for_each(selected, &study->space->selected)
+		json_array_append_new(blocks, x86_describe_block(function, selected->index));
+	return blocks;
+}
+
+int study_report_failure(const struct study *study, const struct harness *harness, const char *name,
+			 const struct function *candidate)
+{
+	json_t *before = study_list_blocks(study, study->space->input);
+	json_t *after = candidate ? study_list_blocks(study, candidate) : NULL;
+
+	notice("mismatch: %s %s", name, buffer_text(&harness->failure.text));
+	for (size_t i = 0; i < json_array_size(after); i++) {
+		const json_t *left = json_array_get(before, i), *right = json_array_get(after, i);
+
+		fprintf(stderr, "\n  %-44s %s\n", "baseline", name);
+		for (size_t j = 0; j < MAX(json_array_size(left), json_array_size(right)); j++)
+			fprintf(stderr, "  %-44s %s\n",
+				json_string_value(json_array_get(left, j)) ?: "",
+				json_string_value(json_array_get(right, j)) ?: "");
+	}
+	json_decref(before);
+	json_decref(after);
+	return fail(
+		ECANCELED,
+		"the run stops here. If pointers overlap despite --no-alias or restrict, try --memory "
+		"strict; if the code is not typed, give --returns; otherwise, please report a bug");
+}
+
+static void list_placements(struct study *study)
+{
+	const struct function *input = study->space->input;
+	u32 natural = (input->start + study->baseline.blocks.at[study->space->hot_block].offset) %
+		      CACHE_LINE;
+
+	study->placements[study->placement_count++] = natural;
+	if (input->pinned)
+		return;
+	for (u32 step = FUNCTION_ALIGNMENT; step < CACHE_LINE; step += FUNCTION_ALIGNMENT)
+		study->placements[study->placement_count++] = (natural + step) % CACHE_LINE;
+	/* Schedules run on the boundary, and must not get the credit for that. */
+	if (natural % FUNCTION_ALIGNMENT)
+		study->placements[study->placement_count++] = 0;
+}
+
+static json_t *describe_baseline(const struct study *study, json_t *placements)
+{
+	struct buffer result = { 0 };
+	char hex[2 * HASH_BYTES + 1];
+	u8 hash[HASH_BYTES];
+	json_t *baseline;
+
+	harness_print_result(study->harness, &study->harness->first_result, &result);
+	space_hash_function(study->space, study->space->input, hash);
+	print_hex(hex, hash, sizeof(hash));
+	baseline = json_pack("{sssssiso}", "result", buffer_text(&result), "hash", hex, "placement",
+			     study->placements[0], "placements", placements);
+	buffer_free(&result);
+	return baseline;
+}
+
+static int place_baseline(struct study *study)
+{
+	struct race race = { study, study->harness, "placement" };
+	json_t *placements = json_array();
+	int err;
+
+	x86_layout(study->space->input, &study->baseline);
+	list_placements(study);
+	for (size_t i = 0; i < study->placement_count; i++)
+		race_enter(&race, NULL, &study->baseline, study->placements[i]);
+	err = race_sample(&race, race_affordable(&race, PLACEMENT_SECONDS));
+	vec_for_each(runner, &race.runners)
+		json_array_append_new(placements,
+				      json_pack("{siso}", "placement", runner->placement, "cost",
+						json_figure(runner->estimate.cost)));
+	race_keep_best(&race, study->placement_count);
+	for (size_t i = 0; i < study->placement_count; i++)
+		study->placements[i] = race.runners.at[i].placement;
+	race_free(&race);
+	if (err) {
+		json_decref(placements);
+		return err;
+	}
+	return recording_add(study->log, "baseline", describe_baseline(study, placements));
+}
+
+int study_open(struct study *study, json_t *header, json_t *space, bool replace)
+{
+	int err = log_check_new(study->folder, replace);
+
+	err = err ?: harness_open(study->workload, &study->options, &study->harness);
+	err = err ?: log_create(study->folder, replace, &study->log);
+	err = err ?: recording_begin(study->log, json_incref(header), study->workload->program);
+	err = err ?: recording_add(study->log, "space", json_incref(space));
+	err = err ?: recording_add(study->log, "calibration", calibration_to_json(study->harness));
+	json_decref(header);
+	json_decref(space);
+	return err ?: place_baseline(study);
+}
+
+int study_close(struct study *study, int err, bool complete)
+{
+	int closing;
+
+	if (!err) {
+		json_t *members = read_clocks(study);
+
+		json_object_set_new(members, "complete", json_boolean(complete));
+		err = recording_add(study->log, "end", members);
+	}
+	harness_close(study->harness);
+	code_free(&study->baseline);
+	closing = log_close(study->log);
+	return err ?: closing;
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/log.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* As msgpack: an array of the string "ordo", a 64-bit checksum, and the payload as binary. */
+struct envelope {
+	u8 magic[7];
+	u64 checksum;
+	u8 binary_tag;
+	u32 size;
+} __attribute__((packed));
+
+static const u8 magic[] = { 0x93, 0xa4, 'o', 'r', 'd', 'o', 0xcf };
+#define BINARY_TAG 0xc6
+#define SEARCH_CHUNK 65536
+
+struct log {
+	char *path;
+	int fd;
+	struct buffer scratch;
+};
+
+static char *log_path(const char *folder)
+{
+	return xasprintf("%s/" LOG_FILE, folder);
+}
+
+bool log_exists(const char *folder)
+{
+	char *path = log_path(folder);
+	bool exists = access(path, F_OK) == 0;
+
+	free(path);
+	return exists;
+}
+
+int log_check_new(const char *folder, bool replace)
+{
+	struct stat status;
+
+	if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
+		return fail(ENOTDIR, "%s is a file; -o names a folder for the run", folder);
+	if (!replace && log_exists(folder))
+		return fail(
+			EEXIST,
+			"%s already holds a run; choose another folder, or replace it with --force",
+			folder);
+	return 0;
+}
+
+int log_create(const char *folder, bool replace, struct log **result)
+{
+	int err = log_check_new(folder, replace) ?: make_folders(folder);
+	struct log *log;
+
+	if (err)
+		return err;
+	log = xcalloc(1, sizeof(*log));
+	log->path = log_path(folder);
+	log->fd = open(log->path,
+		       O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replace ? 0 : O_EXCL), 0666);
+	if (log->fd < 0)
+		err = fail_errno("cannot create %s", log->path);
+	else if (flock(log->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		err = fail(EBUSY,
+			   "another process is writing %s; wait for it, or choose another folder",
+			   log->path);
+	else if (ftruncate(log->fd, 0))
+		err = fail_errno("cannot replace %s", log->path);
+	if (err)
+		log_close(log);
+	*result = err ? NULL : log;
+	return err;
+}
+
+int log_append(struct log *log, const struct record *record)
+{
+	struct envelope envelope = { .binary_tag = BINARY_TAG };
+	struct buffer *bytes = &log->scratch;
+	int err;
+
+	buffer_truncate(bytes, 0);
+	buffer_extend(bytes, sizeof(envelope));
+	record_pack(record, bytes);
+	json_decref(record->members);
+	memcpy(envelope.magic, magic, sizeof(magic));
+	envelope.size = htobe32(bytes->size - sizeof(envelope));
+	envelope.checksum =
+		htobe64(XXH64(bytes->bytes + sizeof(envelope), be32toh(envelope.size), 0));
+	memcpy(bytes->bytes, &envelope, sizeof(envelope));
+	err = write_fully(log->fd, bytes->bytes, bytes->size);
+	return err ? fail(EIO, "cannot write %s: %s; what it holds so far is safe", log->path,
+			  strerror(-err))
+		   : 0;
+}
+
+int log_close(struct log *log)
+{
+	int err = 0;
+
+	if (!log)
+		return 0;
+	if (log->fd >= 0 && fdatasync(log->fd) && errno != EINVAL)
+		err = fail_errno("cannot write %s", log->path);
+	if (log->fd >= 0)
+		close(log->fd);
+	buffer_free(&log->scratch);
+	free(log->path);
+	free(log);
+	return err;
+}
+
+struct reader {
+	int fd;
+	u64 size;
+	struct buffer payload;
+};
+
+static bool read_payload(struct reader *reader, u64 at)
+{
+	struct envelope envelope;
+	u32 size;
+
+	if (pread(reader->fd, &envelope, sizeof(envelope), (off_t)at) != sizeof(envelope) ||
+	    memcmp(envelope.magic, magic, sizeof(magic)) != 0 || envelope.binary_tag != BINARY_TAG)
+		return false;
+	size = be32toh(envelope.size);
+	if (at + sizeof(envelope) + size > reader->size)
+		return false;
+	buffer_truncate(&reader->payload, 0);
+	return pread(reader->fd, buffer_extend(&reader->payload, size), size,
+		     (off_t)(at + sizeof(envelope))) == size &&
+	       XXH64(reader->payload.bytes, size, 0) == be64toh(envelope.checksum);
+}
+
+/* The next whole record after `at`, or the end. */
+static u64 find_next_record(struct reader *reader, u64 at)
+{
+	u8 chunk[SEARCH_CHUNK];
+	ssize_t got;
+
+	for (at++; (got = pread(reader->fd, chunk, sizeof(chunk), (off_t)at)) >=
+		   (ssize_t)sizeof(magic);) {
+		const u8 *found = memmem(chunk, got, magic, sizeof(magic));
+
+		if (found && read_payload(reader, at + (found - chunk)))
+			return at + (found - chunk);
+		at += found ? (u64)(found - chunk) + 1 : got - sizeof(magic) + 1;
+	}
+	return reader->size;
+}
+
+static int read_records(struct reader *reader, const char *path, bool quiet,
+			int (*visit)(const struct record *, void *), void *context)
+{
+	for (u64 at = 0, next; at < reader->size; at = next) {
+		int err = read_payload(reader, at) ? record_unpack(&reader->payload, visit, context)
+						   : -EBADMSG;
+
+		if (err && err != -EBADMSG)
+			return err;
+		next = err ? find_next_record(reader, at)
+			   : at + sizeof(struct envelope) + reader->payload.size;
+		if (err && !quiet && next < reader->size)
+			notice("%s is damaged from byte %" PRIu64 " to %" PRIu64
+			       "; reading the rest",
+			       path, at, next);
+		else if (err && !quiet && at)
+			notice("%s ends in a torn record at byte %" PRIu64
+			       "; reading what comes before",
+			       path, at);
+	}
+	return 0;
+}
+
+int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
+	     void *context)
+{
+	char *path = log_path(folder);
+	struct reader reader = { open(path, O_RDONLY | O_CLOEXEC) };
+	struct stat status;
+	int err;
+
+	if (reader.fd < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+		err = fail(ENOENT,
+			   "%s is not a run, since it has no " LOG_FILE
+			   "; give a folder that 'ordo explore' or 'ordo tune' wrote",
+			   folder);
+	} else if (reader.fd < 0 || fstat(reader.fd, &status)) {
+		err = fail_errno("cannot read %s", path);
+	} else {
+		reader.size = status.st_size;
+		err = read_records(&reader, path, quiet, visit, context);
+	}
+	if (reader.fd >= 0)
+		close(reader.fd);
+	buffer_free(&reader.payload);
+	free(path);
+	return err;
+}

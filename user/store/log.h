@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* RUN/run.msgpack: checksummed records that are only ever appended. See docs/run-format.md. */
+#ifndef ORDO_STORE_LOG_H
+#define ORDO_STORE_LOG_H
+
+#include "store/record.h"
+
+#define LOG_FILE "run.msgpack"
+
+struct log;
+
+/* Whether a path is a run's folder. */
+bool log_exists(const char *folder);
+/* Reports why log_create would refuse, so that it shows before any work is done. */
+int log_check_new(const char *folder, bool replace);
+/* Makes the folder if need be, and holds the log against other writers. */
+int log_create(const char *folder, bool replace, struct log **log);
+/* Takes over the record's members. The record has reached the kernel when this returns. */
+int log_append(struct log *log, const struct record *record);
+/* Flushes to the disk. Accepts NULL. */
+int log_close(struct log *log);
+
+/*
+ * Visits every whole record. Damage is stepped over, and reported unless `quiet`. A visitor returns
+ * -EBADMSG, unreported, for a record that makes no sense, which counts as damage.
+ */
+int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
+	     void *context);
+
+#endif
