@@ -8,23 +8,28 @@ PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+export PYTHONDONTWRITEBYTECODE := 1
 
+LLVM_QUERY = $(shell $(LLVM_CONFIG) $(1) 2>/dev/null)
+LLVM_INCLUDES := $(call LLVM_QUERY,--includedir)
+LLVM_BINDIR := $(call LLVM_QUERY,--bindir)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-unused-parameter $(if $(WERROR),-Werror)
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-ORDO_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(shell $(LLVM_CONFIG) --includedir) \
-	-DLLVM_BINDIR='"$(shell $(LLVM_CONFIG) --bindir)"'
-ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
-ORDO_LIBS = $(shell $(LLVM_CONFIG) --ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
-	-lxxhash -lgmp -lm
+SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+ORDO_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -I. $(LLVM_INCLUDES:%=-isystem %) \
+	-DLLVM_BINDIR='"$(LLVM_BINDIR)"'
+ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))
+ORDO_LIBS = $(call LLVM_QUERY,--ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
+	-lxxhash -lgmp -lRmath -lm
 
-LIBRARY_SOURCES := $(filter-out user/cli/%,$(wildcard user/*/*.c))
+LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c))
 CLI_SOURCES := $(wildcard user/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
+BENCH_SOURCES := $(wildcard scripts/bench/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-link = $(CC) $(ORDO_CFLAGS) $(LDFLAGS) -pie -o $@ $^ $(ORDO_LIBS)
+link = $(CC) $(ORDO_CFLAGS) $(LDFLAGS) -pie -o $@ $(filter %.o,$^) $(ORDO_LIBS)
 
-.PHONY: all demo check test lint format bench clean test-programs
+.PHONY: all demo check test test-programs bench clean
 all: $(BUILD)/ordo
 
 $(BUILD)/%.o: %.c
@@ -40,9 +45,38 @@ $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(LIBRARY_SOURCES))
 	@echo "  LD   $@"
 	@$(link)
 
-include kmod/module.mk
+$(BUILD)/bench-%: $(BUILD)/scripts/bench/%.o $(call objects,$(LIBRARY_SOURCES))
+	@echo "  LD   $@"
+	@$(link)
+
+# A part adds its own libraries, rules and prerequisites of test-programs and lint.
+include kmod/module.mk $(wildcard user/*/*.mk scripts/*.mk tests/*/*.mk)
+
+demo:
+	@scripts/install-packages scripts/packages/base.txt
+	@$(SUBMAKE) all
+	$(BUILD)/ordo explore kernels/add-u4-c4.c -O1 --march ivybridge -o $(BUILD)/demo --force
+
+check:
+	@scripts/install-packages scripts/packages/*.txt
+	@$(SUBMAKE) WERROR=1 test-programs lint
+	@$(SUBMAKE) WERROR=1 SANITIZE=1 BUILD=$(BUILD)/sanitized all $(BUILD)/sanitized/unit
+	@ORDO_SANITIZED=1 ORDO_BUILD=$(BUILD) $(PYTHON) -m pytest -n $(JOBS) --dist loadgroup
+
+test-programs: $(BUILD)/ordo $(BUILD)/unit module-test-programs
+
+# Without linters and sanitizers. TESTS chooses some, as in TESTS="tests/cli -k emit".
+test: test-programs
+	@ORDO_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+
+# BENCH chooses some of scripts/bench/*.py by name.
+bench:
+	@scripts/install-packages scripts/packages/base.txt scripts/packages/check.txt
+	@$(SUBMAKE) all $(BENCH_SOURCES:scripts/bench/%.c=$(BUILD)/bench-%)
+	@ORDO_BUILD=$(BUILD) LLVM_BINDIR=$(LLVM_BINDIR) $(PYTHON) scripts/bench $(BENCH)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+.SECONDARY: $(call objects,$(BENCH_SOURCES))
+-include $(wildcard $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d $(BUILD)/scripts/*/*.d)

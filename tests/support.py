@@ -1,0 +1,51 @@
+"""Running the tool and other programs from tests."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+KERNELS = ROOT / "kernels"
+BUILD = ROOT / os.environ.get("ORDO_BUILD", "build")
+THESIS_FLAGS = ("-O1", "--march", "ivybridge")
+# A sanitizer's report must not pass for an ordinary failure.
+SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+
+
+def run(*command, cwd=None, status=0, timeout=300, env=None):
+    done = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        env={**os.environ, **SANITIZER_ENVIRONMENT, **(env or {})},
+    )
+    assert status is None or done.returncode == status, done.stdout[-2000:] + done.stderr[-6000:]
+    return done
+
+
+def cpu_has(*features):
+    return set(features) <= set(Path("/proc/cpuinfo").read_text().split())
+
+
+class Ordo:
+    def __init__(self, binary, folder):
+        self.binary = binary
+        self.folder = folder
+
+    def __call__(self, *arguments, **options):
+        return run(self.binary, *arguments, cwd=self.folder, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def error(self, *arguments, status=1, **options):
+        """What a command that must fail says."""
+        return self(*arguments, status=status, **options).stderr
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_text(text)
+        return path
