@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
+#include "measure/canary.h"
 #include "measure/jobs.h"
 #include "measure/prepare.h"
 
@@ -11,9 +11,6 @@
 #define PREPARE_TIMEOUTS 4
 #define BATCH_SECONDS 0.01
 #define LARGEST_BATCH 512
-/* A canary this much slower than on a quiet core marks its sample. */
-#define CANARY_TOLERANCE 1.10
-#define FLOOR_EVIDENCE 32
 
 static const struct backend_ops *const backends[] = { &backend_kmod, &backend_tsc };
 
@@ -235,22 +232,21 @@ static int verify(struct harness *harness, size_t job)
 	return -EILSEQ;
 }
 
-/* The run may have begun in a slow spell, so the floor falls when the core is seen to be faster. */
-static void lower_canary_floor(struct harness *harness)
+static void mark_slow_samples(struct harness *harness)
 {
-	size_t count = harness->batch.jobs.count;
-	double *canaries = xcalloc(count, sizeof(*canaries));
+	size_t count = harness->samples.rows.count;
+	struct canary_reading *readings = xcalloc(count, sizeof(*readings));
 
 	for (size_t i = 0; i < count; i++) {
 		struct stub_output output = jobs_output(harness, i);
 
-		canaries[i] = (double)MAX(output.canary_before, output.canary_after);
+		readings[i] = (struct canary_reading){ output.canary_before, output.canary_after };
 	}
-	numbers_sort(canaries, count);
-	if (count >= FLOOR_EVIDENCE)
-		harness->calibration.canary_floor = fmin(harness->calibration.canary_floor,
-							 numbers_quantile(canaries, count, 0.25));
-	free(canaries);
+	canary_judge(&harness->calibration, readings, count);
+	for (size_t i = 0; i < count; i++)
+		if (readings[i].is_slow)
+			harness->samples.rows.at[i].disturbed |= DISTURBED_CANARY;
+	free(readings);
 }
 
 static void add_sample(struct harness *harness, size_t job)
@@ -258,13 +254,10 @@ static void add_sample(struct harness *harness, size_t job)
 	const struct calibration *calibration = &harness->calibration;
 	struct stub_output output = jobs_output(harness, job);
 	double ticks = fmax((double)(output.end - output.start) - calibration->overhead, 1);
-	bool is_slow = (double)MAX(output.canary_before, output.canary_after) >
-		       CANARY_TOLERANCE * calibration->canary_floor;
 
 	*vec_add(&harness->samples.rows) = (struct sample){
 		.subject = harness->subjects.at[job],
-		.disturbed = (output.uninterrupted ? 0 : DISTURBED_INTERRUPT) |
-			     (is_slow ? DISTURBED_CANARY : 0),
+		.disturbed = output.uninterrupted ? 0 : DISTURBED_INTERRUPT,
 		.cost = (float)(ticks / calibration->ticks_per_cycle / (double)calibration->calls),
 		.time = (float)((double)(s64)(output.start - calibration->epoch) /
 				calibration->ticks_per_second),
@@ -287,13 +280,13 @@ int harness_run(struct harness *harness)
 	}
 	if (err)
 		return err;
-	lower_canary_floor(harness);
 	for (size_t job = 0; job < harness->subjects.count; job++) {
 		err = verify(harness, job);
 		if (err)
 			return err;
 		add_sample(harness, job);
 	}
+	mark_slow_samples(harness);
 	harness->subjects.count = 0;
 	jobs_clear(harness);
 	return 0;
