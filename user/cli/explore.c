@@ -3,17 +3,19 @@
 
 #include "base/process.h"
 #include "cli/commands.h"
-#include "cli/measuring.h"
+#include "cli/resuming.h"
 
 static int explore_selection(const struct invocation *invocation, struct measuring *measuring)
 {
 	struct selection_options options = input_selection_options(invocation);
 	struct selection selection;
+	struct run *previous = NULL;
 	int err;
 
 	selection_init(&selection, measuring->input.space, &options);
 	err = explore_check_size(&selection);
-	err = err ?: measuring_open(invocation, measuring);
+	err = err ?: resuming_open(invocation, measuring, &previous);
+	run_free(previous);
 	err = err
 		      ?: explore(&measuring->study, &selection,
 				 option_number(invocation, "samples", 0));
@@ -42,6 +44,7 @@ static const struct option_group explore_group = {
 	"The run",
 	(const struct option_spec[]){ RUN_OPTION,
 				      FORCE_OPTION,
+				      RESUME_OPTION,
 				      SAMPLE_OPTION,
 				      LIMIT_OPTION,
 				      { "samples", OPTION_NUMBER, "N",

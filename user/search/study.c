@@ -5,6 +5,7 @@
 
 #include "measure/calibration_record.h"
 #include "search/race.h"
+#include "store/likeness.h"
 #include "x86/layout.h"
 #include "x86/text.h"
 
@@ -76,9 +77,11 @@ int study_report_failure(const struct study *study, const struct harness *harnes
 static void list_placements(struct study *study)
 {
 	const struct function *input = study->space->input;
-	u32 natural = (input->start + study->baseline.blocks.at[study->space->hot_block].offset) %
-		      CACHE_LINE;
+	u32 natural;
 
+	x86_layout(input, &study->baseline);
+	natural = (input->start + study->baseline.blocks.at[study->space->hot_block].offset) %
+		  CACHE_LINE;
 	study->placements[study->placement_count++] = natural;
 	if (input->pinned)
 		return;
@@ -105,13 +108,22 @@ static json_t *describe_baseline(const struct study *study, json_t *placements)
 	return baseline;
 }
 
+/* Puts first the placement that a stored run found best. */
+static void follow_placement(struct study *study, const struct run *run)
+{
+	s64 best = json_get_integer(run_record(run, "baseline"), "placement");
+
+	for (size_t i = 1; i < study->placement_count; i++)
+		if (study->placements[i] == best)
+			SWAP(study->placements[0], study->placements[i]);
+}
+
 static int place_baseline(struct study *study)
 {
 	struct race race = { study, study->harness, "placement" };
 	json_t *placements = json_array();
 	int err;
 
-	x86_layout(study->space->input, &study->baseline);
 	list_placements(study);
 	for (size_t i = 0; i < study->placement_count; i++)
 		race_enter(&race, NULL, &study->baseline, study->placements[i]);
@@ -124,6 +136,8 @@ static int place_baseline(struct study *study)
 	for (size_t i = 0; i < study->placement_count; i++)
 		study->placements[i] = race.runners.at[i].placement;
 	race_free(&race);
+	if (study->pattern)
+		follow_placement(study, study->pattern);
 	if (err) {
 		json_decref(placements);
 		return err;
@@ -131,18 +145,102 @@ static int place_baseline(struct study *study)
 	return recording_add(study->log, "baseline", describe_baseline(study, placements));
 }
 
-int study_open(struct study *study, json_t *header, json_t *space, bool replace)
+static int begin(struct study *study, json_t *header, json_t *space)
 {
-	int err = log_check_new(study->folder, replace);
+	int err = recording_begin(study->log, json_incref(header), study->workload->program);
 
-	err = err ?: harness_open(study->workload, &study->options, &study->harness);
-	err = err ?: log_create(study->folder, replace, &study->log);
-	err = err ?: recording_begin(study->log, json_incref(header), study->workload->program);
 	err = err ?: recording_add(study->log, "space", json_incref(space));
 	err = err ?: recording_add(study->log, "calibration", calibration_to_json(study->harness));
+	return err ?: place_baseline(study);
+}
+
+int study_open(struct study *study, json_t *header, json_t *space, bool replace)
+{
+	int err;
+
+	if (study->previous)
+		return study_resume(study, header, space, study->previous);
+	err = log_check_new(study->folder, replace);
+	err = err ?: harness_open(study->workload, &study->options, &study->harness);
+	err = err ?: log_create(study->folder, replace, &study->log);
+	err = err ?: begin(study, header, space);
 	json_decref(header);
 	json_decref(space);
-	return err ?: place_baseline(study);
+	return err;
+}
+
+static int check_resumable(const struct study *study, const struct run *run, const json_t *header,
+			   const json_t *space)
+{
+	struct likeness stored = likeness_of(run);
+	struct likeness wanted = { header, space, study->workload->program,
+				   study->options.backend };
+	struct buffer why = { 0 };
+	int err = 0;
+
+	if (!stored.header || !stored.space || !run_record(run, "calibration") ||
+	    !run_record(run, "baseline"))
+		buffer_printf(&why, "its opening records are damaged");
+	else if (run_record(run, "merge"))
+		buffer_printf(&why, "it was merged from shards, which are resumed one by one");
+	else if (likeness_check(&stored, &wanted, &why))
+		likeness_check_shard(&stored, &wanted, &why);
+	if (why.size)
+		err = fail(
+			EINVAL,
+			"cannot resume %s: %s. Go on as it began, choose another folder, or replace "
+			"it with --force",
+			study->folder, buffer_text(&why));
+	buffer_free(&why);
+	return err;
+}
+
+static int go_on(struct study *study, const struct run *run, const json_t *header)
+{
+	const json_t *stored = run_record(run, "calibration");
+	double seconds = run->seconds + seconds_now() - study->started;
+	struct calibration calibration = calibration_from_json(stored, seconds);
+	struct harness_options options = study->options;
+	int err;
+
+	options.backend = json_get_text(stored, "backend");
+	options.calibration = &calibration;
+	err = harness_open(study->workload, &options, &study->harness);
+	if (err)
+		return err;
+	study->harness->options.backend = study->harness->backend->ops->name;
+	study->harness->options.calibration = &study->harness->calibration;
+	study->started -= run->seconds;
+	study->seconds_in_kernel = run->seconds_in_kernel;
+	/* Or each sitting would make the same random choices. */
+	study->random.state = hash_with(study->random.state, run->health.whole_size);
+	list_placements(study);
+	follow_placement(study, run);
+	err = log_cut(study->log, run->health.whole_size);
+	return err ?: recording_add(study->log, "resume", json_deep_copy(header));
+}
+
+int study_resume(struct study *study, json_t *header, json_t *space, struct run **previous)
+{
+	struct run *run = NULL;
+	int err = log_reopen(study->folder, &study->log);
+	bool has_begun;
+
+	err = err ?: run_open_partial(study->folder, &run);
+	has_begun = !err && (run_record(run, "baseline") || run->health.gaps);
+	if (has_begun) {
+		err = check_resumable(study, run, header, space) ?: go_on(study, run, header);
+	} else {
+		err = err ?: harness_open(study->workload, &study->options, &study->harness);
+		err = err ?: log_cut(study->log, 0);
+		err = err ?: begin(study, header, space);
+	}
+	*previous = has_begun && !err ? run : NULL;
+	if (!*previous)
+		run_free(run);
+	json_decref(header);
+	json_decref(space);
+	return err;
 }
 
 int study_close(struct study *study, int err, bool complete)

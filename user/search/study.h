@@ -17,6 +17,10 @@ struct study {
 	const char *folder;
 	double started;
 	struct random random;
+	/* If this is set, study_open is study_resume, and the stored run goes here. */
+	struct run **previous;
+	/* A run whose placement of the baseline is taken over, as shards do. Can be NULL. */
+	const struct run *pattern;
 
 	struct harness *harness;
 	struct log *log;
@@ -32,6 +36,13 @@ struct study {
  * and finds the baseline's placement. Call study_close even if it fails.
  */
 int study_open(struct study *study, json_t *header, json_t *space, bool replace);
+/*
+ * The same for going on with the folder's run, which must be of this command, kernel, model and
+ * CPU. Its calibration and placements are taken over, and `started` moves back by its seconds. The
+ * caller frees `*previous`, which is NULL on failure and if nothing had been measured yet: then the
+ * study starts afresh.
+ */
+int study_resume(struct study *study, json_t *header, json_t *space, struct run **previous);
 /* Writes the last record, unless `err` says that the study failed. Returns the first error. */
 int study_close(struct study *study, int err, bool complete);
 

@@ -19,6 +19,7 @@ struct envelope {
 static const u8 magic[] = { 0x93, 0xa4, 'o', 'r', 'd', 'o', 0xcf };
 #define BINARY_TAG 0xc6
 #define SEARCH_CHUNK 65536
+#define LOCK_SECONDS 1.0
 
 struct log {
 	char *path;
@@ -49,34 +50,60 @@ int log_check_new(const char *folder, bool replace)
 	if (!replace && log_exists(folder))
 		return fail(
 			EEXIST,
-			"%s already holds a run; choose another folder, or replace it with --force",
+			"%s already holds a run; choose another folder, go on with --resume, or replace it with --force",
 			folder);
 	return 0;
 }
 
-int log_create(const char *folder, bool replace, struct log **result)
+/* The children of a writer that was killed hold its lock for a moment longer. */
+static int take_lock(const struct log *log)
 {
-	int err = log_check_new(folder, replace) ?: make_folders(folder);
+	double deadline = seconds_now() + LOCK_SECONDS;
+
+	while (flock(log->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+		if (seconds_now() > deadline)
+			return fail(
+				EBUSY,
+				"another process is writing %s; wait for it, or choose another folder",
+				log->path);
+		usleep(10000);
+	}
+	return 0;
+}
+
+static int open_for_writing(const char *folder, int flags, struct log **result)
+{
 	struct log *log;
+	int err = make_folders(folder);
 
 	if (err)
 		return err;
 	log = xcalloc(1, sizeof(*log));
 	log->path = log_path(folder);
-	log->fd = open(log->path,
-		       O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replace ? 0 : O_EXCL), 0666);
-	if (log->fd < 0)
-		err = fail_errno("cannot create %s", log->path);
-	else if (flock(log->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		err = fail(EBUSY,
-			   "another process is writing %s; wait for it, or choose another folder",
-			   log->path);
-	else if (ftruncate(log->fd, 0))
-		err = fail_errno("cannot replace %s", log->path);
+	log->fd = open(log->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666);
+	err = log->fd < 0 ? fail_errno("cannot write %s", log->path) : take_lock(log);
 	if (err)
 		log_close(log);
 	*result = err ? NULL : log;
 	return err;
+}
+
+int log_create(const char *folder, bool replace, struct log **log)
+{
+	int err = log_check_new(folder, replace);
+
+	err = err ?: open_for_writing(folder, replace ? 0 : O_EXCL, log);
+	return err ?: log_cut(*log, 0);
+}
+
+int log_reopen(const char *folder, struct log **log)
+{
+	return log_check_new(folder, true) ?: open_for_writing(folder, 0, log);
+}
+
+int log_cut(struct log *log, u64 size)
+{
+	return ftruncate(log->fd, (off_t)size) ? fail_errno("cannot shorten %s", log->path) : 0;
 }
 
 int log_append(struct log *log, const struct record *record)
@@ -120,6 +147,7 @@ struct reader {
 	int fd;
 	u64 size;
 	struct buffer payload;
+	struct log_health health;
 };
 
 static bool read_payload(struct reader *reader, u64 at)
@@ -156,6 +184,14 @@ static u64 find_next_record(struct reader *reader, u64 at)
 	return reader->size;
 }
 
+static bool starts_like_a_log(const struct reader *reader)
+{
+	u8 start[sizeof(magic)];
+	ssize_t got = pread(reader->fd, start, sizeof(start), 0);
+
+	return got >= 0 && memcmp(start, magic, got) == 0;
+}
+
 static int read_records(struct reader *reader, const char *path, bool quiet,
 			int (*visit)(const struct record *, void *), void *context)
 {
@@ -167,6 +203,10 @@ static int read_records(struct reader *reader, const char *path, bool quiet,
 			return err;
 		next = err ? find_next_record(reader, at)
 			   : at + sizeof(struct envelope) + reader->payload.size;
+		if (!err)
+			reader->health.whole_size = next;
+		else if (next < reader->size || (!at && !starts_like_a_log(reader)))
+			reader->health.gaps++;
 		if (err && !quiet && next < reader->size)
 			notice("%s is damaged from byte %" PRIu64 " to %" PRIu64
 			       "; reading the rest",
@@ -179,8 +219,8 @@ static int read_records(struct reader *reader, const char *path, bool quiet,
 	return 0;
 }
 
-int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
-	     void *context)
+static int read_log(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
+		    void *context, struct log_health *health)
 {
 	char *path = log_path(folder);
 	struct reader reader = { open(path, O_RDONLY | O_CLOEXEC) };
@@ -200,7 +240,22 @@ int log_read(const char *folder, bool quiet, int (*visit)(const struct record *,
 	}
 	if (reader.fd >= 0)
 		close(reader.fd);
+	*health = reader.health;
 	buffer_free(&reader.payload);
 	free(path);
 	return err;
+}
+
+int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
+	     void *context)
+{
+	struct log_health health;
+
+	return read_log(folder, quiet, visit, context, &health);
+}
+
+int log_inspect(const char *folder, int (*visit)(const struct record *, void *), void *context,
+		struct log_health *health)
+{
+	return read_log(folder, false, visit, context, health);
 }

@@ -15,6 +15,9 @@ bool log_exists(const char *folder);
 int log_check_new(const char *folder, bool replace);
 /* Makes the folder if need be, and holds the log against other writers. */
 int log_create(const char *folder, bool replace, struct log **log);
+/* The same, but keeps what the log holds. Cut off a torn tail before appending. */
+int log_reopen(const char *folder, struct log **log);
+int log_cut(struct log *log, u64 size);
 /* Takes over the record's members. The record has reached the kernel when this returns. */
 int log_append(struct log *log, const struct record *record);
 /* Flushes to the disk. Accepts NULL. */
@@ -26,5 +29,14 @@ int log_close(struct log *log);
  */
 int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
 	     void *context);
+
+struct log_health {
+	u64 whole_size; /* up to the end of the last whole record */
+	u64 gaps;	/* damaged stretches before that, or a start that is not a record's */
+};
+
+/* log_read that reports damage and also measures it. */
+int log_inspect(const char *folder, int (*visit)(const struct record *, void *), void *context,
+		struct log_health *health);
 
 #endif

@@ -94,6 +94,8 @@ static int read_record(const struct record *record, void *context)
 		return read_schedules(run, record);
 	if (equals(record->type, "samples"))
 		return count_samples(run, record);
+	if (equals(record->type, "resume"))
+		json_object_del(run->records, "end");
 	if (equals(record->type, "file")) {
 		*vec_add(&run->program.files) =
 			(struct data_file){ xstrdup(json_get_text(record->members, "name")),
@@ -107,21 +109,30 @@ static int read_record(const struct record *record, void *context)
 	return 0;
 }
 
-int run_open(const char *folder, struct run **result)
+int run_open_partial(const char *folder, struct run **result)
 {
 	struct run *run = xcalloc(1, sizeof(*run));
 	int err;
 
 	run->folder = xstrdup(folder);
 	run->records = json_object();
-	err = log_read(folder, false, read_record, run);
-	if (!err && (!run_record(run, "header") || !run->program.objects.count))
-		err = fail(EINVAL, "%s/" LOG_FILE " lacks its opening records; take the run again",
-			   folder);
+	err = log_inspect(folder, read_record, run, &run->health);
 	if (err)
 		run_free(run);
 	*result = err ? NULL : run;
 	return err;
+}
+
+int run_open(const char *folder, struct run **run)
+{
+	int err = run_open_partial(folder, run);
+
+	if (err || (run_record(*run, "header") && (*run)->program.objects.count))
+		return err;
+	run_free(*run);
+	*run = NULL;
+	return fail(EINVAL, "%s/" LOG_FILE " lacks its opening records; take the run again",
+		    folder);
 }
 
 void run_free(struct run *run)

@@ -31,9 +31,12 @@ struct run {
 	VEC(u32) sample_counts; /* by schedule */
 	u32 baseline_samples;
 	double seconds, seconds_in_kernel;
+	struct log_health health;
 };
 
 int run_open(const char *folder, struct run **run);
+/* The same, but takes a log that lacks its opening records. */
+int run_open_partial(const char *folder, struct run **run);
 void run_free(struct run *run);
 
 static inline json_t *run_record(const struct run *run, const char *type)
