@@ -13,13 +13,19 @@ struct format {
 
 /* Within a type, shortest first. */
 static const struct format formats[] = {
-	{ 0x00, 0x7f, ORDO_UINT, 0 },	  { 0xa0, 0xbf, ORDO_STR, 0 },
-	{ 0x80, 0x8f, ORDO_MAP, 0 },	  { 0x90, 0x9f, ORDO_ARRAY, 0 },
-	{ 0xcc, 0xcf, ORDO_UINT, 1 },	  { 0xc4, 0xc6, ORDO_BIN, 1 },
-	{ 0xc2, 0xc3, ORDO_BOOL, 0 },	  { 0xc0, 0xc0, ORDO_NIL, 0 },
-	{ 0xd9, 0xdb, ORDO_STR, 1 },	  { 0xdc, 0xdd, ORDO_ARRAY, 2 },
-	{ 0xde, 0xdf, ORDO_MAP, 2 },	  { 0xe0, 0xff, ORDO_NEGATIVE, 0 },
-	{ 0xd0, 0xd3, ORDO_NEGATIVE, 1 },
+	{ 0x00, 0x7f, ORDO_UINT, 0 },	  /* positive fixint */
+	{ 0x80, 0x8f, ORDO_MAP, 0 },	  /* fixmap */
+	{ 0x90, 0x9f, ORDO_ARRAY, 0 },	  /* fixarray */
+	{ 0xa0, 0xbf, ORDO_STR, 0 },	  /* fixstr */
+	{ 0xc0, 0xc0, ORDO_NIL, 0 },	  /* nil */
+	{ 0xc2, 0xc3, ORDO_BOOL, 0 },	  /* false, true */
+	{ 0xc4, 0xc6, ORDO_BIN, 1 },	  /* bin 8 to 32 */
+	{ 0xcc, 0xcf, ORDO_UINT, 1 },	  /* uint 8 to 64 */
+	{ 0xd0, 0xd3, ORDO_NEGATIVE, 1 }, /* int 8 to 64, which need not be negative */
+	{ 0xd9, 0xdb, ORDO_STR, 1 },	  /* str 8 to 32 */
+	{ 0xdc, 0xdd, ORDO_ARRAY, 2 },	  /* array 16 and 32 */
+	{ 0xde, 0xdf, ORDO_MAP, 2 },	  /* map 16 and 32 */
+	{ 0xe0, 0xff, ORDO_NEGATIVE, 0 }, /* negative fixint */
 };
 
 #define FORMATS_END (formats + ARRAY_SIZE(formats))
@@ -168,15 +174,19 @@ void ordo_put_uint(struct ordo_writer *writer, u64 value)
 	put_head(writer, ORDO_UINT, value);
 }
 
-void ordo_put_string(struct ordo_writer *writer, const char *string)
+static void put_text(struct ordo_writer *writer, const char *text, size_t size)
 {
-	size_t size = strlen(string);
 	u8 *bytes;
 
 	put_head(writer, ORDO_STR, size);
 	bytes = reserve(writer, size);
 	if (bytes)
-		memcpy(bytes, string, size);
+		memcpy(bytes, text, size);
+}
+
+void ordo_put_string(struct ordo_writer *writer, const char *string)
+{
+	put_text(writer, string, strlen(string));
 }
 
 u8 *ordo_put_bin(struct ordo_writer *writer, u32 size)

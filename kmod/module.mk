@@ -64,8 +64,8 @@ $(BUILD)/sparse-%/passed: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
 	+@$(call silently,$(call guest_kbuild,$(@D)) C=2 ordo.o)
 	@touch $@
 
-module-lint: $(BUILD)/sparse-6.1/passed
-	clang-tidy --quiet $(wildcard tests/kmod/*.c) tests/fuzz/codec_fuzz.c -- $(ORDO_CPPFLAGS)
+module-lint: $(BUILD)/sparse-6.1/passed \
+	$(patsubst %.c,$(BUILD)/%.tidy,$(wildcard tests/kmod/*.c) $(FUZZ_SOURCES))
 
 soak: module-test-programs
 	ORDO_BUILD=$(BUILD) ORDO_SOAK=1 $(PYTHON) -m pytest -rP tests/guest tests/fuzz/codec_test.py

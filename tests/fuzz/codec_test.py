@@ -4,13 +4,13 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import msgpack
 import pytest
 
-SOURCE = Path(__file__).resolve().parents[2]
-FUZZER = SOURCE / os.environ.get("ORDO_BUILD", "build") / "codec-fuzz"
+from support import BUILD, ROOT
+
+FUZZER = BUILD / "codec-fuzz"
 RUNS = 5_000_000 if os.environ.get("ORDO_SOAK") else 150_000
 
 
@@ -43,7 +43,7 @@ def test_every_width_agrees_with_msgpack_c(tmp_path):
 
 
 def test_seeded_run(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(SOURCE / "tests/guest/inside")
+    monkeypatch.syspath_prepend(ROOT / "tests/guest/inside")
     from bad_requests import REFUSED, VALID
 
     write_inputs(tmp_path, VALID + sum(REFUSED.values(), []))

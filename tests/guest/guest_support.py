@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from support import BUILD, ROOT
+
 HERE = Path(__file__).resolve().parent
-SOURCE = HERE.parents[1]
-BUILD = SOURCE / os.environ.get("ORDO_BUILD", "build")
 SOAK = bool(os.environ.get("ORDO_SOAK"))
+# Keeps all guests on one worker, which also boots each machine only once.
+ONE_AT_A_TIME = pytest.mark.xdist_group("guest")
 
 
 def require_guest(linux):
@@ -24,6 +26,6 @@ def require_guest(linux):
 def guest(options, *command, linux="6.1", with_ordo=False):
     require_guest(linux)
     return subprocess.run(
-        [SOURCE / "scripts/guest", "--linux", linux, *options, "--", *command],
+        [ROOT / "scripts/guest", "--linux", linux, *options, "--", *command],
         env=os.environ if with_ordo else {**os.environ, "ORDO": ""},
         capture_output=True, text=True, errors="replace")

@@ -3,8 +3,9 @@
 
 import pytest
 
-from guest_support import guest
+from guest_support import ONE_AT_A_TIME, guest
 
+pytestmark = ONE_AT_A_TIME
 BROKEN = 125
 
 

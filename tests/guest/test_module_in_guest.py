@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import pytest
 
-from guest_support import BUILD, HERE, SOAK, SOURCE, guest
+from guest_support import HERE, ONE_AT_A_TIME, SOAK, guest
 from inside import payloads
+from support import BUILD, ROOT
+
+pytestmark = ONE_AT_A_TIME
 
 
 def checks(*modules):
@@ -19,7 +22,8 @@ def checks(*modules):
 
 
 NEED_TWO_CPUS = {"sandbox.window_bound", "sandbox.watchdog_races", "sandbox.hotplug",
-                 "sandbox.masked_windows_are_silent", "sandbox.foreign_nmi_reaches_linux"}
+                 "sandbox.masked_windows_are_silent", "sandbox.foreign_nmi_reaches_linux",
+                 "explore.faults_when_masked"}
 
 
 class Machine(NamedTuple):
@@ -43,6 +47,8 @@ class Machine(NamedTuple):
             # Only Intel's processors have "sysenter" in 64-bit mode.
             return ["host.machine", "sandbox.faults", "sandbox.cores", "host.quiet_host"]
         names = ["host.machine", *checks("sandbox", "device", "leak", "backend")]
+        # Starting LLVM takes seconds here.
+        names += checks("explore") if SOAK or self == SHORT[0] else ["explore.results"]
         return [name for name in names if self.cpus > 1 or name not in NEED_TWO_CPUS]
 
 
@@ -65,7 +71,7 @@ def boot(tmp_path_factory):
     assembled = tmp_path_factory.mktemp("guest") / "payloads.json"
     assembled.write_text(json.dumps(payloads.assemble()))
     files = [HERE / "inside", assembled, BUILD / "bystander", BUILD / "backend-check",
-             SOURCE / "scripts/quiet-host"]
+             ROOT / "scripts/quiet-host"]
     options = ["--python", "--timeout", "3600" if SOAK else "600",
                *(word for file in files for word in ("--copy", file))]
     boots = {}
@@ -73,7 +79,8 @@ def boot(tmp_path_factory):
     def once(machine):
         if machine not in boots:
             done = guest(machine.options() + options, "env", *["SOAK=1"] * SOAK, "python3",
-                         "inside/run_checks.py", *machine.checks(), linux=machine.linux)
+                         "inside/run_checks.py", *machine.checks(), linux=machine.linux,
+                         with_ordo=any("explore" in name for name in machine.checks()))
             outcomes = {line["check"]: line for line in map(json.loads, done.stdout.splitlines())}
             boots[machine] = Boot(done.returncode, done.stderr, outcomes)
         return boots[machine]

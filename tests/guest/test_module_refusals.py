@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Machines where the module cannot be loaded."""
 
-from guest_support import BUILD, guest
+from guest_support import ONE_AT_A_TIME, guest
+from support import BUILD
+
+pytestmark = ONE_AT_A_TIME
 
 
 def test_the_module_names_what_keeps_it_from_loading():

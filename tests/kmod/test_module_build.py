@@ -3,16 +3,16 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-SOURCE = Path(__file__).resolve().parents[2]
-HEADERS = SOURCE / os.environ.get("ORDO_BUILD", "build") / "linux-6.1/headers"
+from support import BUILD, ROOT
+
+HEADERS = BUILD / "linux-6.1/headers"
 
 
 def make(*arguments):
-    return subprocess.run(["make", "-j2", "-C", SOURCE, *arguments], capture_output=True, text=True,
+    return subprocess.run(["make", "-j2", "-C", ROOT, *arguments], capture_output=True, text=True,
                           env={**os.environ, "MAKEFLAGS": ""})
 
 

@@ -2,11 +2,12 @@
 """scripts/quiet-host on a copy of the files that it uses from /sys and /proc."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
-SCRIPT = Path(__file__).resolve().parents[2] / "scripts/quiet-host"
+from support import ROOT
+
+SCRIPT = ROOT / "scripts/quiet-host"
 CPU = "sys/devices/system/cpu"
 POLICY = f"{CPU}/cpu3/cpufreq"
 

@@ -89,10 +89,10 @@ def check_signals():
 
     signal.signal(signal.SIGALRM, interrupt)
     with Sandbox() as sandbox:
-        wait = ticks(0.0005)
+        wait = ticks(0.001)
         jobs = [job("slow add", wait, amount) for amount in range(1000)]
         os.write(sandbox.fd, encode("run", core=CORE, jobs=jobs))
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        signal.setitimer(signal.ITIMER_REAL, 0.4)
         with failing(None):
             sandbox.receive()
         with failing(errno.EBUSY):

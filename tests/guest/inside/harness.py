@@ -81,9 +81,22 @@ def number(result):
     return int.from_bytes(result["output"], "little")
 
 
+@functools.cache
+def ticks_per_second():
+    """The kernel's own figure can be missing after a boot on a busy host."""
+    def estimate():
+        start = time.monotonic()
+        [first] = sandbox.numbers(job("clock"))
+        time.sleep(0.03)
+        [last] = sandbox.numbers(job("clock"))
+        return (last - first) / (time.monotonic() - start)
+
+    with Sandbox() as sandbox:
+        return max(estimate() for _ in range(3))
+
+
 def ticks(seconds):
-    line = next(x for x in Path("/proc/cpuinfo").read_text().splitlines() if "MHz" in x)
-    return int(float(line.split(":")[1]) * 1e6 * seconds)
+    return int(ticks_per_second() * seconds)
 
 
 def equal(found, expected, context=""):

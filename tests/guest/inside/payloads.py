@@ -101,6 +101,7 @@ PROGRAMS = {
         rdpkru; mov %rax, slot + 32
         mov $7, %eax; xsave64 OUTPUT + 256
         """,
+    "clock": "rdtsc; mov %eax, OUTPUT; mov %edx, OUTPUT + 4",
     "core": "rdtscp; and $0xfff, %ecx; mov %rcx, OUTPUT",
     # Spins for ARGUMENT ticks. Any return from an interrupt would have cleared %es.
     "wait": """

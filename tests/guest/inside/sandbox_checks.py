@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a payload sees, and what it cannot do."""
 
+import collections
 import contextlib
 import itertools
 import os
 import struct
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -159,16 +161,18 @@ def check_aborted_jobs_start_afresh():
 
 def check_foreign_nmi_reaches_linux():
     def ask_for_backtraces():
-        time.sleep(0.1)
-        Path("/proc/sysrq-trigger").write_text("l")
+        for _ in range(4):
+            time.sleep(0.13)
+            Path("/proc/sysrq-trigger").write_text("l")
 
     # On the console, the backtrace would be taken for a crash.
     shell("dmesg -n 1; dmesg -c")
     os.sched_setaffinity(0, {0})
     try:
         with Sandbox() as sandbox:
+            jobs = [job("wait", ticks(0.05))] * 12
             child = fork(ask_for_backtraces)
-            results = sandbox.results(*[job("wait", ticks(0.1))] * 6, interrupts="masked")
+            results = sandbox.results(*jobs, interrupts="masked")
             join(child)
     finally:
         os.sched_setaffinity(0, range(CPUS))
@@ -209,26 +213,32 @@ def check_cores():
 
 
 def check_hotplug():
-    online = Path("/sys/devices/system/cpu/cpu1/online")
-
     def toggle():
-        for state in "01" * times(3, 30):
-            online.write_text(state)
-            time.sleep(0.15)
+        while not enough.is_set():
+            for state in "01":
+                Path("/sys/devices/system/cpu/cpu1/online").write_text(state)
+                time.sleep(0.15)
 
-    seen = set()
+    def run_on_both():
+        reply = sandbox.run(*jobs, core=0)
+        equal((reply["fault"], len(reply["results"])), (None, len(jobs)))
+        seen[reply["interrupts"]] += 1
+        try:
+            equal(set(sandbox.numbers(*[job("core")] * 20, core=1)), {1})
+        except Refused as error:
+            seen[error.code] += 1
+
+    seen, enough = collections.Counter(), threading.Event()
+    jobs, toggler = [job("wait", ticks(0.0002))] * 60, threading.Thread(target=toggle)
     with Sandbox() as sandbox:
-        jobs = [job("wait", ticks(0.0002))] * 60
-        child = fork(toggle)
-        while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-            reply = sandbox.run(*jobs, core=0)
-            equal((reply["fault"], len(reply["results"])), (None, len(jobs)))
-            seen.add(reply["interrupts"])
-            try:
-                equal(set(sandbox.numbers(*[job("core")] * 20, core=1)), {1})
-            except Refused as error:
-                seen.add(error.code)
-        equal(ended[1], 0)
-        equal(seen, {"masked", "abort", "core"})
+        toggler.start()
+        try:
+            deadline = time.monotonic() + 120
+            while min(seen[outcome] for outcome in ("masked", "abort", "core")) < times(15, 150):
+                assert time.monotonic() < deadline, seen
+                run_on_both()
+        finally:
+            enough.set()
+            toggler.join()
+        equal(len(seen), 3, seen)
         equal(sandbox.run(job("spin"), core=0, timeout_us=1000)["fault"]["kind"], "timeout")
-    os.sched_setaffinity(0, range(CPUS))

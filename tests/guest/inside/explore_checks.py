@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The whole tool through the module. These run last, on a kernel that has been through the rest."""
+
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import CORE, MODES, SOAK, equal
+
+KERNELS = Path(__file__).parent / "kernels"
+
+
+def explore(kernel, mode, *options):
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.run(
+            ["ordo", "explore", KERNELS / kernel, "-o", f"{folder}/run", "-O1", "--backend", "kmod",
+             "--core", str(CORE), "--interrupts", mode, "--samples", "3", "--json", *options],
+            capture_output=True, text=True)
+
+
+def summary(*arguments):
+    done = explore(*arguments)
+    equal(done.returncode, 0, done.stderr)
+    return json.loads(done.stdout)
+
+
+def expect_error(entry, mode, *patterns):
+    done = explore("misbehave.c", mode, "--entry", entry)
+    equal(done.returncode, 1, done.stderr)
+    assert all(re.search(pattern, done.stderr) for pattern in patterns), done.stderr
+
+
+def check_interrupt_flag():
+    for mode in MODES:
+        equal(summary("interrupt_flag.c", mode)["baseline"]["result"], str(int(mode == "abort")))
+
+
+def check_faults_when_masked():
+    expect_error("store_when_masked", "masked", "page fault on write", "0x1230", r"mov.*7")
+    expect_error("libc_when_masked", "masked", r"\brand\b")
+    expect_error("hang_when_masked", "masked", "--backend")
+
+
+def check_faults_in_abort_mode():
+    expect_error("divide", "abort", "divide error", r"div[lq]?\s")
+    expect_error("hang", "abort", "--backend")
+
+
+def check_results():
+    modes = MODES if SOAK else MODES[:1]
+    for mode in modes:
+        found = summary("sum.c", mode)
+        schedules = int(found["schedules"])
+        equal(found["backend"], "kmod")
+        equal(found["baseline"]["result"], str(sum(i * i for i in range(100))))
+        equal((int(found["measured"]), int(found["verified"])), (schedules, schedules))
+        assert schedules > 1
+    return f"{schedules} schedules verified and measured in each of {modes}"
