@@ -5,6 +5,10 @@
 
 #include "store/run.h"
 
+/* The phase and the record of LLVM's code without post-RA scheduling, and its subject there. */
+#define PHASE_SECOND_BASELINE "second_baseline"
+#define SUBJECT_SECOND_BASELINE 0
+
 struct ranking {
 	struct estimate baseline;
 	struct estimate *schedules; /* by number; without samples if it was not measured */
