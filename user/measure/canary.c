@@ -6,8 +6,9 @@
 #include "base/numbers.h"
 
 /* A canary this much slower than on a quiet core marks its sample. */
-#define TOLERANCE 1.10
-#define FLOOR_EVIDENCE 32
+#define TOLERANCE 1.15
+/* The floor falls to a time that this many samples of one batch, and a quarter of it, reach. */
+#define FLOOR_EVIDENCE 6
 
 static double slower_side(const struct canary_reading *reading)
 {
@@ -24,7 +25,7 @@ static void lower_floor(struct calibration *calibration, const struct canary_rea
 		ticks[i] = slower_side(&readings[i]);
 	numbers_sort(ticks, count);
 	calibration->canary_floor =
-		fmin(calibration->canary_floor, numbers_quantile(ticks, count, 0.25));
+		fmin(calibration->canary_floor, ticks[MAX(count / 4, FLOOR_EVIDENCE - 1)]);
 	free(ticks);
 }
 

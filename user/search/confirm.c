@@ -124,6 +124,19 @@ int confirm_winner(struct study *study, const struct function *winner, u32 place
 	return err;
 }
 
+double confirm_foresee_seconds(struct study *study, double seconds)
+{
+	double started = seconds_now(), sampling;
+	struct harness *harness;
+
+	if (open_further_harness(study, 0, &harness) == 0)
+		harness_close(harness);
+	sampling = PROCESSES * CONTENDERS * RACE_FEWEST_SAMPLES *
+		   study->harness->calibration.sample_seconds;
+	return (seconds_now() - started) * (PROCESSES + OTHER_INPUTS) +
+	       RACE_OVERRUN * fmax(seconds, sampling);
+}
+
 int confirm_record(struct study *study, const struct function *winner, u32 placement,
 		   const struct verdict *verdict, json_t *members)
 {

@@ -18,6 +18,8 @@ struct verdict {
 /* Takes about `seconds`, plus what starting the processes takes. Also verifies on other inputs. */
 int confirm_winner(struct study *study, const struct function *winner, u32 placement,
 		   double seconds, struct verdict *verdict);
+/* How long that may really take, with starting the processes and some retakes. */
+double confirm_foresee_seconds(struct study *study, double seconds);
 /*
  * Logs the verdict with further `members` (taken over), and the object to ship: the winner if it
  * is an improvement, or else the baseline.

@@ -3,10 +3,7 @@
 
 #include <math.h>
 
-#define FEWEST_SAMPLES 5
 #define MOST_SAMPLES 2000
-/* A runner is tried this many times as often as it needs samples, and then judged as it stands. */
-#define ATTEMPTS 4
 
 void race_enter(struct race *race, const struct function *function, const struct code *code,
 		u32 placement)
@@ -19,7 +16,7 @@ u32 race_affordable(const struct race *race, double seconds)
 {
 	double round = race->harness->calibration.sample_seconds * (double)race->runners.count;
 
-	return (u32)CLAMP(seconds / round, FEWEST_SAMPLES, MOST_SAMPLES);
+	return (u32)CLAMP(seconds / round, RACE_FEWEST_SAMPLES, MOST_SAMPLES);
 }
 
 /* Queues one shuffled round. All take part while any lacks samples, so they share the same spells.
@@ -71,7 +68,7 @@ int race_sample(struct race *race, u32 count)
 {
 	size_t rounds_per_batch = MAX(harness_batch_size(race->harness) / race->runners.count, 1);
 	u32 *order = xcalloc(race->runners.count, sizeof(u32));
-	u32 rounds_left = ATTEMPTS * most_lacking(race, count), rounds;
+	u32 rounds_left = RACE_OVERRUN * most_lacking(race, count), rounds;
 	int err = 0;
 
 	for (u32 i = 0; i < race->runners.count; i++)

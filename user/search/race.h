@@ -5,6 +5,10 @@
 
 #include "search/study.h"
 
+#define RACE_FEWEST_SAMPLES 5
+/* With retakes, sampling takes at most this many times as long as planned. */
+#define RACE_OVERRUN 2
+
 struct runner {
 	const struct function *function; /* for messages; NULL is the baseline */
 	const struct code *code;

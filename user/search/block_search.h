@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One turn of a search: the order, registers and placement of one block of the champion. */
+#ifndef ORDO_SEARCH_BLOCK_SEARCH_H
+#define ORDO_SEARCH_BLOCK_SEARCH_H
+
+#include "search/champion.h"
+#include "search/strategy.h"
+
+struct block_search_options {
+	u32 block;
+	const struct strategy *strategy;
+	double deadline;
+	bool renames;
+	/* The function as other schedulers compiled it, for starting points. */
+	struct function *const *models;
+	size_t model_count;
+};
+
+int block_search(struct champion *champion, const struct block_search_options *options);
+
+#endif
