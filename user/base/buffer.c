@@ -138,6 +138,14 @@ int buffer_write_file(const struct buffer *buffer, const char *path, unsigned in
 	return err ? fail(-err, "cannot write %s: %s", path, strerror(-err)) : 0;
 }
 
+bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 int make_folders(const char *path)
 {
 	char *prefix = xstrdup(path);

@@ -27,6 +27,8 @@ int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
 /* Replaces `path` atomically, so that a failure leaves the old file whole. */
 int buffer_write_file(const struct buffer *buffer, const char *path, unsigned int mode);
 
+/* Whether both paths exist and lead to one file or folder. */
+bool same_file(const char *a, const char *b);
 /* Makes a folder and those above it, unless they exist. */
 int make_folders(const char *path);
 

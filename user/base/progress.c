@@ -21,8 +21,8 @@ void progress_update(struct progress *progress, double fraction, u64 done, const
 	if (now - progress->last_drawn < REDRAW_SECONDS || !isatty(STDERR_FILENO))
 		return;
 	progress->last_drawn = now;
-	fraction = CLAMP(fraction, 1e-6, 1);
-	left = (long)(elapsed / fraction - elapsed + 0.5);
+	fraction = CLAMP(fraction, 0, 1);
+	left = (long)(elapsed * (1 - fraction) / MAX(fraction - progress->head_start, 1e-6) + 0.5);
 	for (int i = 0; i < BAR_WIDTH; i++)
 		bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
 	fprintf(stderr, "\r\033[K[%s] %3.0f%%  %.0f %s/s  %ld:%02ld left  %s", bar, 100 * fraction,

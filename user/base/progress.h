@@ -8,6 +8,7 @@
 struct progress {
 	const char *unit; /* what is counted, in the plural */
 	double started, last_drawn;
+	double head_start; /* the fraction that was done before, if a run is resumed */
 };
 
 struct progress progress_start(const char *unit);

@@ -114,3 +114,16 @@ bool parse_unsigned(const char *text, u64 *value)
 	*value = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
 	return isdigit((u8)*text) && !*end && !errno;
 }
+
+bool parse_share(const char *text, u64 *number, u64 *total)
+{
+	struct words halves = { 0 };
+	bool is_valid;
+
+	words_split(&halves, text, '/');
+	is_valid = halves.count == 2 && parse_unsigned(halves.at[0], number) &&
+		   parse_unsigned(halves.at[1], total) && *number >= 1 && *number <= *total &&
+		   *total <= MOST_SHARES;
+	words_free(&halves);
+	return is_valid;
+}

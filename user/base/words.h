@@ -33,4 +33,8 @@ const char *suggestion_text(struct suggestion *suggestion, const char *prefix);
 /* Reads a whole string as a decimal or 0x number. */
 bool parse_unsigned(const char *text, u64 *value);
 
+#define MOST_SHARES 100000
+/* Reads "K/N", with K from 1 to N. */
+bool parse_share(const char *text, u64 *number, u64 *total);
+
 #endif

@@ -67,7 +67,7 @@ static int check_choice(const struct option_spec *spec, const char *value)
 
 static int check_value(const struct option_spec *spec, const char *value)
 {
-	u64 number;
+	u64 number, total;
 
 	if (spec->kind == OPTION_CHOICE)
 		return check_choice(spec, value);
@@ -76,6 +76,9 @@ static int check_value(const struct option_spec *spec, const char *value)
 		return fail(EUSAGE,
 			    "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			    spec->name, spec->least, spec->most, value);
+	if (spec->kind == OPTION_SHARE && !parse_share(value, &number, &total))
+		return fail(EUSAGE, "--%s takes K/N, with K from 1 to N and N up to %d, not '%s'",
+			    spec->name, MOST_SHARES, value);
 	if (spec->kind == OPTION_DURATION && isnan(parse_seconds(value)))
 		return fail(
 			EUSAGE,

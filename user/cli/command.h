@@ -16,7 +16,8 @@ enum option_kind {
 	OPTION_TEXT,
 	OPTION_NUMBER,
 	OPTION_CHOICE,
-	OPTION_DURATION
+	OPTION_DURATION,
+	OPTION_SHARE /* K/N */
 };
 
 struct option_spec {

@@ -61,20 +61,45 @@ struct compile_options input_compile_options(const struct invocation *invocation
 
 struct selection_options input_selection_options(const struct invocation *invocation)
 {
-	return (struct selection_options){ option_number(invocation, "limit", 0),
-					   option_number(invocation, "sample", 0),
-					   option_number(invocation, "seed", 1) };
+	struct selection_options options = { option_number(invocation, "limit", 0),
+					     option_number(invocation, "sample", 0),
+					     option_number(invocation, "seed", 1) };
+
+	if (parse_share(option_text(invocation, "shard") ?: "", &options.shard, &options.shards))
+		options.shard--;
+	return options;
+}
+
+/* `ordo explore RUN -o RUN --resume` needs no other option. */
+static int inherit_to_resume(struct invocation *invocation, json_t *settings)
+{
+	static const char *const of_one_sitting[] = { "force", "json", "core", "jobs", "samples" };
+	json_t *lasting = json_copy(settings), *value;
+	const char *name;
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_one_sitting); i++)
+		json_object_del(lasting, of_one_sitting[i]);
+	json_object_foreach(lasting, name, value)
+		err = err ?: invocation_default(invocation, name, json_string_value(value) ?: "");
+	json_decref(lasting);
+	return err;
 }
 
 static int load_run(struct invocation *invocation, struct input *input)
 {
-	int err = run_open(invocation->operands.at[0], &input->run);
+	const char *folder = invocation->operands.at[0];
+	int err = run_open(folder, &input->run);
+	json_t *settings;
 
 	if (err)
 		return err;
 	SWAP(input->program, input->run->program);
-	return invocation_inherit(invocation,
-				  json_object_get(run_record(input->run, "header"), "settings"));
+	settings = json_object_get(run_record(input->run, "header"), "settings");
+	if (option_given(invocation, "resume") &&
+	    same_file(folder, option_text(invocation, "output") ?: ""))
+		return inherit_to_resume(invocation, settings);
+	return invocation_inherit(invocation, settings);
 }
 
 static int load_files(const struct invocation *invocation, struct input *input)

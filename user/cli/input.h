@@ -26,6 +26,10 @@ extern const struct option_group compile_group, function_group, model_group;
 	{                                                                                    \
 		"limit", OPTION_NUMBER, "N", "only the first N schedules", 1, UINT64_MAX - 1 \
 	}
+#define SHARD_OPTION                                                                     \
+	{                                                                                \
+		"shard", OPTION_SHARE, "K/N", "only every Nth schedule, from the Kth on" \
+	}
 
 struct input {
 	struct program program;
@@ -42,7 +46,7 @@ int input_make_space(const struct invocation *invocation, const struct input *in
 void input_free(struct input *input);
 
 struct compile_options input_compile_options(const struct invocation *invocation);
-/* From --limit, --sample and --seed. */
+/* From --limit, --sample, --seed and --shard. */
 struct selection_options input_selection_options(const struct invocation *invocation);
 /* Says, where it is so, that nothing told ordo of atomic or volatile accesses. */
 void input_warn_of_threads(const struct space *space);

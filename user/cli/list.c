@@ -70,7 +70,8 @@ static int list(struct invocation *invocation)
 
 static const struct option_group list_group = {
 	"Output",
-	(const struct option_spec[]){ LIMIT_OPTION, SAMPLE_OPTION, SEED_OPTION, JSON_OPTION, { 0 } }
+	(const struct option_spec[]){
+		LIMIT_OPTION, SAMPLE_OPTION, SHARD_OPTION, SEED_OPTION, JSON_OPTION, { 0 } }
 };
 
 static const struct command command_list = {

@@ -5,7 +5,9 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "search/confirm.h"
+#include "search/crew.h"
 #include "search/race.h"
+#include "store/scales.h"
 #include "x86/layout.h"
 
 /* By default, small spaces get more samples, for about this long. */
@@ -17,21 +19,27 @@
 #define RETAKE_SECONDS 4.0
 #define MOST_ATTEMPTS 5
 #define BASELINE_INTERVAL 64
-#define SCHEDULES_PER_RECORD 1024
 #define FINALISTS 16
 #define FINAL_SECONDS 0.2
 #define CONFIRM_SECONDS 0.4
 /* After Ctrl-C, a confirmation is worth waiting for only if samples are shorter than this. */
 #define QUICK_SAMPLE_SECONDS 0.002
 
+struct tally {
+	u32 taken, undisturbed;
+};
+
 struct exploration {
 	struct study *study;
 	const struct selection *selection;
+	const struct cores *cores;
 	u32 samples;
-	u32 *undisturbed; /* by schedule */
+	struct tally *tallies; /* by schedule */
+	u32 job, jobs;	       /* this process measures every `jobs`th schedule from `job` on */
 	u16 *schedule;
 	struct code code;
-	u64 taken, kept, most_taken;
+	u64 taken, kept, most_taken; /* of this process's schedules */
+	u64 taken_before;	     /* by earlier sittings */
 	struct progress progress;
 };
 
@@ -43,7 +51,7 @@ int explore_check_size(const struct selection *selection)
 		return 0;
 	count_describe(selection->space->count, selection->space->exact, &size);
 	notice("'%s' has %s schedules, and one run explores at most %d million; measure some with "
-	       "--sample N, or search for the fastest with 'ordo tune'",
+	       "--sample N, spread them with --shard K/N, or search for the fastest with 'ordo tune'",
 	       selection->space->input->name, buffer_text(&size), EXPLORE_MAX_SCHEDULES / 1000000);
 	buffer_free(&size);
 	return -E2BIG;
@@ -70,23 +78,48 @@ static int enlist(struct exploration *exploration, u32 number, struct table *see
 	return err;
 }
 
-/* Checks that each schedule has rank 0's instructions and new bytes, and logs it. */
-static int enlist_all(struct exploration *exploration)
+static bool is_logged(const struct run *previous, u32 first, u32 end)
 {
-	struct table seen = { HASH_BYTES / 2 };
+	while (previous && first < end && run_knows(previous, first))
+		first++;
+	return first == end;
+}
+
+static int enlist_some(struct exploration *exploration, const struct run *previous, u32 first,
+		       struct table *seen)
+{
+	u32 end = MIN(first + SCHEDULES_PER_RECORD, exploration->selection->count);
+	bool is_known = is_logged(previous, first, end);
 	struct schedule_list list = { 0 };
-	u32 count = exploration->selection->count;
 	int err = 0;
 
-	for (u32 number = 0; number < count && !err && !stop_requested(); number++) {
-		err = enlist(exploration, number, &seen, &list);
-		if (err || (list.count < SCHEDULES_PER_RECORD && number + 1 < count))
-			continue;
-		err = recording_add_schedules(exploration->study->log, number + 1 - list.count,
-					      &list);
-		schedule_list_free(&list);
-	}
+	/* Of those that an earlier sitting has checked, the first stands for the rest. */
+	for (u32 number = first; number < end && !err; number++)
+		if (is_known && number > first)
+			table_add(seen, run_hash(previous, number));
+		else
+			err = enlist(exploration, number, seen, &list);
+	if (!err && !is_known)
+		err = recording_add_schedules(exploration->study->log, first, &list);
+	else if (!err && memcmp(list.hashes.bytes, run_hash(previous, first), HASH_BYTES) != 0)
+		err = fail(
+			ESTALE,
+			"cannot resume %s: this ordo numbers its schedules differently; go on with "
+			"the version that began it",
+			previous->folder);
 	schedule_list_free(&list);
+	return err;
+}
+
+/* Checks that each schedule has rank 0's instructions and new bytes, and logs it. */
+static int enlist_all(struct exploration *exploration, const struct run *previous)
+{
+	struct table seen = { HASH_BYTES / 2 };
+	int err = 0;
+
+	for (u32 first = 0; first < exploration->selection->count && !err && !stop_requested();
+	     first += SCHEDULES_PER_RECORD)
+		err = enlist_some(exploration, previous, first, &seen);
 	table_free(&seen);
 	return err;
 }
@@ -111,25 +144,47 @@ static int report_failure(struct exploration *exploration)
 	return err;
 }
 
+static int count_batch(const struct samples *batch, void *context)
+{
+	struct exploration *exploration = context;
+
+	vec_for_each(sample, &batch->rows) {
+		if (sample->subject >= exploration->selection->count)
+			continue;
+		exploration->taken++;
+		exploration->kept += !sample->disturbed;
+		exploration->tallies[sample->subject].taken++;
+		exploration->tallies[sample->subject].undisturbed += !sample->disturbed;
+	}
+	return 0;
+}
+
+static double fraction_done(const struct exploration *exploration)
+{
+	double planned = (double)exploration->selection->count * exploration->samples;
+
+	return MAX((double)exploration->kept / planned,
+		   (double)exploration->taken / (double)exploration->most_taken);
+}
+
+static void note_batch(void *context, const struct samples *batch)
+{
+	struct exploration *exploration = context;
+
+	count_batch(batch, exploration);
+	if (exploration->jobs == 1)
+		progress_update(&exploration->progress, fraction_done(exploration),
+				exploration->taken - exploration->taken_before, NULL);
+}
+
 static int run_queue(struct exploration *exploration)
 {
 	struct study *study = exploration->study;
-	double planned = (double)exploration->selection->count * exploration->samples;
 	int err = study_run(study, study->harness, PHASE_EXPLORE);
 
 	if (err == -EFAULT || err == -EILSEQ)
 		return report_failure(exploration);
-	vec_for_each(sample, &study->harness->samples.rows) {
-		if (sample->subject == SUBJECT_BASELINE)
-			continue;
-		exploration->taken++;
-		exploration->kept += !sample->disturbed;
-		exploration->undisturbed[sample->subject] += !sample->disturbed;
-	}
-	progress_update(&exploration->progress,
-			MAX((double)exploration->kept / planned,
-			    (double)exploration->taken / (double)exploration->most_taken),
-			exploration->taken, NULL);
+	note_batch(exploration, &study->harness->samples);
 	return err;
 }
 
@@ -143,10 +198,10 @@ static void queue_schedule(struct exploration *exploration, u32 number, bool che
 		      checks_memory);
 }
 
-static int run_round(struct exploration *exploration, const u32 *numbers, size_t count,
-		     bool is_first)
+static int run_round(struct exploration *exploration, const u32 *numbers, size_t count)
 {
 	struct study *study = exploration->study;
+	bool is_first = !exploration->tallies[numbers[0]].taken;
 	size_t baseline_at = random_below(&study->random, MIN(count, BASELINE_INTERVAL));
 	int err = 0;
 
@@ -162,19 +217,37 @@ static int run_round(struct exploration *exploration, const u32 *numbers, size_t
 	return err ?: run_queue(exploration);
 }
 
-/* Once the planned rounds are over, the schedules with the fewest good samples come first. */
-static size_t list_due(const struct exploration *exploration, u32 round, u32 *numbers)
+static size_t list_lacking(const struct exploration *exploration, u32 taken_below,
+			   u32 undisturbed_below, u32 *numbers)
 {
-	u32 total = exploration->selection->count, wanted = exploration->samples;
-	u64 affordable = exploration->most_taken - MIN(exploration->taken, exploration->most_taken);
-	size_t count;
+	size_t count = 0;
 
-	for (;; wanted = wanted * 3 / 4) {
-		count = 0;
-		for (u32 number = 0; number < total; number++)
-			if (exploration->undisturbed[number] < wanted)
-				numbers[count++] = number;
-		if (round < exploration->samples || count <= affordable / 2 || !wanted)
+	for (u32 number = exploration->job; number < exploration->selection->count;
+	     number += exploration->jobs)
+		if (exploration->tallies[number].taken < taken_below &&
+		    exploration->tallies[number].undisturbed < undisturbed_below)
+			numbers[count++] = number;
+	return count;
+}
+
+/*
+ * The next round follows from the tallies alone, so a resumed run picks up in the middle of one.
+ * Once the planned rounds are over, the schedules with the fewest good samples come first.
+ */
+static size_t list_due(const struct exploration *exploration, u32 *numbers)
+{
+	u64 affordable = exploration->most_taken - MIN(exploration->taken, exploration->most_taken);
+	u32 samples = exploration->samples, round = samples;
+
+	for (u32 number = exploration->job; number < exploration->selection->count;
+	     number += exploration->jobs)
+		round = MIN(round, exploration->tallies[number].taken);
+	if (round < samples)
+		return list_lacking(exploration, round + 1, samples, numbers);
+	for (u32 wanted = samples;; wanted = wanted * 3 / 4) {
+		size_t count = list_lacking(exploration, MOST_ATTEMPTS * samples, wanted, numbers);
+
+		if (count <= affordable / 2)
 			return count;
 	}
 }
@@ -182,20 +255,47 @@ static size_t list_due(const struct exploration *exploration, u32 round, u32 *nu
 static int run_rounds(struct exploration *exploration)
 {
 	u32 *numbers = xcalloc(exploration->selection->count, sizeof(u32));
+	size_t count;
 	int err = 0;
 
-	for (u32 round = 0;
-	     round < MOST_ATTEMPTS * (u64)exploration->samples && !err && !stop_requested();
-	     round++) {
-		size_t count = list_due(exploration, round, numbers);
-
-		if (!count)
-			break;
+	while (!err && !stop_requested() && (count = list_due(exploration, numbers))) {
 		random_shuffle(&exploration->study->random, numbers, count);
-		err = run_round(exploration, numbers, count, round == 0);
+		err = run_round(exploration, numbers, count);
 	}
-	progress_finish(&exploration->progress);
 	free(numbers);
+	return err;
+}
+
+/* Makes this process one of several jobs, with its share of the retakes. */
+static int run_job(void *context, size_t job)
+{
+	struct exploration *exploration = context;
+	u64 total = exploration->selection->count, own = 0;
+
+	exploration->job = job;
+	exploration->jobs = exploration->cores->count;
+	exploration->taken = 0;
+	for (u32 number = job; number < total; number += exploration->jobs, own++)
+		exploration->taken += exploration->tallies[number].taken;
+	exploration->most_taken =
+		(u64)((double)exploration->most_taken / (double)total * (double)own);
+	return run_rounds(exploration);
+}
+
+static int measure_all(struct exploration *exploration)
+{
+	struct study *study = exploration->study;
+	int err;
+
+	exploration->taken_before = exploration->taken;
+	exploration->progress = progress_start("samples");
+	exploration->progress.head_start = fraction_done(exploration);
+	if (exploration->cores)
+		err = crew_run(&(struct crew){ study, exploration->cores, run_job, note_batch,
+					       exploration });
+	else
+		err = run_rounds(exploration);
+	progress_finish(&exploration->progress);
 	return err;
 }
 
@@ -259,35 +359,68 @@ static int confirm_best(struct study *study)
 	return err;
 }
 
-int explore(struct study *study, const struct selection *selection, u32 samples)
+static void plan(struct exploration *exploration, u32 samples, const struct run *previous)
 {
-	double sample_seconds = study->harness->calibration.sample_seconds, planned;
-	struct exploration exploration = { study,
-					   selection,
-					   samples,
-					   .undisturbed = xcalloc(selection->count, sizeof(u32)),
-					   .schedule = xcalloc(study->space->length, sizeof(u16)),
-					   .progress = progress_start("samples") };
+	double sample_seconds = exploration->study->harness->calibration.sample_seconds, planned;
+	const struct selection *selection = exploration->selection;
+	s64 stored = previous ? json_get_integer(run_record(previous, "plan"), "samples") : 0;
+	/* Of all shards together, so that they take as many samples as a single run would. */
+	double schedules = (double)selection->count * (double)selection->stride;
+
+	exploration->samples = samples ?: CLAMP(stored, 0, EXPLORE_MAX_SAMPLES);
+	if (!exploration->samples)
+		exploration->samples =
+			(u32)CLAMP(PLANNED_SECONDS / sample_seconds / MAX(schedules, 1),
+				   FEWEST_SAMPLES, MOST_SAMPLES);
+	planned = (double)selection->count * exploration->samples;
+	exploration->most_taken =
+		(u64)(planned + MAX(RETAKE_SHARE * planned, RETAKE_SECONDS / sample_seconds));
+}
+
+static int set_out(struct exploration *exploration, const struct run *previous)
+{
+	int err = recording_add(exploration->study->log, "plan",
+				json_pack("{sIsi}", "schedules",
+					  (json_int_t)exploration->selection->count, "samples",
+					  exploration->samples));
+
+	err = err ?: enlist_all(exploration, previous);
+	if (!err && previous)
+		err = run_visit_samples(previous, PHASE_EXPLORE, count_batch, exploration);
+	return err;
+}
+
+int explore_with(struct study *study, const struct selection *selection,
+		 const struct explore_options *options)
+{
+	struct run *previous = options->previous;
+	struct exploration exploration = {
+		study,		selection,
+		options->cores, .tallies = xcalloc(selection->count, sizeof(struct tally)),
+		.jobs = 1,	.schedule = xcalloc(study->space->length, sizeof(u16))
+	};
+	bool is_settled = previous && run_is_complete(previous) && run_record(previous, "verdict");
+	bool may_have_parts = previous || options->cores;
 	int err;
 
-	if (!samples)
-		exploration.samples =
-			(u32)CLAMP(PLANNED_SECONDS / sample_seconds / (double)selection->count,
-				   FEWEST_SAMPLES, MOST_SAMPLES);
-	planned = (double)selection->count * exploration.samples;
-	exploration.most_taken =
-		(u64)(planned + MAX(RETAKE_SHARE * planned, RETAKE_SECONDS / sample_seconds));
+	plan(&exploration, options->samples, previous);
 	x86_layout(study->space->function, &exploration.code);
-
-	err = recording_add(study->log, "plan",
-			    json_pack("{sIsi}", "schedules", (json_int_t)selection->count,
-				      "samples", exploration.samples));
-	err = err ?: enlist_all(&exploration);
-	err = err ?: run_rounds(&exploration);
-	free(exploration.undisturbed);
+	err = set_out(&exploration, previous);
+	run_free(previous);
+	if (!err && selection->count)
+		err = measure_all(&exploration);
+	if (!err && may_have_parts)
+		err = scales_record(study->folder, study->log);
+	free(exploration.tallies);
 	free(exploration.schedule);
 	code_free(&exploration.code);
-	if (err || (stop_requested() && sample_seconds > QUICK_SAMPLE_SECONDS))
+	if (err || (is_settled && exploration.taken == exploration.taken_before) ||
+	    (stop_requested() && study->harness->calibration.sample_seconds > QUICK_SAMPLE_SECONDS))
 		return err;
 	return confirm_best(study);
+}
+
+int explore(struct study *study, const struct selection *selection, u32 samples)
+{
+	return explore_with(study, selection, &(struct explore_options){ samples });
 }

@@ -41,6 +41,16 @@ bool log_exists(const char *folder)
 	return exists;
 }
 
+u64 log_size(const char *folder)
+{
+	char *path = log_path(folder);
+	struct stat status;
+	u64 size = stat(path, &status) ? 0 : status.st_size;
+
+	free(path);
+	return size;
+}
+
 int log_check_new(const char *folder, bool replace)
 {
 	struct stat status;
@@ -106,7 +116,12 @@ int log_cut(struct log *log, u64 size)
 	return ftruncate(log->fd, (off_t)size) ? fail_errno("cannot shorten %s", log->path) : 0;
 }
 
-int log_append(struct log *log, const struct record *record)
+struct log *log_over_pipe(int fd)
+{
+	return xmemdup(&(struct log){ xstrdup("a pipe"), fd }, sizeof(struct log));
+}
+
+int log_copy(struct log *log, const struct record *record)
 {
 	struct envelope envelope = { .binary_tag = BINARY_TAG };
 	struct buffer *bytes = &log->scratch;
@@ -115,16 +130,24 @@ int log_append(struct log *log, const struct record *record)
 	buffer_truncate(bytes, 0);
 	buffer_extend(bytes, sizeof(envelope));
 	record_pack(record, bytes);
-	json_decref(record->members);
 	memcpy(envelope.magic, magic, sizeof(magic));
 	envelope.size = htobe32(bytes->size - sizeof(envelope));
 	envelope.checksum =
 		htobe64(XXH64(bytes->bytes + sizeof(envelope), be32toh(envelope.size), 0));
 	memcpy(bytes->bytes, &envelope, sizeof(envelope));
 	err = write_fully(log->fd, bytes->bytes, bytes->size);
-	return err ? fail(EIO, "cannot write %s: %s; what it holds so far is safe", log->path,
-			  strerror(-err))
+	return err ? fail(EIO,
+			  "cannot write %s: %s; what it holds so far is safe, and --resume goes on from there",
+			  log->path, strerror(-err))
 		   : 0;
+}
+
+int log_append(struct log *log, const struct record *record)
+{
+	int err = log_copy(log, record);
+
+	json_decref(record->members);
+	return err;
 }
 
 int log_close(struct log *log)
@@ -140,6 +163,31 @@ int log_close(struct log *log)
 	buffer_free(&log->scratch);
 	free(log->path);
 	free(log);
+	return err;
+}
+
+static bool read_fully(int fd, void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = read(fd, (u8 *)bytes + done, size - done);
+
+		if (got == 0 || (got < 0 && errno != EINTR))
+			return false;
+		done += MAX(got, 0);
+	}
+	return true;
+}
+
+int log_receive(int fd, int (*visit)(const struct record *, void *), void *context)
+{
+	struct buffer payload = { 0 };
+	struct envelope envelope;
+	int err = -EPIPE;
+
+	if (read_fully(fd, &envelope, sizeof(envelope)) &&
+	    read_fully(fd, buffer_extend(&payload, be32toh(envelope.size)), be32toh(envelope.size)))
+		err = record_unpack(&payload, visit, context);
+	buffer_free(&payload);
 	return err;
 }
 

@@ -11,6 +11,8 @@ struct log;
 
 /* Whether a path is a run's folder. */
 bool log_exists(const char *folder);
+/* In bytes; 0 if there is no log. */
+u64 log_size(const char *folder);
 /* Reports why log_create would refuse, so that it shows before any work is done. */
 int log_check_new(const char *folder, bool replace);
 /* Makes the folder if need be, and holds the log against other writers. */
@@ -20,6 +22,8 @@ int log_reopen(const char *folder, struct log **log);
 int log_cut(struct log *log, u64 size);
 /* Takes over the record's members. The record has reached the kernel when this returns. */
 int log_append(struct log *log, const struct record *record);
+/* The same for a record that was read, whose members stay its reader's. */
+int log_copy(struct log *log, const struct record *record);
 /* Flushes to the disk. Accepts NULL. */
 int log_close(struct log *log);
 
@@ -29,6 +33,11 @@ int log_close(struct log *log);
  */
 int log_read(const char *folder, bool quiet, int (*visit)(const struct record *, void *),
 	     void *context);
+
+/* A log whose records go into a pipe, which it takes over. */
+struct log *log_over_pipe(int fd);
+/* Visits the next record from such a pipe. -EPIPE, unreported, once there is none. */
+int log_receive(int fd, int (*visit)(const struct record *, void *), void *context);
 
 struct log_health {
 	u64 whole_size; /* up to the end of the last whole record */

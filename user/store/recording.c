@@ -78,6 +78,17 @@ int recording_add_samples(struct log *log, json_t *members, const struct samples
 	return err;
 }
 
+bool recording_has_phase(const struct record *record, const char *phase)
+{
+	return equals(record->type, "samples") &&
+	       equals(json_get_text(record->members, "phase"), phase);
+}
+
+size_t recording_count_events(const struct record *record)
+{
+	return record_blob(record, "counts").size / MAX(record_blob(record, "ticks").size, 1);
+}
+
 int recording_read_samples(const struct record *record, size_t event_count, struct samples *samples)
 {
 	size_t count = record_blob(record, "subject").size / sizeof(u32);

@@ -5,8 +5,9 @@
 
 #include "store/run.h"
 
-/* Takes over `members`, and adds the format's version. Then come the program's objects and files.
- */
+#define SCHEDULES_PER_RECORD 1024
+
+/* Takes over `members`, and adds the format's version. The program's objects and files follow. */
 int recording_begin(struct log *log, json_t *members, const struct program *program);
 /* A record of plain values. Takes over `members`. */
 int recording_add(struct log *log, const char *type, json_t *members);
@@ -16,6 +17,10 @@ int recording_add_schedules(struct log *log, u32 first, const struct schedule_li
 int recording_add_samples(struct log *log, json_t *members, const struct samples *samples);
 int recording_add_winner(struct log *log, const struct object *object);
 
+/* Whether it is a record of samples of that phase. */
+bool recording_has_phase(const struct record *record, const char *phase);
+/* The counts that each of a record's samples has. */
+size_t recording_count_events(const struct record *record);
 /* Replaces `samples` with a record's. */
 int recording_read_samples(const struct record *record, size_t event_count,
 			   struct samples *samples);

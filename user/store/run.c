@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/run.h"
 
+#include "base/random.h"
 #include "compile/elf.h"
 #include "store/recording.h"
+#include "store/scales.h"
 
-/* Samples that are grouped in one pass: about 100 MB without counters. */
-#define WINDOW_SAMPLES 4000000
+struct reading {
+	struct run *run;
+	u64 log_size;
+	VEC(u32) block_sizes; /* of the selected blocks; empty until the space is read */
+	size_t order_bytes;   /* 0 until the space or a schedule is read */
+};
 
 static int read_header(struct run *run, const struct record *record)
 {
@@ -40,47 +46,128 @@ static int read_object(struct run *run, const struct record *record)
 	return err;
 }
 
-static int read_schedules(struct run *run, const struct record *record)
+static int read_space(struct reading *reading, const struct record *record)
 {
-	struct schedule_list *list = &run->schedules;
-	struct blob hashes = record_blob(record, "hashes"), orders = record_blob(record, "orders");
-	const json_t *ranks = json_object_get(record->members, "ranks");
-	size_t count = json_array_size(ranks);
+	const json_t *block;
+	size_t index;
 
-	if (!count || json_get_integer(record->members, "first") != (s64)list->count ||
-	    hashes.size != count * RUN_HASH_BYTES || orders.size % (count * sizeof(u16)) ||
-	    (list->count && orders.size / count != list->orders.size / list->count))
+	if (reading->order_bytes)
 		return -EBADMSG;
-	for (size_t i = 0; i < count; i++) {
-		schedule_list_add(list, json_string_value(json_array_get(ranks, i)) ?: "",
-				  (const u8 *)hashes.bytes + i * RUN_HASH_BYTES,
-				  (const u8 *)orders.bytes + i * (orders.size / count),
-				  orders.size / count);
-		vec_push(&run->sample_counts, 0);
+	json_array_foreach(json_object_get(record->members, "blocks"), index, block) {
+		size_t size = json_array_size(json_object_get(block, "instructions"));
+
+		vec_push(&reading->block_sizes, size);
+		reading->order_bytes += size * sizeof(u16);
 	}
+	json_object_set(reading->run->records, record->type, record->members);
 	return 0;
 }
 
-static int count_samples(struct run *run, const struct record *record)
+static bool is_rank(const json_t *rank)
 {
+	size_t length = json_string_length(rank);
+
+	return length && strspn(json_string_value(rank), "0123456789") == length;
+}
+
+/* Whether the indices are a permutation of each selected block's instructions. */
+static bool is_order(const struct reading *reading, const u8 *indices)
+{
+	vec_for_each(size, &reading->block_sizes) {
+		u64 sum = 0;
+
+		for (u32 i = 0; i < *size; i++, indices += sizeof(u16))
+			sum += scramble(load_unsigned(indices, sizeof(u16)) + 1) - scramble(i + 1);
+		if (sum)
+			return false;
+	}
+	return true;
+}
+
+static void store_schedule(struct run *run, size_t number, const char *rank, const u8 *hash,
+			   const u8 *order, size_t order_bytes)
+{
+	struct schedule_list *list = &run->schedules;
+
+	while (list->count <= number)
+		schedule_list_add(list, list->count == number ? rank : "", hash, order,
+				  order_bytes);
+	if (run_knows(run, number))
+		return;
+	/* A resumed run describes again what damage took. */
+	list->rank_offsets.at[number] = list->ranks.size;
+	buffer_append(&list->ranks, rank, strlen(rank) + 1);
+	memcpy(list->hashes.bytes + number * RUN_HASH_BYTES, hash, RUN_HASH_BYTES);
+	memcpy(list->orders.bytes + number * order_bytes, order, order_bytes);
+}
+
+static int read_schedules(struct reading *reading, const struct record *record)
+{
+	struct blob hashes = record_blob(record, "hashes"), orders = record_blob(record, "orders");
+	const json_t *ranks = json_object_get(record->members, "ranks");
+	size_t count = json_array_size(ranks);
+	size_t order_bytes = reading->order_bytes ?: orders.size / MAX(count, 1);
+	u64 first = json_get_integer(record->members, "first");
+	struct run *run = reading->run;
+
+	/* Schedules before these may be lost, but no more than the log had room for. */
+	if (!count || !order_bytes || order_bytes % sizeof(u16) ||
+	    first > reading->log_size / (RUN_HASH_BYTES + order_bytes) ||
+	    hashes.size != count * RUN_HASH_BYTES || orders.size != count * order_bytes)
+		return -EBADMSG;
+	for (size_t i = 0; i < count; i++)
+		if (!is_rank(json_array_get(ranks, i)) ||
+		    !is_order(reading, (const u8 *)orders.bytes + i * order_bytes))
+			return -EBADMSG;
+	reading->order_bytes = order_bytes;
+	for (size_t i = 0; i < count; i++)
+		store_schedule(run, first + i, json_string_value(json_array_get(ranks, i)),
+			       (const u8 *)hashes.bytes + i * RUN_HASH_BYTES,
+			       (const u8 *)orders.bytes + i * order_bytes, order_bytes);
+	return 0;
+}
+
+/* A schedule may be described only later, where a resumed run makes up for damage. */
+static void count_sample(const struct reading *reading, u32 subject)
+{
+	struct run *run = reading->run;
+
+	if (subject == SUBJECT_BASELINE) {
+		run->baseline_samples++;
+	} else if (subject < reading->log_size / RUN_HASH_BYTES) {
+		while (run->sample_counts.count <= subject)
+			vec_add(&run->sample_counts);
+		run->sample_counts.at[subject]++;
+	}
+}
+
+static void settle_counts(struct run *run)
+{
+	while (run->sample_counts.count < run->schedules.count)
+		vec_add(&run->sample_counts);
+	run->sample_counts.count = run->schedules.count;
+	for (u32 i = 0; i < run->schedules.count; i++)
+		if (!run_knows(run, i))
+			run->sample_counts.at[i] = 0;
+}
+
+static int count_samples(const struct reading *reading, const struct record *record)
+{
+	struct run *run = reading->run;
 	struct samples batch = { 0 };
 	int err = recording_read_samples(record, json_array_size(run_events(run)), &batch);
 
-	if (!err && equals(json_get_text(record->members, "phase"), PHASE_EXPLORE)) {
-		vec_for_each(sample, &batch.rows) {
-			if (sample->subject == SUBJECT_BASELINE)
-				run->baseline_samples++;
-			else if (sample->subject < run->schedules.count)
-				run->sample_counts.at[sample->subject]++;
-		}
-	}
+	if (!err && recording_has_phase(record, PHASE_EXPLORE))
+		vec_for_each(sample, &batch.rows)
+			count_sample(reading, sample->subject);
 	samples_free(&batch);
 	return err;
 }
 
 static int read_record(const struct record *record, void *context)
 {
-	struct run *run = context;
+	struct reading *reading = context;
+	struct run *run = reading->run;
 
 	if (json_object_get(record->members, "seconds_in_kernel")) {
 		run->seconds = json_get_figure(record->members, "seconds");
@@ -91,9 +178,11 @@ static int read_record(const struct record *record, void *context)
 	if (equals(record->type, "object"))
 		return read_object(run, record);
 	if (equals(record->type, "schedules"))
-		return read_schedules(run, record);
+		return read_schedules(reading, record);
+	if (equals(record->type, "space"))
+		return read_space(reading, record);
 	if (equals(record->type, "samples"))
-		return count_samples(run, record);
+		return count_samples(reading, record);
 	if (equals(record->type, "resume"))
 		json_object_del(run->records, "end");
 	if (equals(record->type, "file")) {
@@ -112,11 +201,14 @@ static int read_record(const struct record *record, void *context)
 int run_open_partial(const char *folder, struct run **result)
 {
 	struct run *run = xcalloc(1, sizeof(*run));
+	struct reading reading = { run, log_size(folder) };
 	int err;
 
 	run->folder = xstrdup(folder);
 	run->records = json_object();
-	err = log_inspect(folder, read_record, run, &run->health);
+	err = log_inspect(folder, read_record, &reading, &run->health);
+	settle_counts(run);
+	vec_free(&reading.block_sizes);
 	if (err)
 		run_free(run);
 	*result = err ? NULL : run;
@@ -131,8 +223,11 @@ int run_open(const char *folder, struct run **run)
 		return err;
 	run_free(*run);
 	*run = NULL;
-	return fail(EINVAL, "%s/" LOG_FILE " lacks its opening records; take the run again",
-		    folder);
+	return fail(
+		EINVAL,
+		"%s/" LOG_FILE
+		" lacks its opening records; start the run again with --resume, or with --force if it is damaged",
+		folder);
 }
 
 void run_free(struct run *run)
@@ -162,16 +257,16 @@ static int visit_record(const struct record *record, void *context)
 	bool is_explored = equals(pass->phase, PHASE_EXPLORE);
 	int err;
 
-	if (!equals(record->type, "samples") ||
-	    !equals(json_get_text(record->members, "phase"), pass->phase))
+	if (!recording_has_phase(record, pass->phase))
 		return 0;
 	err = recording_read_samples(record, json_array_size(run_events(pass->run)), &pass->read);
 	samples_clear(&pass->known);
 	/* Damage may have taken a schedule's description and left its samples. */
 	for (size_t i = 0; i < pass->read.rows.count; i++)
 		if (!is_explored || pass->read.rows.at[i].subject == SUBJECT_BASELINE ||
-		    pass->read.rows.at[i].subject < pass->run->schedules.count)
+		    run_knows(pass->run, pass->read.rows.at[i].subject))
 			samples_append(&pass->known, &pass->read, i);
+	scales_apply(pass->run, record, &pass->known);
 	return err ?: pass->visit(&pass->known, pass->context);
 }
 
@@ -183,81 +278,5 @@ int run_visit_samples(const struct run *run, const char *phase,
 
 	samples_free(&pass.read);
 	samples_free(&pass.known);
-	return err;
-}
-
-/* Subjects by position: the baseline is 0, and schedule n is n + 1. */
-struct window {
-	u32 first, end;
-	size_t *starts, *filled; /* rows, for each position from `first` on */
-	struct samples samples;
-};
-
-static u32 count_at(const struct run *run, u32 position)
-{
-	return position ? run->sample_counts.at[position - 1] : run->baseline_samples;
-}
-
-static int fill_window(const struct samples *batch, void *context)
-{
-	struct window *window = context;
-	size_t events = window->samples.event_count;
-
-	for (size_t i = 0; i < batch->rows.count; i++) {
-		u32 index = batch->rows.at[i].subject + 1 - window->first;
-		size_t row;
-
-		/* A run that is still being taken has more samples by now. */
-		if (index >= window->end - window->first ||
-		    window->filled[index] == window->starts[index + 1])
-			continue;
-		row = window->filled[index]++;
-		window->samples.rows.at[row] = batch->rows.at[i];
-		if (events)
-			memcpy(window->samples.counts.at + row * events, samples_counts(batch, i),
-			       events * sizeof(u64));
-	}
-	return 0;
-}
-
-static void open_window(const struct run *run, struct window *window)
-{
-	size_t events = json_array_size(run_events(run)), rows = 0;
-
-	window->first = window->end;
-	while (window->end <= run->schedules.count && rows < WINDOW_SAMPLES / (1 + events / 3))
-		rows += count_at(run, window->end++);
-	window->starts = xcalloc(window->end - window->first + 1, sizeof(size_t));
-	for (u32 i = 0; i < window->end - window->first; i++)
-		window->starts[i + 1] = window->starts[i] + count_at(run, window->first + i);
-	window->filled = xmemdup(window->starts, (window->end - window->first) * sizeof(size_t));
-	window->samples.event_count = events;
-	window->samples.rows.at = xcalloc(rows, sizeof(struct sample));
-	window->samples.counts.at = xcalloc(rows * events, sizeof(u64));
-}
-
-int run_visit_subjects(const struct run *run, int (*visit)(u32, const struct samples *, void *),
-		       void *context)
-{
-	struct window window = { 0 };
-	int err = 0;
-
-	while (!err && window.end <= run->schedules.count) {
-		open_window(run, &window);
-		err = run_visit_samples(run, PHASE_EXPLORE, fill_window, &window);
-		for (u32 i = 0; i < window.end - window.first && !err; i++) {
-			size_t rows = window.filled[i] - window.starts[i];
-			struct samples own = window.samples;
-
-			own.rows.at += window.starts[i];
-			own.rows.count = rows;
-			own.counts.at += window.starts[i] * own.event_count;
-			own.counts.count = rows * own.event_count;
-			err = rows ? visit(window.first + i - 1, &own, context) : 0;
-		}
-		free(window.starts);
-		free(window.filled);
-		samples_free(&window.samples);
-	}
 	return err;
 }

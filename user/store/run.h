@@ -51,6 +51,17 @@ static inline const char *run_rank(const struct run *run, u32 subject)
 	return buffer_text(&run->schedules.ranks) + run->schedules.rank_offsets.at[subject];
 }
 
+/* False where damage took a schedule's description. It then has no samples, and an empty rank. */
+static inline bool run_knows(const struct run *run, u32 schedule)
+{
+	return schedule < run->schedules.count && *run_rank(run, schedule);
+}
+
+static inline bool run_is_complete(const struct run *run)
+{
+	return json_is_true(json_object_get(run_record(run, "end"), "complete"));
+}
+
 static inline const u8 *run_hash(const struct run *run, u32 schedule)
 {
 	return run->schedules.hashes.bytes + (size_t)schedule * RUN_HASH_BYTES;
@@ -75,7 +86,10 @@ static inline json_t *run_events(const struct run *run)
 	return json_object_get(run_record(run, "calibration"), "events");
 }
 
-/* Visits the samples of one phase, a batch at a time, in the order in which they were taken. */
+/*
+ * Visits the samples of one phase, a batch at a time, in the order in which they were taken. Those
+ * of jobs and shards come scaled by their own baseline.
+ */
 int run_visit_samples(const struct run *run, const char *phase,
 		      int (*visit)(const struct samples *batch, void *context), void *context);
 /*
