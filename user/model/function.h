@@ -49,8 +49,9 @@ struct function {
 	bool has_own_convention; /* its callers may count on any register */
 	bool has_callers;	 /* in its own object */
 	bool has_side_entries;
-	regset reserved; /* registers that unwinding reads at any moment */
-	regset saved;	 /* extra registers that are pushed around the whole function */
+	bool has_unknown_entries; /* control may reach blocks in ways that `successors` omits */
+	regset reserved;	  /* registers that unwinding reads at any moment */
+	regset saved;		  /* extra registers that are pushed around the whole function */
 };
 
 /* Where a block lies in laid-out code, and which of the code's relocations are its own. */

@@ -7,6 +7,7 @@ enum {
 	UNKNOWN,
 	STACK,
 	CONSTANT,
+	NUMBER, /* made of no pointer, although a program may use it as one */
 	FIRST_ARGUMENT,
 	FIRST_SYMBOL = FIRST_ARGUMENT + 6,
 	ORIGINS = 64
@@ -17,7 +18,7 @@ enum {
 /* No pointer fits in fewer bytes, not even as a distance. */
 #define POINTER_BYTES 4
 
-/* For each register, the origins of the pointers that went into its value. 0 is a plain number. */
+/* For each register, the origins that its value may have. */
 struct state {
 	u64 of[REG_LIMIT];
 };
@@ -25,8 +26,7 @@ struct state {
 /* A variable of known extent, or else all of a section. Undefined ones have their index. */
 struct variable {
 	u32 section;
-	bool is_whole_section;
-	u64 identity;
+	u64 start, size;
 };
 
 struct analysis {
@@ -42,7 +42,7 @@ static u64 origin_of_symbol(struct analysis *analysis, u32 index)
 {
 	const struct object *object = analysis->function->object;
 	const struct symbol *symbol = &object->symbols.at[index];
-	struct variable variable = { .identity = index };
+	struct variable variable = { .start = index };
 	size_t bit = FIRST_SYMBOL;
 
 	if (symbol->section == SHN_ABS || !index)
@@ -51,12 +51,14 @@ static u64 origin_of_symbol(struct analysis *analysis, u32 index)
 		if (!(object->sections.at[symbol->section].flags & SHF_WRITE) &&
 		    symbol->binding != STB_WEAK)
 			return BIT(CONSTANT);
-		variable = (struct variable){ symbol->section, !symbol->size, symbol->value };
+		variable = symbol->size ? (struct variable){ symbol->section, symbol->value,
+							     symbol->size }
+					: (struct variable){ symbol->section, 0, INT64_MAX };
 	}
 	while (bit < analysis->variable_end &&
 	       (analysis->variables[bit].section != variable.section ||
-		analysis->variables[bit].identity != variable.identity ||
-		analysis->variables[bit].is_whole_section != variable.is_whole_section))
+		analysis->variables[bit].start != variable.start ||
+		analysis->variables[bit].size != variable.size))
 		bit++;
 	if (bit == ORIGINS)
 		return BIT(UNKNOWN);
@@ -72,23 +74,37 @@ static u64 origin_of_fixups(struct analysis *analysis, const struct insn *insn, 
 	for (int i = 0; i < insn->fixup_count; i++)
 		if (insn->fixups[i].is_immediate == is_immediate && !insn->fixups[i].to_block)
 			origins |= origin_of_symbol(analysis, insn->fixups[i].target);
+	/* An executable has only the address, and that of x - 1 may lie in another section than x.
+	 */
+	if (origins && analysis->function->object->is_linked && !insn_accesses_memory(insn))
+		return BIT(UNKNOWN);
 	return origins;
+}
+
+static u64 origin_of_sum(u64 a, u64 b)
+{
+	return ((a | b) & ~BIT(NUMBER)) | (a & b & BIT(NUMBER));
+}
+
+/* The origins that are certainly pointers. Without a signature, an argument may be a count. */
+static u64 pointers_among(const struct analysis *analysis, u64 origins)
+{
+	return origins & (SYMBOLS | BIT(STACK) | BIT(CONSTANT) |
+			  (analysis->function->signature.known ? ARGUMENTS : 0));
 }
 
 static u64 origin_of_address(struct analysis *analysis, const struct insn *insn,
 			     const struct state *state)
 {
 	const struct address *address = &insn->address;
-	u64 origins = origin_of_fixups(analysis, insn, false);
+	u64 origins = origin_of_fixups(analysis, insn, false) ?: BIT(NUMBER);
 
 	if (address->base != REG_NONE)
-		origins |= state->of[address->base];
+		origins = origin_of_sum(origins, state->of[address->base]);
 	/* What is scaled is a count, unless nothing else could be the pointer. */
 	if (address->index != REG_NONE &&
-	    (address->scale == 1 ||
-	     !(origins & (SYMBOLS | BIT(STACK) | BIT(CONSTANT) |
-			  (analysis->function->signature.known ? ARGUMENTS : 0)))))
-		origins |= state->of[address->index];
+	    (address->scale == 1 || !pointers_among(analysis, origins)))
+		origins = origin_of_sum(origins, state->of[address->index]);
 	return origins;
 }
 
@@ -98,7 +114,8 @@ static u64 origin_of_inputs(struct analysis *analysis, const struct insn *insn,
 	u64 origins = origin_of_fixups(analysis, insn, true);
 
 	if (insn->is_sum)
-		return origins | origin_of_address(analysis, insn, state);
+		return origin_of_sum(origins ?: BIT(NUMBER),
+				     origin_of_address(analysis, insn, state));
 	for (int i = 0; i < insn->use_count; i++)
 		if ((insn->uses[i].role & (USE_READ | USE_ADDRESS)) == USE_READ &&
 		    !(insn->uses[i].reg == STACK_POINTER && (insn->uses[i].role & USE_WRITE)))
@@ -120,12 +137,22 @@ static void step_over_opaque(struct analysis *analysis, const struct insn *insn,
 	}
 }
 
+/* Only a sum keeps a pointer in its object. Other arithmetic may turn it into a distance to any. */
+static u64 origin_of_result(const struct analysis *analysis, const struct insn *insn, u64 inputs)
+{
+	if (insn->is_sum || (insn->address.is_in_got && !(insn->writes & ALL_FLAGS)))
+		return inputs;
+	return (inputs ?: BIT(NUMBER)) | (pointers_among(analysis, inputs) ? BIT(UNKNOWN) : 0);
+}
+
 static void step(struct analysis *analysis, struct insn *insn, struct state *state)
 {
 	u64 inputs = origin_of_inputs(analysis, insn, state);
 
 	if (insn_accesses_memory(insn)) {
-		insn->origins = origin_of_address(analysis, insn, state) ?: BIT(UNKNOWN);
+		insn->origins = origin_of_address(analysis, insn, state) ?: BIT(NUMBER);
+		if (insn->origins & BIT(NUMBER))
+			insn->origins = (insn->origins & ~BIT(NUMBER)) | BIT(UNKNOWN);
 		if (insn->address.is_in_got)
 			insn->origins = BIT(CONSTANT);
 		if (insn->address.segment && !(insn->origins & SYMBOLS))
@@ -136,10 +163,11 @@ static void step(struct analysis *analysis, struct insn *insn, struct state *sta
 	if (insn->is_opaque)
 		step_over_opaque(analysis, insn, state);
 	mask_for_each(reg, insn->writes & ALL_REGISTERS & ~BIT(STACK_POINTER))
-		state->of[reg] = inputs | (insn->merges & BIT(reg) ? state->of[reg] : 0);
+		state->of[reg] = origin_of_result(
+			analysis, insn, inputs | (insn->merges & BIT(reg) ? state->of[reg] : 0));
 	/* After a switch of stacks, the stack may be anywhere. */
 	if ((insn->writes & BIT(STACK_POINTER)) && !insn_accesses_memory(insn) &&
-	    (inputs & ~BIT(STACK)))
+	    (inputs & ~(BIT(STACK) | BIT(NUMBER))))
 		analysis->escaped |= BIT(STACK);
 }
 
@@ -151,7 +179,8 @@ static void describe_arguments(struct analysis *analysis, struct state *state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
 		kind += strspn(kind, "fdv");
-		state->of[registers[i]] = *kind == PARAMETER_INTEGER ? 0 : BIT(FIRST_ARGUMENT + i);
+		state->of[registers[i]] =
+			BIT(*kind == PARAMETER_INTEGER ? NUMBER : FIRST_ARGUMENT + i);
 		if (*kind == PARAMETER_RESTRICT)
 			analysis->restricted |= BIT(FIRST_ARGUMENT + i);
 		kind += *kind && *kind != PARAMETER_OTHER;
@@ -164,14 +193,17 @@ static struct state *initial_states(struct analysis *analysis)
 	struct state *states = xcalloc(function->blocks.count, sizeof(*states));
 
 	for (size_t i = 0; i < function->blocks.count; i++) {
-		for (int reg = 0; function->blocks.at[i].is_entry && reg < REG_LIMIT; reg++)
+		bool is_entry = function->blocks.at[i].is_entry || function->has_unknown_entries;
+
+		for (int reg = 0; is_entry && reg < REG_LIMIT; reg++)
 			states[i].of[reg] = BIT(UNKNOWN);
 		states[i].of[STACK_POINTER] = BIT(STACK);
 	}
 	/* Code for a fixed address has bare numbers that are pointers. */
 	if (!function->has_own_convention && !function->object->is_fixed)
 		describe_arguments(analysis, &states[0]);
-	if (function->has_side_entries || function->has_own_convention)
+	if (function->has_side_entries || function->has_unknown_entries ||
+	    function->has_own_convention)
 		analysis->escaped = UINT64_MAX;
 	return states;
 }
@@ -204,7 +236,8 @@ static bool may_overlap(const struct analysis *analysis, u64 a, u64 b)
 	if (BIT(a) & ARGUMENTS)
 		return !(analysis->no_alias && (BIT(b) & ARGUMENTS));
 	return first->section && first->section == second->section &&
-	       (first->is_whole_section || second->is_whole_section);
+	       (first->start - second->start < second->size ||
+		second->start - first->start < first->size);
 }
 
 static void fill_reach(const struct analysis *analysis)

@@ -263,6 +263,10 @@ static void add_flags(struct insn *insn, const struct decoded *decoded)
 		return;
 	insn->reads = flags_from(flags->tested);
 	insn->writes = flags_from(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+	/* Zydis omits the flags that these clear. */
+	if (IS_AMONG(decoded->head.mnemonic, MNEMONIC(VPTEST), MNEMONIC(VTESTPS),
+		     MNEMONIC(VTESTPD)))
+		insn->writes = ALL_FLAGS;
 	/* On some processors, undefined means unchanged. */
 	insn->merges = may_shift_by_zero(decoded) ? insn->writes : flags_from(flags->undefined);
 }

@@ -180,12 +180,30 @@ static void stop_unknown_blocks(struct function *function)
 				vec_push(&pending, *successor);
 		reached[index] = true;
 	}
-	for (u32 i = 0; i < function->blocks.count; i++)
+	for (u32 i = 0; i < function->blocks.count; i++) {
+		function->has_unknown_entries |= !reached[i];
 		if (function->frozen || !reached[i])
 			vec_for_each(insn, &function->blocks.at[i].insns)
 				insn->barrier = function->frozen ?: "no known path leads here";
+	}
 	vec_free(&pending);
 	free(reached);
+}
+
+/* The jump through a table may be in other code, such as the function's cold part. */
+static bool is_table_shared(const struct survey *survey)
+{
+	bool has_jump = false, leaves_for_neighbour = false;
+
+	vec_for_each(insn, &survey->insns) {
+		has_jump |= insn->flow == FLOW_INDIRECT;
+		if (insn_ends_block(insn) && insn->fixup_count && insn->fixups[0].is_immediate &&
+		    insn_target_block(insn) < 0)
+			leaves_for_neighbour |=
+				survey->function->object->symbols.at[insn->fixups[0].target].type ==
+				STT_SECTION;
+	}
+	return survey->has_table && (!has_jump || leaves_for_neighbour);
 }
 
 static void check_limits_of_movement(struct survey *survey)
@@ -225,8 +243,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 				   .signature = signature_find(object, entry->name),
 				   .pinned = object->is_linked ? "it is already linked" : NULL };
 	function->signature.returns = function->signature.returns ?: returns;
-	/* Compilers sign their work. One that gave signatures gave them for all that it compiled.
-	 */
+	/* Compilers sign their work. One that gave signatures gave them for all it compiled. */
 	function->is_hand_written =
 		!function->signature.known && (!object_find_section(object, ".comment") ||
 					       object_find_section(object, SIGNATURE_SECTION));
@@ -240,6 +257,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	check_limits_of_movement(&survey);
 	form_blocks(&survey);
 	connect_blocks(&survey);
+	function->has_unknown_entries = survey.takes_own_label || is_table_shared(&survey);
 	stop_unknown_blocks(function);
 	survey_conventions(&survey);
 

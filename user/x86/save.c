@@ -8,13 +8,10 @@
 #define PUSH 0x50
 #define POP 0x58
 #define REX_B 0x41
-#define NOT_KNOWN INT64_MIN
 
-/* Where rsp and rbp point, counted from the return address. */
-struct frame_state {
-	bool is_reached;
-	s64 rsp, rbp;
-};
+/* Positions on the stack count from the return address. */
+#define NOT_KNOWN INT64_MIN
+#define NOT_REACHED INT64_MAX
 
 struct stack_use {
 	bool is_understood; /* every exit and every access above the frame has been found */
@@ -28,113 +25,94 @@ bool x86_is_exit(const struct insn *insn)
 	       (insn->flow == FLOW_JUMP && insn_target_block(insn) < 0);
 }
 
-static s64 plus(s64 position, s64 distance)
+/* Where an instruction's address or sum points, if that follows from the stack pointer alone. */
+static s64 position_of(const struct insn *insn, s64 top)
 {
-	return position == NOT_KNOWN ? NOT_KNOWN : position + distance;
-}
-
-/* Where an instruction's address or sum points, leaving out any index. */
-static s64 position_of(const struct insn *insn, struct frame_state state)
-{
-	if (insn->address.base != RSP && insn->address.base != RBP)
+	if (top == NOT_KNOWN || insn->address.base != RSP || insn->address.index != REG_NONE)
 		return NOT_KNOWN;
-	return plus(insn->address.base == RSP ? state.rsp : state.rbp, insn->address.offset);
+	return top + insn->address.offset;
 }
 
-static struct frame_state step(const struct insn *insn, struct frame_state state)
+static s64 top_after(const struct insn *insn, s64 top)
 {
-	s64 sum = insn->is_sum && insn->address.index == REG_NONE ? position_of(insn, state)
-								  : NOT_KNOWN;
-	struct frame_state next = state;
-
-	if (insn->writes & BIT(RBP))
-		next.rbp = sum;
-	if (!(insn->writes & BIT(RSP)) || insn->flow != FLOW_NEXT)
-		return next;
+	if (top == NOT_KNOWN || !(insn->writes & BIT(RSP)) || insn->flow != FLOW_NEXT)
+		return top;
 	if (x86_is_push(insn) || x86_is_pop(insn))
-		next.rsp = plus(state.rsp, x86_is_pop(insn) ? WORD : -WORD);
-	else
-		next.rsp = x86_is_leave(insn) ? plus(state.rbp, WORD) : sum;
-	return next;
+		return top + (x86_is_pop(insn) ? WORD : -WORD);
+	return insn->is_sum ? position_of(insn, top) : NOT_KNOWN;
 }
 
-static bool merge_state(struct frame_state *into, struct frame_state from)
+/* The stack pointer at the start of each block. */
+static s64 *trace_stack(const struct function *function)
 {
-	struct frame_state before = *into;
+	s64 *tops = xcalloc(function->blocks.count, sizeof(*tops));
 
-	into->is_reached = true;
-	into->rsp = !before.is_reached || before.rsp == from.rsp ? from.rsp : NOT_KNOWN;
-	into->rbp = !before.is_reached || before.rbp == from.rbp ? from.rbp : NOT_KNOWN;
-	return !before.is_reached || before.rsp != into->rsp || before.rbp != into->rbp;
-}
-
-static struct frame_state *trace_frame(const struct function *function)
-{
-	struct frame_state *states = xcalloc(function->blocks.count, sizeof(*states));
-
-	states[0] = (struct frame_state){ true, 0, NOT_KNOWN };
+	for (size_t i = 1; i < function->blocks.count; i++)
+		tops[i] = NOT_REACHED;
 	for (bool changed = true; changed;) {
 		changed = false;
 		for (size_t i = 0; i < function->blocks.count; i++) {
-			struct frame_state state = states[i];
+			s64 top = tops[i];
 
-			if (!state.is_reached)
+			if (top == NOT_REACHED)
 				continue;
 			vec_for_each(insn, &function->blocks.at[i].insns)
-				state = step(insn, state);
-			vec_for_each(successor, &function->blocks.at[i].successors)
-				changed |= merge_state(&states[*successor], state);
+				top = top_after(insn, top);
+			vec_for_each(next, &function->blocks.at[i].successors) {
+				changed |= tops[*next] != top && tops[*next] != NOT_KNOWN;
+				tops[*next] = tops[*next] == NOT_REACHED || tops[*next] == top
+						      ? top
+						      : NOT_KNOWN;
+			}
 		}
 	}
-	return states;
+	return tops;
 }
 
-static void note_stack_use(struct insn *insn, struct frame_state state, struct stack_use *use)
+static void note_stack_use(struct insn *insn, s64 top, struct stack_use *use)
 {
-	regset pointers = BIT(RSP) | (state.rbp == NOT_KNOWN ? 0 : BIT(RBP));
-	s64 position = position_of(insn, state);
-	bool stays_in_frame = insn->is_sum && (insn->writes & (BIT(RSP) | BIT(RBP)));
+	/* These have a stack operand of their own, which hides any other. */
+	bool uses_top = insn->flow != FLOW_NEXT || x86_is_push(insn) || x86_is_pop(insn);
+	s64 position = position_of(insn, top);
 
 	if (x86_is_exit(insn))
-		use->is_understood &=
-			state.rsp == 0 && (insn->flow == FLOW_JUMP || insn->length <= 2);
-	if (insn->flow != FLOW_NEXT || x86_is_push(insn) || x86_is_pop(insn) ||
-	    x86_is_leave(insn)) {
-		/* These have a stack operand of their own, which hides any other. */
-		for (int i = 0; i < insn->use_count; i++)
-			if ((pointers & BIT(insn->uses[i].reg)) &&
-			    !(insn->uses[i].role & USE_FIXED) && (insn->uses[i].role & USE_READ))
-				use->is_understood = false;
-		return;
+		use->is_understood &= top == 0 && (insn->flow == FLOW_JUMP || insn->length <= 2);
+	/* Profilers expect the return address next to a saved frame pointer. */
+	if (insn->is_sum && insn->uses[0].reg == RBP && position == -WORD)
+		use->is_understood = false;
+	for (const struct use *operand = insn->uses; operand < insn->uses + insn->use_count;
+	     operand++) {
+		if (operand->reg != RSP)
+			continue;
+		if (uses_top)
+			use->is_understood &= (operand->role & USE_FIXED) != 0;
+		else if (!(insn->writes & BIT(RSP)))
+			use->leaks_address |=
+				!(operand->role & USE_ADDRESS) || position == NOT_KNOWN;
 	}
-	for (int i = 0; i < insn->use_count; i++)
-		if ((pointers & BIT(insn->uses[i].reg)) && (insn->uses[i].role & USE_READ) &&
-		    !stays_in_frame)
-			use->leaks_address |= !(insn->uses[i].role & USE_ADDRESS) ||
-					      insn->address.index != REG_NONE ||
-					      position == NOT_KNOWN;
-	use->leaks_address |= stays_in_frame && (insn->writes & BIT(RBP)) && position >= 0;
-	if (insn_accesses_memory(insn) && insn->address.index == REG_NONE && position >= 0)
+	if (!uses_top && insn_accesses_memory(insn) && position >= 0)
 		vec_push(&use->callers_side, insn);
 }
 
 static struct stack_use find_stack_use(const struct function *function)
 {
-	struct frame_state *states = trace_frame(function);
 	struct stack_use use = { .is_understood = true };
+	s64 *tops = trace_stack(function);
 
-	for (size_t i = 0; i < function->blocks.count; i++) {
+	for (size_t i = 0; i < function->blocks.count && use.is_understood; i++) {
 		const struct block *block = &function->blocks.at[i];
 		enum flow flow = block_last(block)->flow;
+		s64 top = tops[i] == NOT_REACHED ? NOT_KNOWN : tops[i];
 
-		use.is_understood &= states[i].is_reached && flow != FLOW_INDIRECT &&
-				     !(flow == FLOW_BRANCH && block->leaves);
+		use.is_understood =
+			flow != FLOW_INDIRECT && !(flow == FLOW_BRANCH && block->leaves);
 		vec_for_each(insn, &block->insns) {
-			note_stack_use(insn, states[i], &use);
-			states[i] = step(insn, states[i]);
+			use.is_understood &= top != NOT_KNOWN;
+			note_stack_use(insn, top, &use);
+			top = top_after(insn, top);
 		}
 	}
-	free(states);
+	free(tops);
 	return use;
 }
 
@@ -178,7 +156,8 @@ regset x86_savable(const struct function *function)
 	regset untouched = CALLEE_SAVED & ~function->reserved;
 
 	if (function->pinned || function->saved || function->has_side_entries ||
-	    function->has_own_convention || !has_plain_unwinding(function->frame))
+	    function->has_unknown_entries || function->has_own_convention ||
+	    !has_plain_unwinding(function->frame))
 		return 0;
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns) {

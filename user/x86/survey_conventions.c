@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the code outside a function may read: the System V convention, and its exceptions. */
-#include "x86/registers.h"
+#include "x86/decode.h"
 #include "x86/survey.h"
 
 #define EVERYTHING (ALL_REGISTERS | ALL_FLAGS)
@@ -8,9 +8,11 @@
 /* Beyond the arguments: an exception that unwinds through the call needs the preserved ones. */
 #define READ_BY_CALLS (GENERAL_REGISTERS | VECTOR_ARGUMENTS)
 
-static regset result_registers(enum value_type type)
+static regset result_registers(const struct signature *signature)
 {
-	switch (type) {
+	regset pairs = BIT(RAX) | BIT(RDX) | BIT(XMM0) | BIT(XMM0 + 1);
+
+	switch (signature->returns) {
 	case TYPE_VOID:
 	case TYPE_F80:
 		return 0;
@@ -24,24 +26,31 @@ static regset result_registers(enum value_type type)
 		return BIT(XMM0);
 	case TYPE_VECTOR:
 		return BIT(XMM0) | BIT(XMM0 + 1) | BIT(XMM0 + 2) | BIT(XMM0 + 3) | BIT(RAX);
+	case TYPE_I128:
+		return pairs;
 	default:
-		return BIT(RAX) | BIT(RDX) | BIT(XMM0) | BIT(XMM0 + 1);
+		/* LLVM returns larger aggregates in registers than C does. */
+		return pairs | (signature->known ? BIT(RCX) | BIT(XMM0 + 2) | BIT(XMM0 + 3) : 0);
 	}
 }
 
 static regset live_at_return(const struct function *function)
 {
-	regset live = PRESERVED | result_registers(function->signature.returns), clobbered = 0;
+	regset live = PRESERVED | result_registers(&function->signature);
+	regset clobbered = 0, restored = 0;
 
 	if (function->has_own_convention)
 		return EVERYTHING;
 	if (function->signature.known || !function->has_callers)
 		return live;
 	/* With -fipa-ra, gcc's callers keep values in whatever the function leaves alone. */
-	vec_for_each(block, &function->blocks)
-		vec_for_each(insn, &block->insns)
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns) {
 			clobbered |= insn->writes & ~insn->merges;
-	return live | (ALL_REGISTERS & ~clobbered);
+			restored |= insn->barrier && x86_is_pop(insn) ? insn->writes : 0;
+		}
+	}
+	return live | restored | (ALL_REGISTERS & ~clobbered);
 }
 
 /* The symbol that a call or jump goes to, directly or through the GOT. */

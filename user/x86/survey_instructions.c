@@ -4,6 +4,8 @@
 #include "x86/relocation.h"
 #include "x86/survey.h"
 
+#define CANARY_OFFSET 0x28 /* from the thread pointer */
+
 static void add_relocated_fixup(struct survey *survey, struct insn *insn, const struct shape *shape,
 				const struct relocation *relocation)
 {
@@ -160,6 +162,24 @@ static void keep_upper_parts(struct insn *insn)
 	x86_sum_up_uses(insn);
 }
 
+/* Compilers overwrite the stack protector's secret once it is stored. No copy may outlive that. */
+static void keep_canary_in_place(struct survey *survey)
+{
+	regset holders = 0;
+
+	vec_for_each(insn, &survey->insns) {
+		const struct address *address = &insn->address;
+		bool loads_canary = insn->loads && address->segment && address->base == REG_NONE &&
+				    !address->symbol && address->offset == CANARY_OFFSET;
+
+		for (int i = 0; i < insn->use_count; i++)
+			if ((insn->uses[i].role & USE_WRITE) &&
+			    (loads_canary || (holders & BIT(insn->uses[i].reg))))
+				insn->uses[i].role |= USE_FIXED;
+		holders = loads_canary ? insn->writes : holders & ~insn->writes;
+	}
+}
+
 void survey_instructions(struct survey *survey)
 {
 	const struct function *function = survey->function;
@@ -188,4 +208,5 @@ void survey_instructions(struct survey *survey)
 	if (has_avx)
 		vec_for_each(insn, &survey->insns)
 			keep_upper_parts(insn);
+	keep_canary_in_place(survey);
 }
