@@ -5,8 +5,11 @@
 
 #include "base/process.h"
 #include "measure/host.h"
+#include "measure/neighbour.h"
 #include "report/space.h"
 #include "report/terminal.h"
+#include "trace/blame.h"
+#include "x86/lift.h"
 
 #define DEFAULT_TIMEOUT 5.0
 #define MOST_CALLS 1000000000
@@ -14,7 +17,8 @@
 const struct option_group measure_group = {
 	"Measuring",
 	(const struct option_spec[]){
-		{ "backend", OPTION_CHOICE, "auto|kmod|tsc", "auto takes the quietest that works" },
+		{ "backend", OPTION_CHOICE, "auto|kmod|perf|tsc",
+		  "auto takes the quietest that works" },
 		{ "core", OPTION_NUMBER, "N", "the CPU to measure on (default: a free one)", 0,
 		  8191 },
 		{ "interrupts", OPTION_CHOICE, "masked|abort",
@@ -25,6 +29,12 @@ const struct option_group measure_group = {
 		  MOST_CALLS },
 		{ "timeout", OPTION_DURATION, "TIME",
 		  "for one sample (default 5s); prepare gets four times that" },
+		{ "events", OPTION_TEXT, "LIST",
+		  "count these too: cycles, instructions, ports, frontend-stalls, ..." },
+		{ "trace", OPTION_FLAG, NULL, "find out with BPF what interrupted each sample" },
+		{ "neighbour", OPTION_TEXT, "KERNEL",
+		  "run this file's compute on the SMT sibling meanwhile" },
+		{ "neighbour-core", OPTION_NUMBER, "N", "run it on this CPU instead", 0, 8191 },
 		SEED_OPTION,
 		{ 0 } }
 };
@@ -50,6 +60,8 @@ int measuring_harness_options(const struct invocation *invocation, struct harnes
 		.backend_options.timeout = option_seconds(invocation, "timeout", DEFAULT_TIMEOUT),
 		.calls = option_number(invocation, "calls", 0),
 		.warmup = (s64)option_number(invocation, "warmup", -1),
+		.events = option_text(invocation, "events"),
+		.observer = option_given(invocation, "trace") ? &blame_observer : NULL,
 	};
 	if (option_given(invocation, "interrupts"))
 		options->backend_options.interrupts = option_is(invocation, "interrupts", "masked")
@@ -57,6 +69,72 @@ int measuring_harness_options(const struct invocation *invocation, struct harnes
 							      : INTERRUPTS_ABORT;
 	return host_choose_core((s64)option_number(invocation, "core", -1),
 				&options->backend_options.core);
+}
+
+static int choose_neighbours_core(const struct invocation *invocation, int measured, int *core)
+{
+	int sibling = host_sibling(measured);
+
+	*core = (int)option_number(invocation, "neighbour-core", sibling);
+	if (option_number(invocation, "jobs", 1) != 1)
+		return fail(EUSAGE,
+			    "--neighbour competes with one core, so it cannot go with --jobs");
+	if (*core < 0)
+		return fail(
+			ENODEV,
+			"core %d has no SMT sibling online; turn SMT on, or name another CPU with --neighbour-core",
+			measured);
+	if (*core == measured)
+		return fail(
+			EUSAGE,
+			"the neighbour cannot run on core %d, which is the measured one; give --core and --neighbour-core different CPUs",
+			measured);
+	if (*core != sibling)
+		notice("Linux does not know CPU %d as a sibling of core %d, so the neighbour may share only outer caches and memory",
+		       *core, measured);
+	return 0;
+}
+
+static int load_competitor(const struct invocation *invocation, struct competitor *competitor)
+{
+	struct compile_options options = input_compile_options(invocation);
+	struct workload_options workload = { "compute",
+					     .seed = option_number(invocation, "seed", 1) };
+	const struct object *owner;
+	struct object *object;
+	u32 symbol;
+	int err = compile_file(option_text(invocation, "neighbour"), &options, &object);
+
+	if (err)
+		return err;
+	vec_push(&competitor->program.objects, object);
+	if (!program_has_function(&competitor->program, workload.entry))
+		return fail(
+			ENOENT,
+			"the neighbour %s must define 'compute', without arguments, and may define 'prepare'",
+			object->name);
+	err = program_find_function(&competitor->program, workload.entry, &owner, &symbol);
+	err = err ?: x86_lift(owner, symbol, TYPE_UNKNOWN, &competitor->function);
+	return err
+		       ?: workload_init(&competitor->workload, &competitor->program,
+					competitor->function, &workload);
+}
+
+static int start_competitor(const struct invocation *invocation, struct measuring *measuring)
+{
+	struct backend_options options = measuring->study.options.backend_options;
+	struct competitor *competitor = &measuring->competitor;
+	int err;
+
+	if (!option_given(invocation, "neighbour"))
+		return option_given(invocation, "neighbour-core")
+			       ? option_require(invocation, "neighbour")
+			       : 0;
+	err = choose_neighbours_core(invocation, options.core, &options.core);
+	err = err ?: load_competitor(invocation, competitor);
+	err = err ?: neighbour_start(&competitor->workload, &options, &competitor->neighbour);
+	measuring->study.options.neighbour = competitor->neighbour;
+	return err;
 }
 
 int measuring_load(struct invocation *invocation, struct measuring *measuring)
@@ -75,9 +153,10 @@ int measuring_load(struct invocation *invocation, struct measuring *measuring)
 					   .random = { option_number(invocation, "seed", 1) } };
 	options = measuring_workload_options(invocation, input->entry);
 	err = measuring_harness_options(invocation, &measuring->study.options);
-	return err
-		       ?: workload_init(&measuring->workload, &input->program, input->space->input,
-					&options);
+	err = err
+		      ?: workload_init(&measuring->workload, &input->program, input->space->input,
+				       &options);
+	return err ?: start_competitor(invocation, measuring);
 }
 
 int measuring_open(const struct invocation *invocation, struct measuring *measuring)
@@ -97,6 +176,10 @@ int measuring_open(const struct invocation *invocation, struct measuring *measur
 
 void measuring_free(struct measuring *measuring)
 {
+	neighbour_stop(measuring->competitor.neighbour);
+	workload_free(&measuring->competitor.workload);
+	function_free(measuring->competitor.function);
+	program_free(&measuring->competitor.program);
 	workload_free(&measuring->workload);
 	input_free(&measuring->input);
 }

@@ -17,13 +17,25 @@ extern const struct option_group measure_group;
 		"force", OPTION_FLAG, NULL, "replace a run that is already there" \
 	}
 
+/* The kernel of --neighbour. */
+struct competitor {
+	struct program program;
+	struct function *function;
+	struct workload workload;
+	struct neighbour *neighbour;
+};
+
 struct measuring {
 	struct input input;
 	struct workload workload;
 	struct study study;
+	struct competitor competitor;
 };
 
-/* Loads the input and fills what a study borrows. Call measuring_free even if it fails. */
+/*
+ * Loads the input, fills what a study borrows and starts any neighbour. Call measuring_free even if
+ * it fails.
+ */
 int measuring_load(struct invocation *invocation, struct measuring *measuring);
 /* Opens the study in the folder of -o. From here on, Ctrl-C only asks to stop. */
 int measuring_open(const struct invocation *invocation, struct measuring *measuring);

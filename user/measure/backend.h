@@ -7,6 +7,7 @@
 #define ORDO_MEASURE_BACKEND_H
 
 #include "base/buffer.h"
+#include "measure/events.h"
 #include "measure/image.h"
 
 /* Bytes for a code, constant or scratch segment. They stay there for later jobs. */
@@ -30,6 +31,12 @@ struct batch {
 	VEC(struct patch) patches;
 	struct buffer patch_bytes;
 	struct buffer outputs; /* the backend appends the image's `output_size` bytes per job */
+
+	/* What is counted around the timed calls, all at once; at most STUB_COUNTERS. */
+	const struct event *events;
+	size_t event_count;
+	VEC(u64) counts; /* the backend appends `event_count` per job */
+	int refusal;	 /* the errno that the events were refused with */
 };
 
 enum fault_class {
@@ -72,7 +79,8 @@ struct backend_ops {
 		    struct backend **backend, struct buffer *why);
 	/*
 	 * Runs a batch of any size in order. -EFAULT means that a job faulted or timed out: it is
-	 * described in `fault` and not reported. Any other error is reported.
+	 * described in `fault` and not reported. Nor is -ENODATA, which means that the events
+	 * cannot be counted, for the batch's `refusal`. Any other error is reported.
 	 */
 	int (*run)(struct backend *backend, struct batch *batch, struct fault *fault);
 	void (*close)(struct backend *backend);
@@ -83,6 +91,6 @@ struct backend {
 	const struct backend_ops *ops;
 };
 
-extern const struct backend_ops backend_kmod, backend_tsc;
+extern const struct backend_ops backend_kmod, backend_perf, backend_tsc;
 
 #endif

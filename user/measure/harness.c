@@ -5,6 +5,7 @@
 
 #include "measure/canary.h"
 #include "measure/jobs.h"
+#include "measure/neighbour.h"
 #include "measure/prepare.h"
 
 /* Setting up may take this many times as long as one sample. */
@@ -12,7 +13,8 @@
 #define BATCH_SECONDS 0.01
 #define LARGEST_BATCH 512
 
-static const struct backend_ops *const backends[] = { &backend_kmod, &backend_tsc };
+const struct backend_ops *const harness_backends[] = { &backend_kmod, &backend_perf, &backend_tsc,
+						       NULL };
 
 static int report_fault(const struct harness *harness, const char *who, const struct fault *fault)
 {
@@ -102,67 +104,141 @@ static int take_reference(struct harness *harness, struct stub_input input, stru
 
 static int start_up(struct harness *harness, struct fault *fault)
 {
+	const struct counting *counting = &harness->counting;
 	struct outcome first;
 	int err = take_reference(harness, (struct stub_input){ .calls = 1 }, &first, fault);
 
 	if (err)
 		return err;
 	harness->first_result = first.result;
-	if (harness->options.calibration)
+	if (harness->options.calibration) {
 		harness->calibration = *harness->options.calibration;
-	else
+	} else {
 		err = calibrate(harness, fault);
+		harness->calibration.sample_seconds *= (double)counting->passes.count;
+		harness->calibration.counts_cycles = !counting->cycles_refusal;
+		harness->calibration.cycle_overhead = (double)counting->passes.at->overheads[0];
+		harness->calibration.events_hash = counting->hash;
+		harness->calibration.has_neighbour = harness->options.neighbour;
+	}
 	return err ?: take_reference(harness, sample_input(harness), &harness->reference, fault);
 }
 
-/* -ENODEV means that this backend cannot do it, for a reason that is appended to `why`. */
-static int try_backend(struct harness *harness, const struct backend_ops *ops, struct buffer *why)
+static int report_lost_counter(const struct harness *harness)
 {
-	bool can_fall_back = !harness->options.backend && ops == &backend_kmod;
-	struct fault fault;
-	int err;
+	struct buffer why = { 0 };
 
-	if (ops->open(&harness->linked.image, &harness->options.backend_options, &harness->backend,
-		      why))
-		return -ENODEV;
-	err = start_up(harness, &fault);
-	if (err != -EFAULT)
+	event_explain(harness->batch.events, harness->batch.refusal, &why);
+	notice("the counters have stopped: %s", buffer_text(&why));
+	buffer_free(&why);
+	return -EBUSY;
+}
+
+/* Costs keep their unit throughout a run, and without cycles or events perf is only tsc. */
+static int start_counting(struct harness *harness, struct buffer *why)
+{
+	const struct harness_options *options = &harness->options;
+	const struct backend_ops *ops = harness->backend->ops;
+	bool wants_cycles =
+		options->calibration ? options->calibration->counts_cycles : ops != &backend_tsc;
+	bool needs_cycles = options->calibration
+				    ? wants_cycles
+				    : ops == &backend_perf && !options->backend && !options->events;
+	struct event cycles = event_cycles(&harness->counting.pmu);
+	int err = counting_plan(harness, wants_cycles && ops != &backend_tsc, why);
+
+	if (err || !needs_cycles || !harness->counting.cycles_refusal)
 		return err;
+	buffer_printf(why, "cannot count cycles: ");
+	event_explain(&cycles, harness->counting.cycles_refusal, why);
+	return -ENODEV;
+}
+
+/* -ENODEV means that this backend cannot do it, for a reason that is appended to `why`. */
+static int start_backend(struct harness *harness, struct buffer *why)
+{
+	bool can_fall_back = (!harness->options.backend || harness->options.why) &&
+			     harness->backend->ops == &backend_kmod;
+	struct fault fault;
+	int err = start_counting(harness, why) ?: start_up(harness, &fault);
+
+	if (err != -EFAULT)
+		return err == -ENODATA ? report_lost_counter(harness) : err;
 	if (!can_fall_back ||
 	    (fault.class != FAULT_TIMEOUT && !fault_import(&harness->linked, &fault)))
 		return report_fault(harness, callable_name(harness->workload->entry), &fault);
 	buffer_printf(why, "the kernel ");
 	fault_describe(harness, &fault, why);
-	ops->close(harness->backend);
-	harness->backend = NULL;
-	harness->input = (struct stub_input){ 0 };
-	jobs_clear(harness);
 	return -ENODEV;
+}
+
+static int try_backend(struct harness *harness, const struct backend_ops *ops, struct buffer *why)
+{
+	int err;
+
+	if (ops->open(&harness->linked.image, &harness->options.backend_options, &harness->backend,
+		      why))
+		return -ENODEV;
+	err = start_backend(harness, why);
+	if (err == -ENODEV) {
+		ops->close(harness->backend);
+		harness->backend = NULL;
+		jobs_clear(harness);
+	}
+	return err;
 }
 
 static int choose_backend(struct harness *harness)
 {
 	const char *wanted = harness->options.backend;
-	struct buffer why = { 0 };
+	struct buffer own = { 0 }, *why = harness->options.why ?: &own;
 	int err = -ENODEV;
 
-	for (size_t i = 0; i < ARRAY_SIZE(backends) && err == -ENODEV; i++) {
-		size_t known = why.size;
+	for (const struct backend_ops *const *ops = harness_backends; *ops && err == -ENODEV;
+	     ops++) {
+		size_t known = why->size;
 
-		if (wanted && !equals(wanted, backends[i]->name))
+		if (wanted ? !equals(wanted, (*ops)->name)
+			   : *ops == &backend_tsc && harness->options.events)
 			continue;
-		buffer_printf(&why, "\n  %s: ", backends[i]->name);
-		err = try_backend(harness, backends[i], &why);
+		if (why == &own || !wanted)
+			buffer_printf(why, "\n  %s: ", (*ops)->name);
+		err = try_backend(harness, *ops, why);
 		if (err != -ENODEV)
-			buffer_truncate(&why, known);
+			buffer_truncate(why, known);
 	}
-	if (err == -ENODEV)
-		notice("cannot use the %s backend:%s", wanted ?: "tsc", buffer_text(&why));
+	if (err == -ENODEV && why == &own && wanted)
+		notice("cannot use the %s backend:%s", wanted, buffer_text(why));
+	else if (err == -ENODEV && why == &own)
+		notice("no backend can do this:%s", buffer_text(why));
 	else if (!err && !wanted)
 		notice("using the %s backend, the quietest that works here%s",
-		       harness->backend->ops->name, buffer_text(&why));
-	buffer_free(&why);
+		       harness->backend->ops->name, buffer_text(why));
+	buffer_free(&own);
 	return err;
+}
+
+static void describe_counting(const struct counting *counting)
+{
+	if (counting->list.note)
+		notice("%s has no counters for ports, so 'ports' counts the nearest there is: %s",
+		       counting->pmu.microarchitecture->name, counting->list.note);
+	if (counting->passes.count > 1)
+		notice("the events need more counters than are free, so each sample is taken in %zu passes",
+		       counting->passes.count);
+}
+
+static int check_same_run(const struct harness *harness)
+{
+	const struct calibration *run = harness->options.calibration;
+
+	if (run && run->events_hash != harness->counting.hash)
+		return fail(EINVAL,
+			    "the run began with other events; give the same --events as then");
+	if (run && run->has_neighbour != (harness->options.neighbour != NULL))
+		return fail(EINVAL, "the run began %s --neighbour, and must go on so",
+			    run->has_neighbour ? "with" : "without");
+	return 0;
 }
 
 int harness_open(const struct workload *workload, const struct harness_options *options,
@@ -173,9 +249,15 @@ int harness_open(const struct workload *workload, const struct harness_options *
 
 	harness->workload = workload;
 	harness->options = *options;
-	err = build_image(harness);
+	err = counting_init(&harness->counting, options->events, options->backend_options.core);
+	err = err ?: check_same_run(harness);
+	err = err ?: build_image(harness);
 	err = err ?: prepare(harness);
 	err = err ?: choose_backend(harness);
+	if (!err && !options->calibration)
+		describe_counting(&harness->counting);
+	if (!err && options->observer)
+		err = options->observer->open(harness, &harness->observer);
 	if (err)
 		harness_close(harness);
 	*result = err ? NULL : harness;
@@ -186,15 +268,19 @@ void harness_close(struct harness *harness)
 {
 	if (!harness)
 		return;
+	if (harness->observer)
+		harness->options.observer->close(harness->observer, harness);
+	if (!harness->options.calibration)
+		counting_warn_of_zeros(&harness->counting);
 	if (harness->backend)
 		harness->backend->ops->close(harness->backend);
 	slot_free(&harness->slot);
 	link_free(&harness->linked);
 	object_free(harness->argument_object);
-	vec_free(&harness->batch.jobs);
-	vec_free(&harness->batch.patches);
-	buffer_free(&harness->batch.patch_bytes);
-	buffer_free(&harness->batch.outputs);
+	counting_free(&harness->counting);
+	batch_free(&harness->batch);
+	batch_free(&harness->undo);
+	vec_free(&harness->windows);
 	vec_free(&harness->subjects);
 	samples_free(&harness->samples);
 	json_decref(harness->notes);
@@ -249,44 +335,89 @@ static void mark_slow_samples(struct harness *harness)
 	free(readings);
 }
 
+/* The first pass gives the cost. */
 static void add_sample(struct harness *harness, size_t job)
 {
 	const struct calibration *calibration = &harness->calibration;
 	struct stub_output output = jobs_output(harness, job);
 	double ticks = fmax((double)(output.end - output.start) - calibration->overhead, 1);
+	double cycles = ticks / calibration->ticks_per_cycle;
 
+	if (calibration->counts_cycles)
+		cycles = fmax((double)harness->batch.counts.at[job * harness->batch.event_count] -
+				      calibration->cycle_overhead,
+			      1);
 	*vec_add(&harness->samples.rows) = (struct sample){
 		.subject = harness->subjects.at[job],
-		.disturbed = output.uninterrupted ? 0 : DISTURBED_INTERRUPT,
-		.cost = (float)(ticks / calibration->ticks_per_cycle / (double)calibration->calls),
+		.cost = (float)(cycles / (double)calibration->calls),
 		.time = (float)((double)(s64)(output.start - calibration->epoch) /
 				calibration->ticks_per_second),
 		.ticks = (u64)ticks,
 	};
-	harness->seconds_in_kernel += (ticks + (double)(output.warmup_end - output.warmup_start)) /
-				      calibration->ticks_per_second;
+	for (size_t i = 0; i < harness->samples.event_count; i++)
+		vec_push(&harness->samples.counts, 0);
 }
 
-int harness_run(struct harness *harness)
+static void add_window(struct harness *harness, size_t job)
 {
-	struct fault fault;
-	int err = harness->subjects.count ? jobs_run(harness, &fault) : 0;
+	struct stub_output output = jobs_output(harness, job);
 
-	samples_clear(&harness->samples);
+	*vec_add(&harness->windows) = (struct window){ output.start, output.end };
+	if (!output.uninterrupted)
+		harness->samples.rows.at[job].disturbed |= DISTURBED_INTERRUPT;
+	harness->retakes += harness->batch.jobs.at[job].retakes;
+	harness->seconds_in_kernel +=
+		(fmax((double)(output.end - output.start) - harness->calibration.overhead, 1) +
+		 (double)(output.warmup_end - output.warmup_start)) /
+		harness->calibration.ticks_per_second;
+}
+
+static int run_pass(struct harness *harness, const struct pass *pass)
+{
+	bool is_first = pass == harness->counting.passes.at;
+	struct fault fault;
+	int err = is_first ? 0 : jobs_rewind(harness, &fault);
+
+	counting_select(harness, pass);
+	err = err ?: jobs_run(harness, &fault);
 	if (err == -EFAULT) {
 		harness->failure.subject =
 			harness->subjects.at[MIN(fault.job, harness->subjects.count - 1)];
 		fault_describe(harness, &fault, &harness->failure.text);
 	}
 	if (err)
-		return err;
+		return err == -ENODATA ? report_lost_counter(harness) : err;
 	for (size_t job = 0; job < harness->subjects.count; job++) {
 		err = verify(harness, job);
 		if (err)
 			return err;
-		add_sample(harness, job);
+		if (is_first)
+			add_sample(harness, job);
+		add_window(harness, job);
+		counting_collect(harness, pass, job);
 	}
-	mark_slow_samples(harness);
+	if (!harness->options.neighbour)
+		mark_slow_samples(harness);
+	return 0;
+}
+
+int harness_run(struct harness *harness)
+{
+	int err = 0;
+
+	samples_clear(&harness->samples);
+	harness->samples.event_count = harness->counting.list.columns.count;
+	harness->windows.count = 0;
+	if (!harness->subjects.count)
+		return 0;
+	vec_for_each(pass, &harness->counting.passes)
+		err = err ?: run_pass(harness, pass);
+	if (!err && harness->options.neighbour)
+		err = neighbour_check(harness->options.neighbour);
+	if (err)
+		return err;
+	if (harness->observer)
+		harness->options.observer->review(harness->observer, harness);
 	harness->subjects.count = 0;
 	jobs_clear(harness);
 	return 0;
@@ -299,7 +430,7 @@ size_t harness_batch_size(const struct harness *harness)
 
 const char *harness_unit(const struct harness *harness)
 {
-	return "estimated cycles";
+	return harness->calibration.counts_cycles ? "cycles" : "estimated cycles";
 }
 
 void harness_print_result(const struct harness *harness, const struct stub_result *result,

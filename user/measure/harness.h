@@ -7,6 +7,7 @@
 #define ORDO_MEASURE_HARNESS_H
 
 #include "base/json.h"
+#include "measure/counting.h"
 #include "measure/slot.h"
 #include "measure/workload.h"
 #include "model/sample.h"
@@ -19,6 +20,25 @@ struct calibration {
 	double canary_floor;   /* ticks that the canary takes on a quiet core */
 	double sample_seconds; /* warm-up included */
 	u64 epoch;	       /* the tick from which samples' times count */
+	bool counts_cycles;    /* or else costs are estimated from ticks */
+	double cycle_overhead; /* counted in a sample of no calls */
+	u64 events_hash;       /* of the columns' names */
+	bool has_neighbour;
+};
+
+/* When the timed calls of a sample ran, in ticks. */
+struct window {
+	u64 start, end;
+};
+
+struct harness;
+struct neighbour;
+
+/* Watches a harness's core, and may add to the samples and the notes after each run. */
+struct observer_ops {
+	int (*open)(const struct harness *harness, void **observer);
+	void (*review)(void *observer, struct harness *harness);
+	void (*close)(void *observer, const struct harness *harness);
 };
 
 struct harness_options {
@@ -30,6 +50,12 @@ struct harness_options {
 	u32 input_seed; /* if not 0, the arguments and rand() differ from the workload's own */
 	/* Taken over instead of calibrating, for a further process of one run. Can be NULL. */
 	const struct calibration *calibration;
+	const char *events;		     /* as for --events, or NULL */
+	const struct observer_ops *observer; /* can be NULL */
+	/* If set, a slow core is intended, and the canary marks no sample. */
+	const struct neighbour *neighbour;
+	/* If set, gets the reason for -ENODEV, which is then not reported. */
+	struct buffer *why;
 };
 
 /* What a sample leaves behind. */
@@ -54,15 +80,23 @@ struct harness {
 	struct calibration calibration;
 	struct stub_result first_result; /* of a single call of the untouched function */
 	struct outcome reference;	 /* of one sample of it */
+	struct counting counting;
+	void *observer;
 
 	struct batch batch;
-	struct stub_input input; /* as the jobs so far leave it */
-	VEC(u32) subjects;	 /* of the queued jobs */
-	struct samples samples;	 /* of the last run */
-	json_t *notes;		 /* more about that run, for the log; may be NULL */
+	struct batch undo;	    /* of its patches, where it runs in several passes */
+	struct stub_input input;    /* as the jobs so far leave it */
+	VEC(u32) subjects;	    /* of the queued jobs */
+	struct samples samples;	    /* of the last run */
+	VEC(struct window) windows; /* of those: all the first pass's, then the second's */
+	json_t *notes;		    /* more about that run, for the log; may be NULL */
 	struct failure failure;
 	double seconds_in_kernel;
+	u64 retakes; /* attempts that the backend threw away */
 };
+
+/* Quietest first; NULL after the last. */
+extern const struct backend_ops *const harness_backends[];
 
 /* Links, prepares, calibrates and takes the reference from the untouched program. */
 int harness_open(const struct workload *workload, const struct harness_options *options,

@@ -2,13 +2,14 @@
 #include "measure/host.h"
 
 #include <cpuid.h>
+#include <ctype.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 
-#define CPU_FOLDER "/sys/devices/system/cpu"
 #define HYPERVISOR_BIT BIT(31)
 
 char *host_read_line(const char *path)
@@ -31,9 +32,21 @@ static void add_setting(json_t *host, const char *key, const char *folder, const
 	free(path);
 }
 
+struct processor host_processor(void)
+{
+	unsigned int signature = 0, features = 0, vendor = 0, unused;
+
+	__get_cpuid(0, &unused, &vendor, &unused, &unused);
+	__get_cpuid(1, &signature, &unused, &features, &unused);
+	return (struct processor){ vendor == signature_AMD_ebx, features & HYPERVISOR_BIT,
+				   (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
+				   (signature >> 4 & 0xf) | (signature >> 12 & 0xf0) };
+}
+
 static void add_processor(json_t *host)
 {
-	unsigned int brand[13] = { 0 }, signature = 0, features = 0, unused, family, model;
+	struct processor processor = host_processor();
+	unsigned int brand[13] = { 0 };
 	char *name = (char *)brand;
 
 	for (size_t i = 0; i < 3; i++)
@@ -41,13 +54,40 @@ static void add_processor(json_t *host)
 			    &brand[4 * i + 3]);
 	for (size_t end = strlen(name); end && name[end - 1] == ' ';)
 		name[--end] = 0;
-	__get_cpuid(1, &signature, &unused, &features, &unused);
-	family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-	model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
 	json_object_set_new(host, "cpu", json_text(name + strspn(name, " ")));
-	json_object_set_new(host, "family", json_integer(family));
-	json_object_set_new(host, "model", json_integer(model));
-	json_object_set_new(host, "hypervisor", json_boolean(features & HYPERVISOR_BIT));
+	json_object_set_new(host, "family", json_integer(processor.family));
+	json_object_set_new(host, "model", json_integer(processor.model));
+	json_object_set_new(host, "hypervisor", json_boolean(processor.has_hypervisor));
+}
+
+bool host_list_has(const char *list, int core)
+{
+	for (char *end; list && isdigit((u8)*list); list = end + (*end == ',')) {
+		long first = strtol(list, &end, 10),
+		     last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+
+		if (core >= first && core <= last)
+			return true;
+	}
+	return false;
+}
+
+bool host_has_pmu(void)
+{
+	return !access(PMU_FOLDER "/cpu", F_OK) || !access(PMU_FOLDER "/cpu_core", F_OK);
+}
+
+int host_sibling(int core)
+{
+	char *path = xasprintf(CPU_FOLDER "/cpu%d/topology/thread_siblings_list", core);
+	char *list = host_read_line(path);
+	int sibling = CPU_SETSIZE - 1;
+
+	while (sibling >= 0 && (sibling == core || !host_list_has(list, sibling)))
+		sibling--;
+	free(list);
+	free(path);
+	return sibling;
 }
 
 json_t *host_describe(int core)

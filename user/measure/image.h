@@ -35,6 +35,7 @@ struct image {
 	u64 thread_pointer; /* an FS base whose control block lies in the image */
 	u64 output;	    /* where the stub leaves its readings, in a scratch segment */
 	u32 output_size;
+	u64 counters; /* the stub's table of what to read, in a scratch segment */
 	u64 thread_data, thread_data_size; /* in a data segment, below the thread pointer */
 };
 

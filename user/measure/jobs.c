@@ -8,7 +8,7 @@ void jobs_add(struct harness *harness, struct stub_input input, bool wants_diges
 						vec_last(&batch->jobs)->patch_count
 				      : 0;
 
-	if (memcmp(&input, &harness->input, sizeof(input)) != 0)
+	if (!batch->jobs.count || memcmp(&input, &harness->input, sizeof(input)) != 0)
 		batch_add_patch(batch, harness->linked.stub_input, &input, sizeof(input));
 	harness->input = input;
 	*vec_add(&batch->jobs) = (struct job){ first, batch->patches.count - first, wants_digest };
@@ -70,9 +70,24 @@ struct outcome jobs_outcome(const struct harness *harness, size_t job)
 	return (struct outcome){ result, harness->batch.jobs.at[job].digest };
 }
 
+int jobs_rewind(struct harness *harness, struct fault *fault)
+{
+	struct batch *undo = &harness->undo;
+
+	if (!undo->jobs.count) {
+		for (size_t i = 0; i < undo->patches.count / 2; i++)
+			SWAP(undo->patches.at[i], undo->patches.at[undo->patches.count - 1 - i]);
+		batch_add_patch(undo, harness->linked.stub_input, &(struct stub_input){ 0 },
+				sizeof(struct stub_input));
+		*vec_add(&undo->jobs) = (struct job){ 0, undo->patches.count };
+	}
+	buffer_truncate(&harness->batch.outputs, 0);
+	harness->batch.counts.count = 0;
+	return harness->backend->ops->run(harness->backend, undo, fault);
+}
+
 void jobs_clear(struct harness *harness)
 {
-	harness->batch.jobs.count = harness->batch.patches.count = 0;
-	buffer_truncate(&harness->batch.patch_bytes, 0);
-	buffer_truncate(&harness->batch.outputs, 0);
+	batch_clear(&harness->batch);
+	batch_clear(&harness->undo);
 }

@@ -12,6 +12,8 @@ int jobs_run(struct harness *harness, struct fault *fault);
 /* Of a job that has run, until the batch is cleared. */
 struct stub_output jobs_output(const struct harness *harness, size_t job);
 struct outcome jobs_outcome(const struct harness *harness, size_t job);
+/* Forgets the results and takes back the variants' patches, so that the batch can run again. */
+int jobs_rewind(struct harness *harness, struct fault *fault);
 void jobs_clear(struct harness *harness);
 
 /* Fills the harness's calibration, using the untouched function. */

@@ -367,6 +367,7 @@ static void finish_image(struct linker *linker)
 	image->entry = definition_of(linker, STUB_ENTRY)->address;
 	image->output = definition_of(linker, STUB_OUTPUT)->address;
 	image->output_size = sizeof(struct stub_output);
+	image->counters = definition_of(linker, STUB_COUNTER_TABLE)->address;
 	linker->linked->stub_input = definition_of(linker, STUB_INPUT)->address;
 	store_integer(control_block, sizeof(u64), image->thread_pointer);
 	store_integer(control_block + STACK_GUARD_OFFSET, sizeof(u64), scramble(1) << 8);

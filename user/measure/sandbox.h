@@ -11,7 +11,8 @@
 
 /* Shared with the child. */
 struct sandbox_status {
-	volatile u64 calls; /* that have begun */
+	volatile u64 calls;  /* that have begun */
+	volatile size_t job; /* that a backend has in hand */
 	volatile bool has_fault;
 	struct fault fault;
 };

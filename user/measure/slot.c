@@ -65,6 +65,22 @@ void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t
 	buffer_append(&batch->patch_bytes, bytes, size);
 }
 
+void batch_clear(struct batch *batch)
+{
+	batch->jobs.count = batch->patches.count = batch->counts.count = 0;
+	buffer_truncate(&batch->patch_bytes, 0);
+	buffer_truncate(&batch->outputs, 0);
+}
+
+void batch_free(struct batch *batch)
+{
+	vec_free(&batch->jobs);
+	vec_free(&batch->patches);
+	vec_free(&batch->counts);
+	buffer_free(&batch->patch_bytes);
+	buffer_free(&batch->outputs);
+}
+
 /* Patches only the stretch that differs from what is there. */
 static void update(struct slot *slot, u64 address, const u8 *bytes, size_t size,
 		   struct batch *batch)
@@ -80,6 +96,8 @@ static void update(struct slot *slot, u64 address, const u8 *bytes, size_t size,
 		size--;
 	if (first == size)
 		return;
+	if (slot->undo)
+		batch_add_patch(slot->undo, address + first, present + first, size - first);
 	memcpy(present + first, bytes + first, size - first);
 	batch_add_patch(batch, address + first, bytes + first, size - first);
 }

@@ -31,6 +31,7 @@ struct slot {
 	u64 home; /* the function's own address */
 	VEC(struct site) sites;
 	struct buffer rendered;
+	struct batch *undo; /* if set, gets what each patch overwrites */
 };
 
 /* The room that any variant of the function fits. */
@@ -42,5 +43,7 @@ void slot_free(struct slot *slot);
 void slot_install(struct slot *slot, struct variant variant, struct batch *batch);
 /* Adds one patch to the batch, for the job that is added next. */
 void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t size);
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
 
 #endif

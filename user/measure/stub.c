@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "measure/stub.h"
 
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
 #include "compile/compile.h"
 
 #define IN(member) offsetof(struct stub_input, member)
 #define OUT(member) offsetof(struct stub_output, member)
+#define TABLE(member) offsetof(struct stub_counters, member)
+#define PAGE(member) offsetof(struct perf_event_mmap_page, member)
 
 static const char macros[] =
 	/* The fences keep earlier and later instructions on their own sides of the reading. */
 	".macro read_clock\n"
 	"	lfence; rdtsc; shl $32, %rdx; or %rdx, %rax; lfence\n"
+	".endm\n"
+	".macro read_pmc\n"
+	"	lfence; rdpmc; shl $32, %rdx; or %rdx, %rax; lfence\n"
 	".endm\n"
 	".macro function name\n"
 	"	.weak \\name; .type \\name, @function; .balign 16; \\name:\n"
@@ -101,20 +109,72 @@ static void print_arguments(const struct arguments *arguments, struct buffer *te
 		buffer_printf(text, "mov $%zu, %%eax\n", reals);
 }
 
-/* Makes %r15 calls. Warm-up and timing share it, so that the branch predictor has seen it. */
+/*
+ * Reads the counter whose entry is at %r8. Linux changes a page's lock whenever it moves or rewinds
+ * the counter, and leaves the index 0 while rdpmc is of no use.
+ */
+static void print_counter_reader(struct buffer *text)
+{
+	buffer_printf(
+		text,
+		"read_counter:\n"
+		"	cmpq $0, %1$zu(%%r8); jne 1f\n"
+		"	mov (%%r8), %%ecx; read_pmc; ret\n"
+		"1:	mov %2$zu(%%r8), %%rsi; test %%rsi, %%rsi; jz 3f\n"
+		"2:	mov %3$zu(%%rsi), %%edi\n"
+		"	mov %4$zu(%%rsi), %%ecx; sub $1, %%ecx; jb 3f\n"
+		"	read_pmc\n"
+		"	movzwl %5$zu(%%rsi), %%ecx; neg %%ecx; shl %%cl, %%rax; sar %%cl, %%rax\n"
+		"	add %6$zu(%%rsi), %%rax\n"
+		"	cmp %3$zu(%%rsi), %%edi; jne 2b\n"
+		"	ret\n"
+		"3:	push %%rax; mov %1$zu(%%r8), %%edi; mov %%rsp, %%rsi; mov $8, %%edx\n"
+		"	mov $%7$d, %%eax; syscall\n"
+		"	xor $8, %%rax; or %%rax, " STUB_COUNTER_TABLE "+%8$zu(%%rip)\n"
+		"	pop %%rax; ret\n",
+		TABLE(perf[0].fd) - TABLE(at), TABLE(perf[0].page) - TABLE(at), PAGE(lock),
+		PAGE(index), PAGE(pmc_width), PAGE(offset), SYS_read, TABLE(failed));
+}
+
+/* The table is read backwards before the calls and forwards after them. */
+static const char counter_loops[] =
+	"start_counters:\n"
+	"	mov " STUB_COUNTER_TABLE "(%rip), %r9; shl $4, %r9; jz 2f\n"
+	"	lea " STUB_COUNTER_TABLE "+8(%rip), %r8; add %r9, %r8\n"
+	"1:	sub $16, %r8; call read_counter; mov %rax, 8(%r8)\n"
+	"	sub $16, %r9; jnz 1b\n"
+	"2:	ret\n"
+	"stop_counters:\n"
+	"	mov " STUB_COUNTER_TABLE "(%rip), %r9; shl $4, %r9; jz 2f\n"
+	"	lea " STUB_COUNTER_TABLE "+8(%rip), %r8; push %rdi; push %rsi\n"
+	"1:	call read_counter; sub 8(%r8), %rax; mov %rax, 8(%r8); add $16, %r8\n"
+	"	sub $16, %r9; jnz 1b\n"
+	"	pop %rsi; pop %rdi\n"
+	"2:	ret\n";
+static_assert(TABLE(at) == 8 && TABLE(at[1]) == 24 && TABLE(perf[1]) - TABLE(perf) == 16,
+	      "the loops know the table's layout");
+
+/*
+ * Makes %r15 calls. Warm-up and timing share it, so that the branch predictor has seen it. Outside
+ * the loop it runs the same instructions for no calls as for any, which makes its overhead exact.
+ */
 static void print_pass(const struct stub_options *options, struct buffer *text)
 {
 	buffer_printf(text,
+		      "	.balign 64\n"
 		      "pass:\n"
 		      "	sub $%d, %%rsp\n"
 		      /* A return from the kernel resets this null selector to 0. */
 		      "	mov $1, %%eax; mov %%eax, %%es\n"
+		      "	call start_counters\n"
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
 		      "	xor %%eax, %%eax; xor %%edx, %%edx\n"
-		      "	test %%r15, %%r15; jz 3f\n"
 		      "	cmpq $0, " STUB_INPUT "+%zu(%%rip); jne 2f\n"
-		      "	.balign 64\n"
+		      "	jmp 4f\n"
+		      /* The test and its jump take 9 bytes, so the loop begins a cache line. */
+		      "	.balign 64; .skip 55, 0xcc\n"
+		      "4:	test %%r15, %%r15; {disp32} jz 3f\n"
 		      "1:\n",
 		      8 * ARGUMENTS_MAX + 8, OUT(start), IN(chain_rounds));
 	print_arguments(options->arguments, text);
@@ -127,11 +187,13 @@ static void print_pass(const struct stub_options *options, struct buffer *text)
 		      "3:	mov %%rax, %%rdi; mov %%rdx, %%rsi\n"
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
+		      "	call stop_counters\n"
 		      "	mov %%es, %%eax; mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
 		      "	add $%d, %%rsp\n"
 		      "	ret\n"
-		      "2:	.rept %d; add %%r15, %%rax; .endr\n"
-		      "	sub $1, %%r15; jnz 2b\n"
+		      "2:	test %%r15, %%r15; jz 3b\n"
+		      "5:	.rept %d; add %%r15, %%rax; .endr\n"
+		      "	sub $1, %%r15; jnz 5b\n"
 		      "	jmp 3b\n",
 		      options->latency ? "lfence" : "", OUT(end), OUT(uninterrupted),
 		      8 * ARGUMENTS_MAX + 8, STUB_CHAIN_CYCLES);
@@ -165,7 +227,8 @@ static void print_stub(const struct stub_options *options, struct buffer *text)
 		"	lea " STUB_OUTPUT "(%%rip), %%rcx\n"
 		"	mov %zu(%%rcx), %%rax; mov %%rax, %zu(%%rcx)\n"
 		"	mov %zu(%%rcx), %%rax; mov %%rax, %zu(%%rcx)\n"
-		"	mov " STUB_INPUT "+%zu(%%rip), %%r15; add " STUB_INPUT "+%zu(%%rip), %%r15\n"
+		"	mov " STUB_INPUT "+%zu(%%rip), %%r15; add " STUB_INPUT
+		"+%zu(%%rip), %%r15\n"
 		"	call pass\n",
 		OUT(canary_before), IN(warmup), OUT(start), OUT(warmup_start), OUT(end),
 		OUT(warmup_end), IN(calls), IN(chain_rounds));
@@ -186,12 +249,16 @@ int stub_assemble(const struct stub_options *options, struct object **object)
 	buffer_printf(&text, "%s", macros);
 	print_stub(options, &text);
 	print_pass(options, &text);
+	print_counter_reader(&text);
 	buffer_printf(&text,
-		      "%s%s"
+		      "%s%s%s"
 		      ".section " STUB_SCRATCH_SECTION ", \"aw\", @nobits\n"
-		      ".globl " STUB_INPUT ", " STUB_OUTPUT "\n" STUB_INPUT ": .zero %zu\n"
-		      ".balign 64\n" STUB_OUTPUT ": .zero %zu\n",
-		      canary, runtime, sizeof(struct stub_input), sizeof(struct stub_output));
+		      ".globl " STUB_INPUT ", " STUB_OUTPUT ", " STUB_COUNTER_TABLE "\n" STUB_INPUT
+		      ": .zero %zu\n"
+		      ".balign 64\n" STUB_OUTPUT ": .zero %zu\n"
+		      ".balign 64\n" STUB_COUNTER_TABLE ": .zero %zu\n",
+		      counter_loops, canary, runtime, sizeof(struct stub_input),
+		      sizeof(struct stub_output), sizeof(struct stub_counters));
 	/* LLVM ends a .rept or .irp only at the start of a line. */
 	for (u8 *letter = text.bytes; *letter; letter++)
 		if (*letter == ';')

@@ -11,6 +11,7 @@
 #define STUB_ENTRY "ordo.stub"
 #define STUB_INPUT "ordo.input"
 #define STUB_OUTPUT "ordo.output"
+#define STUB_COUNTER_TABLE "ordo.counters"
 #define STUB_SCRATCH_SECTION ".ordo_scratch"
 /* Cycles in one round of the calibration chain. */
 #define STUB_CHAIN_CYCLES 256
@@ -33,6 +34,24 @@ struct stub_output {
 	u64 canary_before, canary_after;
 	u64 uninterrupted; /* 1, unless the kernel returned to user mode during the timed calls */
 	struct stub_result result;
+};
+
+#define STUB_COUNTERS 16
+
+/* Filled by the backend. The first counter is read nearest to the calls. */
+struct stub_counters {
+	/* The module knows this much of the layout. */
+	u64 count;
+	struct {
+		u64 selector; /* for rdpmc */
+		u64 value;    /* the stub leaves the later reading less the earlier one */
+	} at[STUB_COUNTERS];
+
+	/* A counter with a file is perf's. Its page, if it has one, gives the selector. */
+	struct {
+		u64 fd, page;
+	} perf[STUB_COUNTERS];
+	u64 failed; /* a file gave no reading */
 };
 
 struct stub_options {

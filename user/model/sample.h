@@ -8,6 +8,14 @@
 enum disturbance {
 	DISTURBED_INTERRUPT = 1, /* the kernel took the CPU during the sample */
 	DISTURBED_CANARY = 2,	 /* the core was slow just before or after it */
+	/* What tracing saw inside it. Each comes with DISTURBED_INTERRUPT. */
+	DISTURBED_DEVICE = 4,
+	DISTURBED_TIMER = 8,
+	DISTURBED_IPI = 16,
+	DISTURBED_SOFTIRQ = 32,
+	DISTURBED_NMI = 64,
+	DISTURBED_SWITCH = 128,
+	DISTURBED_PAGE_FAULT = 256,
 };
 
 /* What a sample is of: an enumerated schedule, by its number in the run, or one of these. */
