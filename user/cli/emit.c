@@ -3,13 +3,17 @@
 
 #include "analyze/summary.h"
 #include "cli/commands.h"
+#include "cli/compare.h"
 #include "cli/input.h"
 #include "compile/elf.h"
 #include "emit/splice.h"
 #include "x86/layout.h"
 
+#define PARETO "pareto"
+
 struct emission {
 	const struct invocation *invocation;
+	char *which; /* as for --schedule */
 	struct input input;
 	struct object *object;
 	struct buffer note;
@@ -111,7 +115,8 @@ static int choose(struct emission *emission, const char *which)
 	if (equals(which, "random"))
 		space_draw(emission->input.space, &random, rank);
 	else if (which[strspn(which, "0123456789")] || mpz_set_str(rank, which, 10))
-		err = fail(EUSAGE, "--schedule takes best, baseline, random or a rank, not '%s'",
+		err = fail(EUSAGE,
+			   "--schedule takes best, baseline, random, pareto or a rank, not '%s'",
 			   which);
 	err = err ?: choose_rank(emission, rank);
 	mpz_clear(rank);
@@ -128,23 +133,56 @@ static int emit_input(struct emission *emission, const char *path)
 			    function->object->name);
 	buffer_printf(&emission->note, "Written by ordo: %s of %s in ", function->name,
 		      function->object->name);
-	err = choose(emission, option_text(emission->invocation, "schedule") ?: "best");
+	err = choose(emission, emission->which);
 	err = err ?: emit_write(emission->object, buffer_text(&emission->note), path);
 	if (!err)
 		input_warn_of_threads(emission->input.space);
 	return err;
 }
 
+/* Turns a place on the runs' Pareto front into a rank, and leaves the first run as the operand. */
+static int resolve_pareto(struct words *runs, char **which)
+{
+	const char *rest = *which + strlen(PARETO);
+	const json_t *front, *chosen;
+	json_t *comparison;
+	u64 place = 0;
+	int err;
+
+	if (runs->count < 2 || (*rest && (*rest != ':' || !parse_unsigned(rest + 1, &place))))
+		return fail(EUSAGE,
+			    "give two or more runs, and --schedule pareto or pareto:N as 'ordo "
+			    "compare' lists them");
+	err = compare_runs(runs, &comparison);
+	front = json_object_get(comparison, "pareto");
+	chosen = json_array_get(json_object_get(json_array_get(front, place), "runs"), 0);
+	if (!err && !chosen)
+		err = fail(ERANGE, "there is no %s; the front's %zu schedules count from 0", *which,
+			   json_array_size(front));
+	free(*which);
+	*which = xstrdup(json_get_text(chosen, "rank"));
+	json_decref(comparison);
+	for (; runs->count > 1; runs->count--) {
+		free(*vec_last(runs));
+		*vec_last(runs) = NULL;
+	}
+	return err;
+}
+
 static int emit(struct invocation *invocation)
 {
 	const char *path = option_text(invocation, "output");
-	struct emission emission = { invocation };
+	struct emission emission = { invocation,
+				     xstrdup(option_text(invocation, "schedule") ?: "best") };
 	int err = option_require(invocation, "output");
 
 	if (!err && !emit_knows_suffix(path))
 		err = fail(EUSAGE, "-o must end in .s or .o, unlike '%s'", path);
+	if (!err && starts_with(emission.which, PARETO))
+		err = resolve_pareto(&invocation->operands, &emission.which);
 	err = err ?: input_load(invocation, &emission.input);
 	err = err ?: emit_input(&emission, path);
+	free(emission.which);
 	object_free(emission.object);
 	buffer_free(&emission.note);
 	input_free(&emission.input);
@@ -156,7 +194,8 @@ static const struct option_group emit_group = {
 	(const struct option_spec[]){
 		{ "output", OPTION_TEXT, "FILE", "the file to write, ending in .s or .o",
 		  .letter = 'o' },
-		{ "schedule", OPTION_TEXT, "WHICH", "best (default), baseline, random or a rank" },
+		{ "schedule", OPTION_TEXT, "WHICH",
+		  "best (default), baseline, random, a rank, or pareto[:N] of several runs" },
 		SEED_OPTION,
 		{ 0 } }
 };
@@ -166,6 +205,7 @@ static const struct command command_emit = {
 	"RUN|FILE... --schedule WHICH -o OUT.s|OUT.o",
 	"Write the function's translation unit with one schedule in it",
 	"  ordo emit run --schedule best -o kernel.o\n"
+	"  ordo emit zen3 skylake --schedule pareto -o kernel.o\n"
 	"  ordo emit kernel.c --block all --schedule random --seed 3 -o kernel.s\n",
 	1,
 	ANY_NUMBER,

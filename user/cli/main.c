@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/permuter.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -54,7 +55,10 @@ int main(int argc, char **argv)
 	}
 	/* So that a limit on file size is an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
-	err = dispatch(argv[1], argv + 2);
+	if (permuter_knows(argv[1]) && !equals(argv[1], "--help"))
+		err = commands_run(&command_permuter, argv + 1);
+	else
+		err = dispatch(argv[1], argv + 2);
 	if (!err && (fflush(stdout) || ferror(stdout)))
 		err = fail_errno("cannot write the output");
 	return err == -EUSAGE ? EXIT_USAGE : err ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A run as schedules.csv and samples.csv. */
+/* Comma-separated values, after RFC 4180. */
 #ifndef ORDO_STORE_CSV_H
 #define ORDO_STORE_CSV_H
 
-#include "store/run.h"
+#include "store/sheet.h"
 
-int csv_export(const struct run *run, const char *folder);
+extern const struct sheet_format csv_format;
 
 #endif

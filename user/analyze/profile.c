@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/profile.h"
+
+#include <math.h>
+
+#include "analyze/modes.h"
+#include "base/numbers.h"
+
+struct reduction {
+	struct profile *profile;
+	VEC(double) costs;
+};
+
+static void list_steps(struct profile *profile)
+{
+	const json_t *block, *insn;
+	size_t block_index, index;
+
+	json_array_foreach(json_object_get(run_record(profile->run, "space"), "blocks"),
+			   block_index, block) {
+		u32 first = profile->steps.count;
+
+		json_array_foreach(json_object_get(block, "instructions"), index, insn)
+			*vec_add(&profile->steps) =
+				(struct step){ block, first,
+					       strlen(json_get_text(insn, "bytes")) / 2,
+					       json_get_text(insn, "text") };
+	}
+}
+
+static bool order_is_sound(const struct profile *profile, u32 schedule)
+{
+	for (size_t place = 0; place < profile->steps.count; place++) {
+		u32 step = profile_step_at(profile, schedule, place);
+
+		if (step >= profile->steps.count ||
+		    profile->steps.at[step].first != profile->steps.at[place].first)
+			return false;
+	}
+	return true;
+}
+
+static int check_orders(const struct profile *profile)
+{
+	const struct run *run = profile->run;
+
+	for (u32 schedule = 0; schedule < run->schedules.count; schedule++)
+		if (run_order_length(run) != profile->steps.count ||
+		    !order_is_sound(profile, schedule))
+			return fail(EINVAL,
+				    "schedule %s of %s does not fit the blocks that the run "
+				    "describes; take the run again",
+				    run_rank(run, schedule), run->folder);
+	return 0;
+}
+
+static void reduce_counts(struct profile *profile, u32 schedule, const struct samples *own)
+{
+	double calls = json_get_figure(run_record(profile->run, "calibration"), "calls");
+
+	for (size_t event = 0; event < profile->counters.count; event++) {
+		struct counter *counter = &profile->counters.at[event];
+		struct moments group = { 0 };
+
+		for (size_t row = 0; row < own->rows.count; row++)
+			if (!own->rows.at[row].disturbed)
+				moments_add(&group, (double)samples_counts(own, row)[event], 1);
+		anova_add(&counter->anova, group);
+		counter->means[schedule] = samples_mean_count(own, event) / calls;
+	}
+}
+
+/* Overwrites the costs. */
+static void reduce_costs(struct profile *profile, u32 schedule, double *costs, size_t count)
+{
+	struct moments group = moments_of(costs, count);
+	double median = profile->ranking.schedules[schedule].median;
+
+	numbers_sort(costs, count);
+	profile->means[schedule] = group.mean;
+	profile->modes[schedule] = modes_count(costs, count);
+	if (!(group.squares > 0))
+		return;
+	welch_add(&profile->welch, group);
+	anova_add(&profile->costs, group);
+	for (size_t i = 0; i < count; i++)
+		costs[i] = fabs(costs[i] - median);
+	anova_add(&profile->spreads, moments_of(costs, count));
+}
+
+static int reduce_subject(u32 subject, const struct samples *own, void *context)
+{
+	struct reduction *reduction = context;
+
+	if (subject == SUBJECT_BASELINE)
+		return 0;
+	reduction->costs.count = 0;
+	vec_for_each(sample, &own->rows)
+		if (!sample->disturbed)
+			vec_push(&reduction->costs, sample->cost);
+	reduce_costs(reduction->profile, subject, reduction->costs.at, reduction->costs.count);
+	reduce_counts(reduction->profile, subject, own);
+	return 0;
+}
+
+static int reduce(struct profile *profile)
+{
+	size_t count = profile->run->schedules.count, index;
+	struct reduction reduction = { profile };
+	const json_t *name;
+	int err;
+
+	profile->modes = xcalloc(count, sizeof(*profile->modes));
+	profile->means = xcalloc(count, sizeof(*profile->means));
+	json_array_foreach(run_events(profile->run), index, name)
+		*vec_add(&profile->counters) = (struct counter){ json_string_value(name) ?: "",
+								 xcalloc(count, sizeof(double)) };
+	vec_for_each(schedule, &profile->ranking.by_cost)
+		if (profile->ranking.schedules[*schedule].undisturbed)
+			vec_push(&profile->trusted, *schedule);
+	err = run_visit_subjects(profile->run, reduce_subject, &reduction);
+	vec_free(&reduction.costs);
+	return err;
+}
+
+int profile_open(const char *folder, struct profile *profile)
+{
+	int err;
+
+	*profile = (struct profile){ 0 };
+	err = run_open(folder, &profile->run);
+	if (err)
+		return err;
+	list_steps(profile);
+	err = check_orders(profile);
+	err = err ?: ranking_of(profile->run, &profile->ranking);
+	return err ?: reduce(profile);
+}
+
+void profile_close(struct profile *profile)
+{
+	vec_for_each(counter, &profile->counters)
+		free(counter->means);
+	vec_free(&profile->counters);
+	vec_free(&profile->steps);
+	vec_free(&profile->trusted);
+	free(profile->modes);
+	free(profile->means);
+	ranking_free(&profile->ranking);
+	run_free(profile->run);
+}
