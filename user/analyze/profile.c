@@ -45,8 +45,8 @@ static int check_orders(const struct profile *profile)
 	const struct run *run = profile->run;
 
 	for (u32 schedule = 0; schedule < run->schedules.count; schedule++)
-		if (run_order_length(run) != profile->steps.count ||
-		    !order_is_sound(profile, schedule))
+		if (run_knows(run, schedule) && (run_order_length(run) != profile->steps.count ||
+						 !order_is_sound(profile, schedule)))
 			return fail(EINVAL,
 				    "schedule %s of %s does not fit the blocks that the run "
 				    "describes; take the run again",

@@ -13,7 +13,13 @@ static const struct {
 } causes[] = {
 	{ DISTURBED_INTERRUPT, "interrupt" },
 	{ DISTURBED_CANARY, "canary" },
-	{ ~(u32)(DISTURBED_INTERRUPT | DISTURBED_CANARY), "other" },
+	{ DISTURBED_DEVICE, "device" },
+	{ DISTURBED_TIMER, "timer" },
+	{ DISTURBED_IPI, "ipi" },
+	{ DISTURBED_SOFTIRQ, "softirq" },
+	{ DISTURBED_NMI, "nmi" },
+	{ DISTURBED_SWITCH, "switch" },
+	{ DISTURBED_PAGE_FAULT, "page_fault" },
 };
 
 struct span {

@@ -201,7 +201,13 @@ function interferenceFigure({ analysis: { interference: spans } }) {
   const series = [
     ["interrupted", RED, "none", share("interrupt")],
     ["slow core", BLUE, "6 3", share("canary")],
-    ["other causes", GREEN, "2 3", share("other")],
+    ["timer", GREEN, "2 3", share("timer")],
+    ["device", PINK, "10 3", share("device")],
+    ["IPI", ORANGE, "8 2 2 2", share("ipi")],
+    ["softirq", GREY, "4 4", share("softirq")],
+    ["NMI", INK, "1 4", share("nmi")],
+    ["task switch", INK, "12 4", share("switch")],
+    ["page fault", SKY, "none", share("page_fault")],
   ].filter((line, i) => i < 2 || line[3].some(Boolean));
   const view = menu("Show", ["disturbed samples", "slowdown"]);
   return figure("interference", "Disturbed samples are kept in the run, and left out of its statistics.", () => {
