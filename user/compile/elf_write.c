@@ -194,6 +194,19 @@ static int write_with_libelf(const struct writer *writer, struct buffer *file)
 	return err;
 }
 
+/* Linkers reject a group without members, such as one that held only debugging information. */
+static void drop_empty_groups(struct object *object)
+{
+	bool *has_members = xcalloc(object->sections.count, sizeof(bool));
+
+	vec_for_each(section, &object->sections)
+		has_members[section->group] |= elf_keeps_section(section);
+	for (size_t i = 0; i < object->sections.count; i++)
+		if (object->sections.at[i].type == SHT_GROUP && !has_members[i])
+			object->sections.at[i].type = SHT_NULL;
+	free(has_members);
+}
+
 int elf_write(const struct object *object, struct buffer *file)
 {
 	struct object *complete = object_clone(object);
@@ -201,6 +214,7 @@ int elf_write(const struct object *object, struct buffer *file)
 	int err;
 
 	eh_frame_write(complete);
+	drop_empty_groups(complete);
 	writer.section_numbers = xcalloc(complete->sections.count, sizeof(u32));
 	writer.symbol_numbers = xcalloc(complete->symbols.count, sizeof(u32));
 	add_tables(&writer);

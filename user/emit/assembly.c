@@ -218,7 +218,8 @@ static void survey(struct listing *listing, struct events *events)
 
 	for (u32 i = 0; i < object->sections.count; i++)
 		if (elf_keeps_section(&object->sections.at[i]) &&
-		    object->sections.at[i].type != SHT_GROUP)
+		    object->sections.at[i].type != SHT_GROUP &&
+		    !equals(object->sections.at[i].name, ".comment"))
 			listing->marks[i] = xcalloc(object->sections.at[i].bytes.size + 1, 1);
 	for (u32 i = 0; i < object->sections.count; i++) {
 		const struct section *section = &object->sections.at[i];
@@ -317,7 +318,7 @@ static size_t print_section(struct listing *listing, u32 index, const struct eve
 		if (at <= section->bytes.size && (marks[at] & LISTING_LABEL))
 			buffer_printf(listing->text, ".Lo%u_%" PRIx64 ":\n", index, at);
 		if (at >= section->size)
-			return next;
+			break;
 		if (section->type == SHT_NOBITS) {
 			buffer_printf(listing->text, "\t.zero %" PRIu64 "\n", end - at);
 			at = end;
@@ -325,6 +326,25 @@ static size_t print_section(struct listing *listing, u32 index, const struct eve
 			at = (marks[at] & LISTING_CODE ? listing_print_insn
 						       : listing_print_data)(listing, index, at);
 		}
+	}
+	/* Branches that appear as bytes would go astray. */
+	if (section_is_code(section) && section->size)
+		buffer_printf(listing->text,
+			      "# These fail if the assembler has changed the length of the code.\n"
+			      "1:\t.org .Lo%u_0+%" PRIu64 "\n\t.org 1b\n",
+			      index, section->size);
+	return next;
+}
+
+/* gcc's assembler wants to make this section itself. */
+static void print_comments(const struct object *object, struct buffer *text)
+{
+	const struct section *section = object_find_section(object, ".comment");
+
+	for (size_t at = 0, length; section && at < section->bytes.size; at += length + 1) {
+		length = strlen(buffer_text(&section->bytes) + at);
+		if (length)
+			listing_print_string(text, ".ident", section->bytes.bytes + at, length);
 	}
 }
 
@@ -341,6 +361,7 @@ void assembly_print(const struct object *object, struct buffer *text)
 	for (u32 i = 0; i < object->sections.count; i++)
 		if (listing.marks[i])
 			next = print_section(&listing, i, &events, next);
+	print_comments(object, text);
 
 	for (u32 i = 0; i < object->sections.count; i++)
 		free(listing.marks[i]);

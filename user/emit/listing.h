@@ -32,6 +32,7 @@ void listing_append_expression(const struct listing *listing, u32 symbol, s64 ad
 			       const char *suffix, struct buffer *text);
 /* Prints bytes and relocations from `at` on, and returns where the line ended. */
 u64 listing_print_data(struct listing *listing, u32 section, u64 at);
+void listing_print_string(struct buffer *text, const char *directive, const u8 *bytes, u64 count);
 /* Prints a relocation that no operand can express, for the line that starts at `at`. */
 void listing_print_relocation(struct listing *listing, const struct relocation *relocation, u64 at);
 

@@ -220,11 +220,15 @@ static bool branch_keeps_its_form(const struct listing *listing, u32 index, cons
 	       (line->is_resolved && llabs(line->distance) > SURELY_LONG);
 }
 
-static bool can_be_text(const struct listing *listing, u32 index, const struct line *line)
+static bool can_be_text(const struct listing *listing, u32 index, const struct line *line,
+			const char *text)
 {
 	u8 encoding[SLOT];
 
-	if (!line->is_expressible)
+	/* Only LLVM has a name for the index that is none, and it never shortens a symbol's sum. */
+	if (!line->is_expressible || strstr(text, "%riz") || strstr(text, "%eiz") ||
+	    (line->insn.fixup_count &&
+	     x86_is_accumulator_form(line->insn.bytes, line->insn.length)))
 		return false;
 	if (line->is_branch)
 		return branch_keeps_its_form(listing, index, line);
@@ -279,7 +283,7 @@ u64 listing_print_insn(struct listing *listing, u32 index, u64 at)
 		if (listing->marks[index][at + i] & LISTING_BREAK)
 			return listing_print_data(listing, index, at);
 	text = spell(listing, &line);
-	if (text && can_be_text(listing, index, &line))
+	if (text && can_be_text(listing, index, &line, text))
 		buffer_printf(listing->text, "\t%s\n", text);
 	else
 		print_as_bytes(listing, section, &line, text);

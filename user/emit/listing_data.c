@@ -71,17 +71,14 @@ static u64 print_word(struct listing *listing, const struct relocation *relocati
 	return size;
 }
 
-static u64 print_string(struct buffer *text, const u8 *bytes, u64 size)
+void listing_print_string(struct buffer *text, const char *directive, const u8 *bytes, u64 count)
 {
-	u64 count = MIN(strnlen((const char *)bytes, size) + 1, MIN(size, LETTERS_PER_LINE));
-
-	buffer_printf(text, "\t.ascii \"");
+	buffer_printf(text, "\t%s \"", directive);
 	for (u64 i = 0; i < count; i++)
 		buffer_printf(text,
 			      isprint(bytes[i]) && !strchr("\"\\", bytes[i]) ? "%c" : "\\%03o",
 			      bytes[i]);
 	buffer_printf(text, "\"\n");
-	return count;
 }
 
 /* The bytes from `at` on that one line may hold, up to `most`. */
@@ -114,9 +111,12 @@ u64 listing_print_data(struct listing *listing, u32 index, u64 at)
 		buffer_printf(listing->text, "\t.skip %" PRIu64 ", %#x\n", count, *bytes);
 		return at + count;
 	}
-	if (section->flags & SHF_STRINGS)
-		return at + print_string(listing->text, bytes,
-					 free_run(listing, index, at, LETTERS_PER_LINE, false));
+	if (section->flags & SHF_STRINGS) {
+		count = free_run(listing, index, at, LETTERS_PER_LINE, false);
+		count = MIN(count, strnlen((const char *)bytes, count) + 1);
+		listing_print_string(listing->text, ".ascii", bytes, count);
+		return at + count;
+	}
 	count = free_run(listing, index, at, BYTES_PER_LINE, false);
 	for (u64 i = 0; i < count; i++)
 		buffer_printf(listing->text, "%s0x%02x", i ? "," : "\t.byte ", bytes[i]);

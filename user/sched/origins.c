@@ -101,9 +101,10 @@ static u64 origin_of_address(struct analysis *analysis, const struct insn *insn,
 
 	if (address->base != REG_NONE)
 		origins = origin_of_sum(origins, state->of[address->base]);
-	/* What is scaled is a count, unless nothing else could be the pointer. */
+	/* What is scaled is a count, unless it is made of pointers or nothing else is. */
 	if (address->index != REG_NONE &&
-	    (address->scale == 1 || !pointers_among(analysis, origins)))
+	    (address->scale == 1 || !pointers_among(analysis, origins) ||
+	     pointers_among(analysis, state->of[address->index])))
 		origins = origin_of_sum(origins, state->of[address->index]);
 	return origins;
 }

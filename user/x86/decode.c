@@ -4,6 +4,9 @@
 #include "base/random.h"
 #include "x86/zydis.h"
 
+#define MOVE_FROM_SEGMENT 0x8c
+#define MOVE_TO_SEGMENT 0x8e
+
 static ZydisDecoder decoder(void)
 {
 	ZydisDecoder decoder;
@@ -54,13 +57,39 @@ const char *x86_extension(const u8 *bytes, size_t size)
 	return decode_head(bytes, size, &head) ? ZydisISASetGetString(head.meta.isa_set) : NULL;
 }
 
+/* Assemblers order prefixes as they like, and gcc's drops or rejects those that do nothing. */
+static bool has_unusual_prefixes(const ZydisDecodedInstruction *head)
+{
+	for (int i = 0; i < head->raw.prefix_count; i++)
+		if (head->raw.prefixes[i].type == ZYDIS_PREFIX_TYPE_IGNORED ||
+		    IS_AMONG(head->raw.prefixes[i].value, 0x26, 0x2e, 0x36, 0x3e) ||
+		    (head->mnemonic == MNEMONIC(LEA) &&
+		     IS_AMONG(head->raw.prefixes[i].value, 0x64, 0x65)))
+			return true;
+	return head->raw.prefix_count > 1 + !!(head->attributes & ZYDIS_ATTRIB_HAS_REX);
+}
+
 bool x86_assemblers_disagree(const u8 *bytes, size_t size)
 {
 	ZydisDecodedInstruction head;
 
-	/* They order prefixes and the operands of xchg as they like. */
-	return !decode_head(bytes, size, &head) || head.mnemonic == MNEMONIC(XCHG) ||
-	       head.raw.prefix_count > 1 + !!(head.attributes & ZYDIS_ATTRIB_HAS_REX);
+	return !decode_head(bytes, size, &head) || has_unusual_prefixes(&head) ||
+	       head.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+	       IS_AMONG(head.meta.category, ZYDIS_CATEGORY_SYSTEM, ZYDIS_CATEGORY_SEGOP,
+			ZYDIS_CATEGORY_RDRAND, ZYDIS_CATEGORY_RDSEED, ZYDIS_CATEGORY_RDWRFSGS,
+			ZYDIS_CATEGORY_AVX512_4FMAPS, ZYDIS_CATEGORY_AVX512_4VNNIW) ||
+	       (head.attributes & (ZYDIS_ATTRIB_HAS_BND | ZYDIS_ATTRIB_HAS_XRELEASE)) ||
+	       (head.mnemonic == MNEMONIC(MOV) &&
+		IS_AMONG(head.opcode, MOVE_FROM_SEGMENT, MOVE_TO_SEGMENT)) ||
+	       head.mnemonic == MNEMONIC(XCHG);
+}
+
+bool x86_is_accumulator_form(const u8 *bytes, size_t size)
+{
+	ZydisDecodedInstruction head;
+
+	return decode_head(bytes, size, &head) && !(head.attributes & ZYDIS_ATTRIB_HAS_MODRM) &&
+	       IS_AMONG(head.meta.category, ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL);
 }
 
 bool x86_is_branch_target(const struct insn *insn)
@@ -86,11 +115,6 @@ bool x86_is_push(const struct insn *insn)
 bool x86_is_pop(const struct insn *insn)
 {
 	return is_quadword(insn, MNEMONIC(POP));
-}
-
-bool x86_is_leave(const struct insn *insn)
-{
-	return is_quadword(insn, MNEMONIC(LEAVE));
 }
 
 bool zydis_is_absent_mask(const struct decoded *decoded, const ZydisDecodedOperand *operand)

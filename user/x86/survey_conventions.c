@@ -130,10 +130,10 @@ void survey_conventions(struct survey *survey)
 	bool is_local = function->object->symbols.at[function->symbol].binding == STB_LOCAL;
 	regset at_return;
 
-	function->has_own_convention = function->signature.custom_convention ||
-				       strstr(function->name, ".cold") ||
-				       (is_local && function->has_callers &&
-					(function->is_hand_written || function->object->is_linked));
+	function->has_own_convention =
+		function->signature.custom_convention || strstr(function->name, ".cold") ||
+		(is_local && (function->has_callers || function->has_side_entries) &&
+		 (function->is_hand_written || function->object->is_linked));
 	function->reserved = read_by_unwinding(function->frame);
 	at_return = live_at_return(function);
 	vec_for_each(block, &function->blocks) {

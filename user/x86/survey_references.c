@@ -134,12 +134,26 @@ static void follow_relocations(struct survey *survey, u32 index)
 	free(anchors);
 }
 
-static void follow_distance(struct survey *survey, struct place place, bool is_branch)
+static bool is_in_a_function(const struct object *object, u32 section, u64 offset)
 {
-	s64 offset = survey_offset(survey, place);
+	vec_for_each(symbol, &object->symbols)
+		if (symbol->type == STT_FUNC && symbol->section == section &&
+		    offset - symbol->value < symbol->size)
+			return true;
+	return false;
+}
+
+static void follow_distance(struct survey *survey, struct place from, struct place to,
+			    bool is_branch)
+{
+	s64 offset = survey_offset(survey, to);
 
 	survey->function->has_callers |= offset == 0;
 	if (offset <= 0)
+		return;
+	/* Constants between functions may look like a branch to anywhere. */
+	if (!(survey->marks[offset] & MARK_INSN) &&
+	    !is_in_a_function(survey->function->object, from.section, from.offset))
 		return;
 	survey->marks[offset] |= MARK_LEADER;
 	survey_pin(survey, "other code leads into its middle without a relocation");
@@ -157,7 +171,8 @@ static void follow_field(struct survey *survey, u32 index, u64 at, const struct 
 	if (!field.is_relative || section_relocation_at(section, at + field.offset))
 		return;
 	offset += load_signed(section->bytes.bytes + at + field.offset, field.size);
-	follow_distance(survey, (struct place){ survey->function->section, offset },
+	follow_distance(survey, (struct place){ index, (s64)at },
+			(struct place){ survey->function->section, offset },
 			shape->immediate.is_relative);
 }
 
