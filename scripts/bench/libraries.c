@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Does what `ordo show --block all` does for every function of an archive, without a process for
+ * each. It also lays each out again, and puts a random schedule through the static check.
+ */
+#include <fcntl.h>
+#include <libelf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "compile/elf.h"
+#include "report/space.h"
+#include "x86/layout.h"
+#include "x86/lift.h"
+#include "x86/relocation.h"
+
+struct totals {
+	u64 functions, pinned, frozen, failed, insns, barriers;
+	double slowest;
+	json_t *reasons;
+};
+
+static void count_barriers(const struct function *function, struct totals *totals)
+{
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			totals->insns++;
+			if (!insn->barrier)
+				continue;
+			totals->barriers++;
+			json_object_set_new(
+				totals->reasons, insn->barrier,
+				json_integer(json_get_integer(totals->reasons, insn->barrier) + 1));
+		}
+	}
+}
+
+/* A branch out of a function that may move must grow. Other functions get their own bytes back. */
+static bool keeps_its_bytes(const struct function *function)
+{
+	const struct section *section = &function->object->sections.at[function->section];
+	struct function *pinned = function_clone(function);
+	struct code code = { 0 };
+	bool is_same;
+
+	pinned->pinned = "it is being compared";
+	x86_layout(pinned, &code);
+	vec_for_each(relocation, &code.relocations)
+		if (!section_relocation_at(section, function->start + relocation->offset))
+			x86_relocate(relocation, 0, code.bytes.bytes, function->start);
+	is_same =
+		code.bytes.size <= function->size &&
+		!memcmp(code.bytes.bytes, section->bytes.bytes + function->start, code.bytes.size);
+	code_free(&code);
+	function_free(pinned);
+	return is_same;
+}
+
+static int realize_at_random(struct space *space)
+{
+	u16 *schedule = xcalloc(space->length, sizeof(u16));
+	struct function *function;
+	mpz_t rank;
+	int err;
+
+	mpz_init(rank);
+	space_draw(space, &(struct random){ space->length }, rank);
+	space_unrank(space, rank, schedule);
+	err = space_realize(space, schedule, &function);
+	function_free(function);
+	mpz_clear(rank);
+	free(schedule);
+	return err;
+}
+
+static int examine_function(const struct object *object, u32 symbol, struct totals *totals)
+{
+	struct model_options options = { .blocks = "all", .commute = true };
+	double start = seconds_now();
+	struct function *function;
+	struct space *space;
+	int err = x86_lift(object, symbol, TYPE_UNKNOWN, &function);
+
+	err = err ?: space_create(function, &options, &space);
+	if (err)
+		return err;
+	json_decref(space_to_json(space, NULL));
+	totals->slowest = MAX(totals->slowest, seconds_now() - start);
+	totals->pinned += function->pinned && !function->frozen;
+	totals->frozen += function->frozen != NULL;
+	count_barriers(function, totals);
+	if (!keeps_its_bytes(function))
+		err = fail(EPROTO, "%s: '%s' is laid out differently", object->name,
+			   function->name);
+	err = err ?: realize_at_random(space);
+	space_free(space);
+	return err;
+}
+
+static void examine_member(Elf *member, struct totals *totals)
+{
+	struct buffer file = { 0 };
+	struct object *object;
+	size_t size;
+	const char *bytes = elf_rawfile(member, &size);
+
+	buffer_append(&file, bytes, size);
+	if (elf_read(elf_getarhdr(member)->ar_name, &file, &object)) {
+		totals->failed++;
+		return;
+	}
+	for (u32 i = 0; i < object->symbols.count; i++) {
+		const struct symbol *symbol = &object->symbols.at[i];
+
+		if (!symbol_in_section(symbol) ||
+		    (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC))
+			continue;
+		totals->functions++;
+		totals->failed += examine_function(object, i, totals) != 0;
+	}
+	object_free(object);
+}
+
+int main(int argc, char **argv)
+{
+	struct totals totals = { .reasons = json_object() };
+	int fd = argc == 2 ? open(argv[1], O_RDONLY) : -1;
+	Elf *archive, *member;
+	json_t *result;
+
+	elf_version(EV_CURRENT);
+	archive = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf_kind(archive) != ELF_K_AR) {
+		notice("give one archive of objects");
+		return EXIT_FAILURE;
+	}
+	for (Elf_Cmd next = ELF_C_READ_MMAP; (member = elf_begin(fd, next, archive));
+	     elf_end(member)) {
+		if (elf_kind(member) == ELF_K_ELF)
+			examine_member(member, &totals);
+		next = elf_next(member);
+	}
+	result = json_pack("{sIsIsIsIsIsIsfso}", "functions", totals.functions, "pinned",
+			   totals.pinned, "frozen", totals.frozen, "failed", totals.failed,
+			   "instructions", totals.insns, "barriers", totals.barriers, "slowest",
+			   totals.slowest, "reasons", totals.reasons);
+	json_print(result);
+	json_decref(result);
+	elf_end(archive);
+	close(fd);
+	return EXIT_SUCCESS;
+}
