@@ -44,17 +44,12 @@ struct calibration calibration_from_json(const json_t *record, double seconds)
 {
 	struct calibration calibration = { json_get_integer(record, "calls"),
 					   json_get_integer(record, "warmup") };
-	const json_t *events = json_object_get(record, "events");
 
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		*(double *)((u8 *)&calibration + figures[i].offset) =
 			json_get_figure(record, figures[i].name);
 	calibration.counts_cycles = equals(json_get_text(record, "unit"), "cycles");
 	calibration.has_neighbour = json_is_true(json_object_get(record, "neighbour"));
-	for (size_t i = 0; i < json_array_size(events); i++)
-		calibration.events_hash =
-			events_hash_with(calibration.events_hash,
-					 json_string_value(json_array_get(events, i)) ?: "");
 	calibration.epoch = __rdtsc() - (u64)(seconds * calibration.ticks_per_second);
 	return calibration;
 }

@@ -14,8 +14,6 @@ int counting_init(struct counting *counting, const char *events, int core)
 
 	*counting = (struct counting){ pmu_of_core(core) };
 	err = events ? events_parse(events, &counting->pmu, &counting->list, &why) : 0;
-	vec_for_each(column, &counting->list.columns)
-		counting->hash = events_hash_with(counting->hash, *column);
 	if (err)
 		notice("%s", buffer_text(&why));
 	buffer_free(&why);

@@ -20,7 +20,6 @@ struct pass {
 struct counting {
 	struct pmu pmu;
 	struct event_list list;
-	u64 hash; /* of its columns */
 	/* At least one. Where costs are counted cycles, that is the first pass's first event. */
 	VEC(struct pass) passes;
 	int cycles_refusal; /* the errno that keeps cycles from being counted, or 0 */

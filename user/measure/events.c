@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
-#include <xxhash.h>
 
 #include "measure/host.h"
 
@@ -286,11 +285,6 @@ void events_free(struct event_list *list)
 {
 	words_free(&list->columns);
 	vec_free(&list->events);
-}
-
-u64 events_hash_with(u64 hash, const char *column)
-{
-	return XXH3_64bits_withSeed(column, strlen(column), hash);
 }
 
 void event_explain(const struct event *event, int cause, struct buffer *why)

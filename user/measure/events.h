@@ -30,9 +30,6 @@ int events_parse(const char *text, const struct pmu *pmu, struct event_list *lis
 		 struct buffer *why);
 void events_free(struct event_list *list);
 
-/* Folds a column's name into the hash of those before it, which begins as 0. */
-u64 events_hash_with(u64 hash, const char *column);
-
 struct event event_cycles(const struct pmu *pmu);
 bool event_is_software(const struct event *event);
 /* Whether only the kernel makes it happen, so that counting in user mode would miss it. */

@@ -118,7 +118,6 @@ static int start_up(struct harness *harness, struct fault *fault)
 		harness->calibration.sample_seconds *= (double)counting->passes.count;
 		harness->calibration.counts_cycles = !counting->cycles_refusal;
 		harness->calibration.cycle_overhead = (double)counting->passes.at->overheads[0];
-		harness->calibration.events_hash = counting->hash;
 		harness->calibration.has_neighbour = harness->options.neighbour;
 	}
 	return err ?: take_reference(harness, sample_input(harness), &harness->reference, fault);
@@ -232,9 +231,6 @@ static int check_same_run(const struct harness *harness)
 {
 	const struct calibration *run = harness->options.calibration;
 
-	if (run && run->events_hash != harness->counting.hash)
-		return fail(EINVAL,
-			    "the run began with other events; give the same --events as then");
 	if (run && run->has_neighbour != (harness->options.neighbour != NULL))
 		return fail(EINVAL, "the run began %s --neighbour, and must go on so",
 			    run->has_neighbour ? "with" : "without");

@@ -22,7 +22,6 @@ struct calibration {
 	u64 epoch;	       /* the tick from which samples' times count */
 	bool counts_cycles;    /* or else costs are estimated from ticks */
 	double cycle_overhead; /* counted in a sample of no calls */
-	u64 events_hash;       /* of the columns' names */
 	bool has_neighbour;
 };
 

@@ -24,9 +24,11 @@ static const struct {
 static const char *const softirq_names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
 
-static struct span begin_span(const struct mark *mark)
+static struct span begin_span(const struct timeline *timeline, const struct mark *mark)
 {
-	struct span span = { mark->time, .source = mark->source, .number = mark->number, .displaced = mark->detail };
+	struct span span = { mark->time, .source = mark->source, .number = mark->number,
+			     .displaced = mark->kind == MARK_SWITCH ? mark->detail
+								    : timeline->thread.number };
 
 	memcpy(span.name, mark->name, sizeof(span.name) - 1);
 	return span;
@@ -34,7 +36,8 @@ static struct span begin_span(const struct mark *mark)
 
 static void end_span(struct timeline *timeline, struct span span, u64 time)
 {
-	struct span *outer = timeline->depth ? &timeline->open[timeline->depth - 1] : &timeline->thread;
+	struct span *outer =
+		timeline->depth ? &timeline->open[timeline->depth - 1] : &timeline->thread;
 
 	span.end = MAX(time, span.start);
 	outer->nested += span.end - span.start;
@@ -45,7 +48,8 @@ static void end_span(struct timeline *timeline, struct span span, u64 time)
 static void leave(struct timeline *timeline, const struct mark *mark)
 {
 	for (size_t depth = timeline->depth; depth--;) {
-		if (timeline->open[depth].source == mark->source && timeline->open[depth].number == mark->number) {
+		if (timeline->open[depth].source == mark->source &&
+		    timeline->open[depth].number == mark->number) {
 			timeline->depth = depth;
 			end_span(timeline, timeline->open[depth], mark->time);
 			return;
@@ -55,7 +59,7 @@ static void leave(struct timeline *timeline, const struct mark *mark)
 
 void timeline_add(struct timeline *timeline, const struct mark *mark)
 {
-	struct span span = begin_span(mark);
+	struct span span = begin_span(timeline, mark);
 
 	switch (mark->kind) {
 	case MARK_ENTRY:
@@ -108,18 +112,22 @@ static size_t first_ending_after(const struct timeline *timeline, u64 time)
 void timeline_visit_hits(const struct timeline *timeline, u64 start, u64 end,
 			 void (*visit)(const struct span *span, void *context), void *context)
 {
-	s64 own_thread = -1;
+	size_t first = first_ending_after(timeline, start),
+	       last = first_ending_after(timeline, end + 1);
+	const struct span *spans = timeline->spans.at, *intruder = NULL;
 
-	for (size_t i = first_ending_after(timeline, start); i < timeline->spans.count && timeline->spans.at[i].end <= end; i++) {
-		const struct span *span = &timeline->spans.at[i];
-		bool is_thread = span->source == SOURCE_THREAD;
+	for (size_t i = first; i < last && !intruder; i++)
+		if (spans[i].source == SOURCE_THREAD && spans[i].start >= start)
+			intruder = &spans[i];
+	for (size_t i = first; i < last; i++) {
+		bool is_own = spans[i].source == SOURCE_THREAD && intruder &&
+			      spans[i].number == intruder->displaced;
+		bool is_intruders = spans[i].source == SOURCE_PAGE_FAULT && intruder &&
+				    spans[i].start >= intruder->start &&
+				    spans[i].displaced != intruder->displaced;
 
-		if (span->start < start)
-			continue;
-		if (is_thread && own_thread < 0)
-			own_thread = span->displaced;
-		if (!is_thread || span->number != own_thread)
-			visit(span, context);
+		if (spans[i].start >= start && !is_own && !is_intruders)
+			visit(&spans[i], context);
 	}
 }
 

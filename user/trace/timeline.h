@@ -14,7 +14,7 @@ struct span {
 	u64 nested; /* the part that belongs to spans inside it */
 	enum source source;
 	u32 number;
-	u32 displaced; /* of a thread, the one that ran before it */
+	u32 displaced; /* the thread that was running when it began */
 	char name[MARK_NAME_BYTES];
 };
 

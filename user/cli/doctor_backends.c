@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs a kernel whose counts are known under each backend. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "cli/doctor.h"
+#include "compile/compile.h"
+#include "measure/harness.h"
+#include "x86/layout.h"
+#include "x86/lift.h"
+
+/* Each addition needs the last, and takes one cycle on every x86 processor. */
+#define CHAIN 2000
+/* The chain, its ret, and the stub's call, sub and jnz. */
+#define INSTRUCTIONS (CHAIN + 4)
+#define CYCLE_TOLERANCE 0.03
+#define SAMPLES 101
+#define TIMEOUT 5.0
+
+struct specimen {
+	struct program program;
+	struct function *function;
+	struct code code;
+	struct workload workload;
+	int core;
+};
+
+/* Per call. */
+struct reading {
+	double cycles, instructions;
+};
+
+static int make_specimen(struct specimen *specimen)
+{
+	char *text = xasprintf(
+		".globl chain\n.type chain, @function\nchain:\n.rept %d\nadd %%rax, %%rax\n.endr\nret\n.size chain, . - chain\n",
+		CHAIN);
+	const struct object *owner;
+	struct object *object;
+	u32 symbol;
+	int err = compile_assembly("the self-test", text, &object);
+
+	free(text);
+	if (err)
+		return err;
+	vec_push(&specimen->program.objects, object);
+	err = program_find_function(&specimen->program, "chain", &owner, &symbol);
+	err = err ?: x86_lift(owner, symbol, TYPE_I64, &specimen->function);
+	if (err)
+		return err;
+	x86_layout(specimen->function, &specimen->code);
+	return workload_init(&specimen->workload, &specimen->program, specimen->function,
+			     &(struct workload_options){ "chain", .returns = TYPE_I64 });
+}
+
+static int open_harness(const struct specimen *specimen, struct harness_options options,
+			struct harness **harness)
+{
+	options.backend_options = (struct backend_options){ specimen->core, .timeout = TIMEOUT };
+	options.warmup = -1;
+	return harness_open(&specimen->workload, &options, harness);
+}
+
+/* Low quantiles, since an interrupt or a neighbour only adds to a count. */
+static int take_reading(const struct specimen *specimen, const char *backend, u64 calls,
+			struct reading *reading)
+{
+	double cycles[SAMPLES], instructions[SAMPLES];
+	struct harness *harness;
+	int err = open_harness(
+		specimen,
+		(struct harness_options){ backend, .calls = calls, .events = "instructions" },
+		&harness);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < SAMPLES; i++)
+		harness_queue(harness, (struct variant){ &specimen->code }, 0, false);
+	err = harness_run(harness);
+	for (size_t i = 0; i < SAMPLES && !err; i++) {
+		cycles[i] = harness->samples.rows.at[i].cost;
+		instructions[i] = (double)*samples_counts(&harness->samples, i) /
+				  (double)harness->calibration.calls;
+	}
+	harness_close(harness);
+	if (err)
+		return err;
+	numbers_sort(cycles, SAMPLES);
+	numbers_sort(instructions, SAMPLES);
+	*reading = (struct reading){ numbers_quantile(cycles, SAMPLES, 0.25),
+				     numbers_quantile(instructions, SAMPLES, 0.25) };
+	return 0;
+}
+
+static void expect(json_t *self_test, const char *backend, const char *what, double found,
+		   double expected, double tolerance)
+{
+	char *name = xasprintf("%s %s", backend, what);
+
+	doctor_add(self_test, name, fabs(found - expected) <= tolerance ? HEALTH_OK : HEALTH_FAILED,
+		   NULL, "%.1f, and %.1f +- %.1f is right", found, expected, tolerance);
+	free(name);
+}
+
+/* Returns the cycles of a call, or NaN. */
+static double test_counters(const struct specimen *specimen, const char *backend, json_t *self_test)
+{
+	struct reading single, many;
+
+	if (take_reading(specimen, backend, 1, &single) ||
+	    take_reading(specimen, backend, 0, &many)) {
+		doctor_add(self_test, backend, HEALTH_FAILED, NULL,
+			   "counts cycles, but not instructions");
+		return NAN;
+	}
+	expect(self_test, backend, "instructions", single.instructions, INSTRUCTIONS, 1);
+	expect(self_test, backend, "cycles", many.cycles, CHAIN, CYCLE_TOLERANCE * CHAIN);
+	return many.cycles;
+}
+
+/* Returns whether it counts cycles. */
+static bool check_backend(const struct specimen *specimen, const struct backend_ops *ops,
+			  json_t *backends)
+{
+	struct harness *harness;
+	struct buffer why = { 0 };
+	bool is_available = !open_harness(
+		specimen, (struct harness_options){ ops->name, .why = &why }, &harness);
+	bool counts_cycles = is_available && harness->calibration.counts_cycles;
+
+	if (is_available)
+		buffer_printf(&why, "works, in %s", harness_unit(harness));
+	if (is_available && !counts_cycles && ops != &backend_tsc) {
+		struct event cycles = event_cycles(&harness->counting.pmu);
+
+		buffer_printf(&why, ": ");
+		event_explain(&cycles, harness->counting.cycles_refusal, &why);
+	}
+	doctor_add(backends, ops->name, is_available ? HEALTH_OK : HEALTH_WARNING, NULL, "%s",
+		   buffer_text(&why));
+	json_object_set_new(json_array_get(backends, json_array_size(backends) - 1), "available",
+			    json_boolean(is_available));
+	harness_close(harness);
+	buffer_free(&why);
+	return counts_cycles;
+}
+
+static void check_all(const struct specimen *specimen, json_t *backends, json_t *self_test)
+{
+	double kmod = NAN, perf = NAN;
+
+	for (const struct backend_ops *const *ops = harness_backends; *ops; ops++)
+		if (check_backend(specimen, *ops, backends))
+			*(*ops == &backend_kmod ? &kmod : &perf) =
+				test_counters(specimen, (*ops)->name, self_test);
+	if (!json_array_size(self_test))
+		doctor_add(self_test, "counters", HEALTH_SKIPPED, NULL,
+			   "no backend counts cycles here");
+	else if (isnan(kmod) || isnan(perf))
+		doctor_add(self_test, "kmod against perf", HEALTH_SKIPPED, NULL,
+			   "only one of them counts here");
+	else
+		expect(self_test, "kmod", "against perf", kmod, perf, CYCLE_TOLERANCE * CHAIN);
+}
+
+int doctor_check_backends(int core, json_t *backends, json_t *self_test)
+{
+	struct specimen specimen = { .core = core };
+	int err = make_specimen(&specimen);
+
+	if (!err)
+		check_all(&specimen, backends, self_test);
+	workload_free(&specimen.workload);
+	code_free(&specimen.code);
+	function_free(specimen.function);
+	program_free(&specimen.program);
+	return err;
+}
