@@ -97,7 +97,8 @@ def test_an_array_with_requeued_tasks_covers_a_single_run(slurm, plain_ordo, tmp
     wait_for_samples(1)
     run("scontrol", "requeue", f"{array}_1")
     wait_for_samples(2)
-    run("scancel", "--batch", "--signal=USR1", f"{array}_2")  # as before the time limit
+    # As before the time limit. scancel would repeat the signal, since the job changes under it.
+    run("timeout", 2, "scancel", "--batch", "--signal=USR1", f"{array}_2", status=None)
     wait_for(lambda: not run("squeue", "--noheader").stdout)
 
     assert "9216 of 9,216 schedules" in (study / "logs/merge.txt").read_text()

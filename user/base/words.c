@@ -65,25 +65,33 @@ void words_free(struct words *words)
 	vec_free(words);
 }
 
+static bool same_letter(char a, char b)
+{
+	return tolower((u8)a) == tolower((u8)b);
+}
+
+/* Swapping two neighbours counts as one edit, since that is the commonest slip. */
 static size_t edit_distance(const char *a, const char *b)
 {
-	size_t length = strlen(b), row[LONGEST_COMPARED + 1];
+	size_t length = strlen(b), rows[3][LONGEST_COMPARED + 1] = { 0 }, i;
 
 	if (length > LONGEST_COMPARED)
 		return SIZE_MAX;
 	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
+		rows[0][j] = j;
+	for (i = 1; a[i - 1]; i++) {
+		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *before = rows[(i + 1) % 3];
 
+		row[0] = i;
 		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (tolower((u8)*a) != tolower((u8)b[j - 1]));
-
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+			row[j] = MIN(above[j - 1] + !same_letter(a[i - 1], b[j - 1]),
+				     MIN(above[j], row[j - 1]) + 1);
+			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+			    same_letter(a[i - 2], b[j - 1]))
+				row[j] = MIN(row[j], before[j - 2] + 1);
 		}
 	}
-	return row[length];
+	return rows[(i - 1) % 3][length];
 }
 
 void suggestion_offer(struct suggestion *suggestion, const char *known)

@@ -47,6 +47,9 @@ static int explore_selection(const struct invocation *invocation, struct measuri
 	err = err ?: resuming_open(invocation, measuring, &options.previous);
 	if (err)
 		return err;
+	if (!selection->count)
+		notice("shard %s is empty, as there are fewer schedules than shards; it still merges",
+		       option_text(invocation, "shard"));
 	options.cores = cores.count > 1 ? &cores : NULL;
 	has_second_baseline =
 		options.previous && run_record(options.previous, PHASE_SECOND_BASELINE);

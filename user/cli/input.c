@@ -116,6 +116,9 @@ static int load_files(const struct invocation *invocation, struct input *input)
 				EISDIR,
 				"%s is a folder; give source files or objects, or one run's folder alone",
 				*path);
+		if (ends_with(*path, "/" LOG_FILE))
+			return fail(EINVAL, "%s is a run's log; give the folder that holds it",
+				    *path);
 		err = compile_file(*path, &options, &object);
 		if (err)
 			return err;

@@ -11,6 +11,8 @@
 #include "compile/ir_signatures.h"
 #include "compile/llvm.h"
 
+#define ASSEMBLER "the assembler"
+
 struct unit {
 	const char *path;
 	const struct compile_options *options;
@@ -36,6 +38,10 @@ static void report_failure(const struct unit *unit, const char *tool,
 	else if (strstr(buffer_text(&result->errors), "not a recognized processor"))
 		notice("LLVM does not know the CPU for %s; choose one that 'llc -mcpu=help' lists "
 		       "with --march",
+		       unit->path);
+	else if (equals(tool, ASSEMBLER))
+		notice("cannot assemble %s; ordo takes x86-64 assembly as the GNU assembler does, in "
+		       "AT&T or Intel syntax. For another dialect, give the object",
 		       unit->path);
 	else
 		notice("cannot compile %s: %s failed", unit->path, tool);
@@ -65,7 +71,11 @@ static bool run_driver(const struct unit *unit, const char *driver, const char *
 	struct words argv = { 0 };
 	bool succeeded;
 
-	words_add(&argv, driver);
+	/* As in make's CC, a wrapper may come first. */
+	if (access(driver, X_OK) == 0 || !strchr(driver, ' '))
+		words_add(&argv, driver);
+	else
+		words_split_quoted(&argv, driver);
 	words_add(&argv, level);
 	words_add(&argv, march);
 	words_add(&argv, "-fPIE");
@@ -141,7 +151,7 @@ static int assemble(struct unit *unit)
 			SWAP(result, as_intel);
 		process_result_free(&as_intel);
 	}
-	return finish_step(unit, "the assembler", &result);
+	return finish_step(unit, ASSEMBLER, &result);
 }
 
 static int generate_code(struct unit *unit, const char *march)
@@ -227,7 +237,8 @@ static int preprocess(struct unit *unit)
 
 static bool has_suffix(const char *path, const char *suffixes)
 {
-	const char *suffix = strrchr(path, '.'), *found = suffix ? strstr(suffixes, suffix) : NULL;
+	const char *suffix = strrchr(path, '.'),
+		   *found = suffix ? strcasestr(suffixes, suffix) : NULL;
 
 	return found && found[strlen(suffix)] == ' ';
 }
@@ -244,7 +255,11 @@ static int make_elf(struct unit *unit)
 		return generate_code(unit, unit->options->march);
 	if (starts_with(start, "!<arch>"))
 		return fail(EINVAL, "%s is an archive; take the object out with 'ar x'", path);
-	if (!has_suffix(path, ".c .i .cc .cpp .cxx .ll .s .asm .S "))
+	if (starts_with(start, "\x64\x86") || starts_with(start, "MZ\x90") ||
+	    starts_with(start, "\xcf\xfa\xed\xfe"))
+		return fail(ENOEXEC, "%s is built for Windows or macOS; build it for x86-64 Linux",
+			    path);
+	if (!has_suffix(path, ".c .i .cc .cpp .cxx .c++ .ll .s .asm "))
 		return fail(EINVAL,
 			    "%s is no ELF object or LLVM bitcode, and its name does not end in .c, "
 			    ".ll, .s or .S; rename it if it is source code",
@@ -256,7 +271,7 @@ static int make_elf(struct unit *unit)
 		clean_text(&unit->contents);
 		return generate_code(unit, unit->options->march);
 	}
-	if (has_suffix(path, ".S "))
+	if (ends_with(path, ".S"))
 		return preprocess(unit) ?: assemble(unit);
 	return has_suffix(path, ".s .asm ") ? assemble(unit) : compile_c(unit);
 }

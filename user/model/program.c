@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding the function that a user names. */
-#include <ctype.h>
-
 #include "base/words.h"
 #include "model/object.h"
 
@@ -21,28 +19,54 @@ static bool is_function(const struct object *object, const struct symbol *symbol
 		symbol->type == STT_GNU_IFUNC);
 }
 
-/* Whether `mangled` is the C++ function `name`, such as "dot" or "blas::dot". */
-static bool is_mangled_form(const char *mangled, const char *name)
+/* The C++ runtime's own, which has no header for C. */
+char *demangle(const char *name, char *room, size_t *size, int *status) __asm__("__cxa_demangle");
+
+/* Such as "blas::dot(long, long)". NULL unless it is a C++ function's main part. */
+static char *cxx_name(const char *symbol)
 {
-	struct buffer plain = { 0 };
-	const char *next;
-	bool matches, nested;
+	return starts_with(symbol, "_Z") && !strchr(symbol, '.')
+		       ? demangle(symbol, NULL, NULL, NULL)
+		       : NULL;
+}
 
-	if (!starts_with(mangled, "_Z") || strchr(mangled, '.'))
-		return false;
-	nested = mangled[2] == 'N';
-	next = mangled + 2 + strspn(mangled + 2, "NKL");
-	while (isdigit((u8)*next) && (nested || !plain.size)) {
-		char *start;
-		size_t length = strtoul(next, &start, 10);
-
-		length = strnlen(start, length);
-		buffer_printf(&plain, "::%.*s", (int)length, start);
-		next = start + length + (start[length] == 'L' && nested);
+/* Where `name` ends if `text` starts with it, whatever the spaces; otherwise NULL. */
+static const char *skip_name(const char *text, const char *name)
+{
+	for (; *name; name++) {
+		if (*name == ' ')
+			continue;
+		text += strspn(text, " ");
+		if (*text++ != *name)
+			return NULL;
 	}
-	matches = plain.size >= strlen(name) + 2 && ends_with(buffer_text(&plain), name) &&
-		  plain.bytes[plain.size - strlen(name) - 1] == ':';
-	buffer_free(&plain);
+	return text;
+}
+
+/* Whether nothing but a template's arguments, a tag and the parameters follow a name. */
+static bool ends_name(const char *rest)
+{
+	for (int depth = 0; *rest && (depth || *rest == '<' || *rest == '['); rest++)
+		depth += (*rest == '<' || *rest == '[') - (*rest == '>' || *rest == ']');
+	return !*rest || *rest == '(' || equals(rest, " const");
+}
+
+/* Whether `symbol` is the C++ function `name`, such as "dot", "blas::dot" or "dot(long, long)". */
+static bool is_mangled_form(const char *symbol, const char *name)
+{
+	char *text = *name ? cxx_name(symbol) : NULL;
+	bool matches = false;
+	int depth = 0;
+
+	for (const char *at = text; at && *at && !matches; at++) {
+		const char *rest = !depth && (at == text || strchr(": *&", at[-1]))
+					   ? skip_name(at, name)
+					   : NULL;
+
+		matches = rest && ends_name(rest);
+		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+	}
+	free(text);
 	return matches;
 }
 
@@ -77,6 +101,19 @@ bool program_has_function(const struct program *program, const char *name)
 	return best_match(program, name).object;
 }
 
+static void list_function(const struct symbol *symbol, const struct object *owner,
+			  struct buffer *list)
+{
+	char *readable = cxx_name(symbol->name);
+
+	buffer_printf(list, "%s%s", list->size ? ", " : "", symbol->name);
+	if (readable)
+		buffer_printf(list, " = '%s'", readable);
+	if (owner)
+		buffer_printf(list, " in %s", owner->name);
+	free(readable);
+}
+
 /* Lists the functions that `name` could mean, or else any. Returns how many there are. */
 static size_t list_functions(const struct program *program, bool matching,
 			     struct suggestion *suggestion, struct buffer *list)
@@ -90,7 +127,10 @@ static size_t list_functions(const struct program *program, bool matching,
 				continue;
 			suggestion_offer(suggestion, symbol->name);
 			if (count++ < NAMES_LISTED)
-				buffer_printf(list, "%s%s", list->size ? ", " : "", symbol->name);
+				list_function(symbol,
+					      matching && program->objects.count > 1 ? *object
+										     : NULL,
+					      list);
 		}
 	}
 	if (count > NAMES_LISTED)
@@ -112,10 +152,10 @@ int program_find_function(const struct program *program, const char *name,
 		return 0;
 	if (!list_functions(program, match.ties, &suggestion, &list))
 		notice("%s has no function '%s' and names no other; if it is stripped, use the "
-		       "unstripped file, and if the function is static, remove 'static'",
+		       "unstripped file, and if the function is static or inline, remove that word",
 		       where, name);
 	else if (match.ties)
-		notice("'%s' is defined more than once in %s (%s); give the full symbol name, or "
+		notice("'%s' is defined more than once in %s (%s); give the full name, or "
 		       "leave out a file",
 		       name, where, buffer_text(&list));
 	else

@@ -144,10 +144,8 @@ static int report_failure(struct exploration *exploration)
 	return err;
 }
 
-static int count_batch(const struct samples *batch, void *context)
+static void count_batch(struct exploration *exploration, const struct samples *batch)
 {
-	struct exploration *exploration = context;
-
 	vec_for_each(sample, &batch->rows) {
 		if (sample->subject >= exploration->selection->count)
 			continue;
@@ -156,6 +154,17 @@ static int count_batch(const struct samples *batch, void *context)
 		exploration->tallies[sample->subject].taken++;
 		exploration->tallies[sample->subject].undisturbed += !sample->disturbed;
 	}
+}
+
+/* From the log itself, which also has the samples of schedules that were just described again. */
+static int count_stored(const struct record *record, void *exploration)
+{
+	struct samples batch = { 0 };
+
+	if (recording_has_phase(record, PHASE_EXPLORE) &&
+	    !recording_read_samples(record, recording_count_events(record), &batch))
+		count_batch(exploration, &batch);
+	samples_free(&batch);
 	return 0;
 }
 
@@ -171,7 +180,7 @@ static void note_batch(void *context, const struct samples *batch)
 {
 	struct exploration *exploration = context;
 
-	count_batch(batch, exploration);
+	count_batch(exploration, batch);
 	if (exploration->jobs == 1)
 		progress_update(&exploration->progress, fraction_done(exploration),
 				exploration->taken - exploration->taken_before, NULL);
@@ -386,7 +395,7 @@ static int set_out(struct exploration *exploration, const struct run *previous)
 
 	err = err ?: enlist_all(exploration, previous);
 	if (!err && previous)
-		err = run_visit_samples(previous, PHASE_EXPLORE, count_batch, exploration);
+		err = log_read(previous->folder, true, count_stored, exploration);
 	return err;
 }
 

@@ -24,6 +24,7 @@ static const struct deciding_option deciding_options[] = {
 	{ "calls" },
 	{ "warmup" },
 	{ "events" },
+	{ "neighbour" },
 };
 
 struct likeness likeness_of(const struct run *run)

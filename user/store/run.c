@@ -111,8 +111,8 @@ static int read_schedules(struct reading *reading, const struct record *record)
 	struct run *run = reading->run;
 
 	/* Schedules before these may be lost, but no more than the log had room for. */
-	if (!count || !order_bytes || order_bytes % sizeof(u16) ||
-	    first > reading->log_size / (RUN_HASH_BYTES + order_bytes) ||
+	if (!count || !order_bytes || order_bytes % sizeof(u16) || first > UINT32_MAX ||
+	    first + count > reading->log_size / (RUN_HASH_BYTES + order_bytes) ||
 	    hashes.size != count * RUN_HASH_BYTES || orders.size != count * order_bytes)
 		return -EBADMSG;
 	for (size_t i = 0; i < count; i++)
@@ -153,9 +153,8 @@ static void settle_counts(struct run *run)
 
 static int count_samples(const struct reading *reading, const struct record *record)
 {
-	struct run *run = reading->run;
 	struct samples batch = { 0 };
-	int err = recording_read_samples(record, json_array_size(run_events(run)), &batch);
+	int err = recording_read_samples(record, recording_count_events(record), &batch);
 
 	if (!err && recording_has_phase(record, PHASE_EXPLORE))
 		vec_for_each(sample, &batch.rows)
@@ -254,13 +253,17 @@ struct pass {
 static int visit_record(const struct record *record, void *context)
 {
 	struct pass *pass = context;
+	size_t events = json_array_size(run_events(pass->run));
 	bool is_explored = equals(pass->phase, PHASE_EXPLORE);
 	int err;
 
 	if (!recording_has_phase(record, pass->phase))
 		return 0;
-	err = recording_read_samples(record, json_array_size(run_events(pass->run)), &pass->read);
+	err = recording_read_samples(record, events ?: recording_count_events(record), &pass->read);
+	/* If damage took the events' names, the costs are still worth having. */
+	pass->read.event_count = events;
 	samples_clear(&pass->known);
+	pass->known.event_count = events;
 	/* Damage may have taken a schedule's description and left its samples. */
 	for (size_t i = 0; i < pass->read.rows.count; i++)
 		if (!is_explored || pass->read.rows.at[i].subject == SUBJECT_BASELINE ||

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# For demangling. libLLVM loads it anyway.
+ORDO_LIBS += -l:libstdc++.so.6
