@@ -1,5 +1,6 @@
 """What the model concludes from signatures, conventions and whole functions."""
 import json
+import math
 
 import pytest
 
@@ -130,6 +131,19 @@ def test_a_large_block_gets_an_estimate_and_ranks(plain_ordo):
         assert all(place[edge["from"]] < place[edge["to"]] for edge in selected(shown)["edges"])
     ordo("emit", *options, "--schedule", lines[0]["rank"], "-o", "kernel.o")
     run("objdump", "-d", ordo.folder / "kernel.o")
+
+
+@pytest.mark.parametrize("lines, count", [
+    ([f"mov %rax,{8 * i}(%rdi)" for i in range(500)], math.factorial(500)),
+    (["not %rax"] * 500 + ["mov %rsi,%rdx"], 501),
+    (["not %rax"] * 300 + ["not %rdx"] * 300, math.comb(600, 300)),
+], ids=["independent", "chain", "two-chains"])
+def test_large_blocks_of_simple_shape_are_counted_and_ranked(plain_ordo, lines, count):
+    shown = assembly(plain_ordo, "\n".join([*lines, "ret"]))
+    assert shown["exact"] and shown["schedules"] == str(count)
+    listed = plain_ordo("list", "kernel.s", "--sample", 4).stdout.splitlines()
+    orders = [json.loads(line)["orders"][0] for line in listed]
+    assert len(orders) == 4 and all(a < b for a, b in zip(orders, orders[1:]))
 
 
 def test_the_limit_on_a_block_is_stated(plain_ordo):

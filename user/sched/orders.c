@@ -12,6 +12,7 @@
 /* Visits of nodes, for a whole graph: about a third of a second. */
 #define WORK_LIMIT 12000000
 #define LARGEST_COUNTED 4096
+#define SURELY_UNRANKED 64
 #define LATTICE_LIMIT (1 << 18)
 
 /* One choice of the next node. The choices for one set of remaining nodes lie together. */
@@ -103,7 +104,7 @@ static bool add_count_without(struct segment_orders *segment, u64 *set, u32 memb
 static mpz_srcptr count_part(struct segment_orders *segment, u64 *part)
 {
 	s64 known = table_find(&segment->parts, part);
-	size_t last = 0, last_count = 0;
+	size_t last = 0, last_count = 0, first_count = 0;
 	bool finished = true;
 	mpz_t sum;
 
@@ -112,10 +113,11 @@ static mpz_srcptr count_part(struct segment_orders *segment, u64 *part)
 	bitset_for_each(member, part, segment->words) {
 		last = member;
 		last_count += is_last(segment, part, member);
+		first_count += is_first(segment, part, member);
 	}
 	mpz_init(sum);
 	/* A node that must come last adds no choice, and without it the part may fall apart. */
-	if (last_count == 1)
+	if (last_count == 1 && first_count > 1)
 		finished = add_count_without(segment, part, last, sum);
 	else
 		bitset_for_each(member, part, segment->words)
@@ -169,6 +171,69 @@ static u64 *whole_set(const struct segment_orders *segment)
 	return set;
 }
 
+/* Takes a first node out of a set of `size` nodes with `total` orders, and counts the rest's. */
+static bool count_after(struct segment_orders *segment, u64 *set, u32 member, u32 size,
+			const mpz_t total, mpz_t count)
+{
+	bitset_remove(set, member);
+	if (!is_last(segment, set, member))
+		return count_set(segment, set, count);
+	/* A node that is tied to no other is as often in one place as in any. */
+	mpz_divexact_ui(count, total, size);
+	return true;
+}
+
+/*
+ * Follows `rank` down to an order, or else follows `given` and adds up its rank. Returns false if
+ * work ran out.
+ */
+static bool descend(struct segment_orders *segment, mpz_t rank, const u16 *given, u16 *order)
+{
+	u32 end = segment->first + segment->size;
+	u64 *set = whole_set(segment);
+	bool finished = true;
+	mpz_t total, count;
+
+	mpz_init_set(total, segment->count);
+	mpz_init(count);
+	for (u32 place = segment->first; place < end && finished; place++) {
+		bitset_for_each(member, set, segment->words) {
+			if (!is_first(segment, set, member))
+				continue;
+			finished = count_after(segment, set, member, end - place, total, count);
+			if (!finished || (given ? given[place] == segment->first + member
+						: mpz_cmp(rank, count) < 0)) {
+				if (order)
+					order[place] = segment->first + member;
+				break;
+			}
+			(given ? mpz_add : mpz_sub)(rank, rank, count);
+			bitset_add(set, member);
+		}
+		mpz_swap(total, count);
+	}
+	mpz_clears(total, count, NULL);
+	free(set);
+	return finished;
+}
+
+/* A count is of no use if finding the order that has a rank would take minutes. */
+static bool can_unrank(struct segment_orders *segment)
+{
+	bool finished;
+	mpz_t rank;
+
+	if (segment->size <= SURELY_UNRANKED)
+		return true;
+	mpz_init(rank);
+	mpz_fdiv_q_ui(rank, segment->count, 3);
+	*segment->work_left += WORK_LIMIT;
+	finished = descend(segment, rank, NULL, NULL);
+	*segment->work_left -= WORK_LIMIT;
+	mpz_clear(rank);
+	return finished;
+}
+
 static void add_segment(struct orders *orders, u32 first, u32 end, s64 *work_left)
 {
 	struct segment_orders *segment = vec_add(&orders->segments);
@@ -179,7 +244,8 @@ static void add_segment(struct orders *orders, u32 first, u32 end, s64 *work_lef
 	segment->parts.key_size = segment->words * sizeof(u64);
 	mpz_init(segment->count);
 	set = whole_set(segment);
-	if (segment->size > LARGEST_COUNTED || !count_set(segment, set, segment->count)) {
+	if (segment->size > LARGEST_COUNTED || !count_set(segment, set, segment->count) ||
+	    !can_unrank(segment)) {
 		orders->exact = false;
 		walk_estimate(orders->dag, first, end, segment->count);
 	}
@@ -236,33 +302,6 @@ void orders_free(struct orders *orders)
 	}
 	vec_free(&orders->segments);
 	mpz_clear(orders->count);
-}
-
-/* Follows `rank` down to an order, or else follows `given` and adds up its rank. */
-static void descend(struct segment_orders *segment, mpz_t rank, const u16 *given, u16 *order)
-{
-	u64 *set = whole_set(segment);
-	mpz_t count;
-
-	mpz_init(count);
-	for (u32 place = segment->first; place < segment->first + segment->size; place++) {
-		bitset_for_each(member, set, segment->words) {
-			if (!is_first(segment, set, member))
-				continue;
-			bitset_remove(set, member);
-			count_set(segment, set, count);
-			if (given ? given[place] == segment->first + member
-				  : mpz_cmp(rank, count) < 0) {
-				if (order)
-					order[place] = segment->first + member;
-				break;
-			}
-			(given ? mpz_add : mpz_sub)(rank, rank, count);
-			bitset_add(set, member);
-		}
-	}
-	mpz_clear(count);
-	free(set);
 }
 
 static void fill_identity(const struct orders *orders, u16 *order)

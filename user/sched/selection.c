@@ -2,6 +2,7 @@
 #include "sched/selection.h"
 
 #define LONGEST_SPELLED_OUT 24
+#define MOST_FRUITLESS 1000
 
 static int by_value(const void *a, const void *b)
 {
@@ -37,14 +38,18 @@ static void draw(struct selection *selection, u64 wanted, u64 seed)
 
 	if (selection->space->exact && selection->count / 4 < wanted)
 		draw_densely(selection, wanted, &random);
-	while (selection->drawn.count < wanted) {
+	/* A space whose size is an estimate may have fewer than are wanted. */
+	for (u64 fruitless = 0; selection->drawn.count < wanted && fruitless < MOST_FRUITLESS;) {
+		u64 known = selection->drawn.count;
+
 		while (selection->drawn.count < wanted) {
 			mpz_init(vec_add(&selection->drawn));
 			space_draw(selection->space, &random, vec_last(&selection->drawn));
 		}
 		drop_repeats(selection);
+		fruitless = selection->drawn.count > known ? 0 : fruitless + wanted - known;
 	}
-	selection->count = wanted;
+	selection->count = selection->drawn.count;
 }
 
 void selection_init(struct selection *selection, struct space *space,
