@@ -76,6 +76,11 @@ def test_overlapping_symbols_are_not_apart(ordo):
     assert any(edge["to"] == 3 and edge["from"] == 2 for edge in selected(shown)["edges"])
 
 
+def test_a_borrowed_stack_may_overlap_an_argument(ordo):
+    body = "mov %rsp,%r8\nlea 64(%rdi),%rsp\nmovq $1,(%rsp)\nmov 64(%rdi),%rax\nmov %r8,%rsp\nret"
+    assert assembly(ordo, body)["schedules"] == "1"
+
+
 REUSING = "mov (%rdi),%rcx\nadd %rcx,%rax\nmov 8(%rdi),%rcx\nimul %rcx,%rax\nret"
 
 
@@ -86,6 +91,12 @@ def test_callers_in_the_unit_keep_their_registers(ordo):
     named = {word for text in texts(called) for word in text.replace(",", " ").split()}
     spare = {f"%{name}" for name in called["saved"]}
     assert {word for word in named if word.startswith("%")} <= {"%rax", "%rcx"} | spare
+
+
+@pytest.mark.parametrize("start, saves", [("", True), ("pop %rdx\npush %rdx", False)])
+def test_nothing_is_saved_above_a_return_address_that_is_popped(ordo, start, saves):
+    shown = assembly(ordo, f"{start}\n{REUSING}", rest="call compute")
+    assert bool(shown["saved"]) == saves
 
 
 def test_the_stack_protector_leaves_no_copy(ordo):

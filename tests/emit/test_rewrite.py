@@ -70,3 +70,13 @@ def test_an_address_beside_a_variable_still_leads_to_it(ordo):
     assert "has 2 schedules" in ordo("rewrite", "program", "main", "out").stdout
     for name in ("out0", "out1"):
         run(ordo.folder / name)
+
+
+def test_what_the_loader_patches_stays_in_place(ordo):
+    ordo.write("patched.s", ".globl main\nmain: xor %ecx,%ecx\nmovabs $zero,%rax\ninc %edx\n"
+               'mov (%rax),%eax\nret\n.size main,.-main\n.data\nzero: .long 0\n'
+               '.section .note.GNU-stack,""\n')
+    run("gcc", "-pie", "-Wl,-z,notext", "patched.s", "-o", "program", cwd=ordo.folder)
+    assert "has 2 schedules" in ordo("rewrite", "program", "main", "out").stdout
+    for name in ("out0", "out1"):
+        run(ordo.folder / name)

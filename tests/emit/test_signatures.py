@@ -41,3 +41,9 @@ def test_objects(ordo, function, options):
 
 def test_the_images_own_copying_routines(plain_ordo):
     explore(plain_ordo, PROGRAMS / "copies.c", "-O1", "--cflags", "-fno-builtin", count=1)
+
+
+def test_timed_code_may_call_libm(plain_ordo):
+    plain_ordo.write("waves.c", "#include <math.h>\n"
+                     "double compute(double *x) { return sin(x[0]) * x[1] + cbrt(x[2]) * x[3]; }")
+    explore(plain_ordo, "waves.c", "--args", "f64:4", count=2)

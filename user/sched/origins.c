@@ -166,10 +166,13 @@ static void step(struct analysis *analysis, struct insn *insn, struct state *sta
 	mask_for_each(reg, insn->writes & ALL_REGISTERS & ~BIT(STACK_POINTER))
 		state->of[reg] = origin_of_result(
 			analysis, insn, inputs | (insn->merges & BIT(reg) ? state->of[reg] : 0));
+	if (!(insn->writes & BIT(STACK_POINTER)) || insn_accesses_memory(insn))
+		return;
 	/* After a switch of stacks, the stack may be anywhere. */
-	if ((insn->writes & BIT(STACK_POINTER)) && !insn_accesses_memory(insn) &&
-	    (inputs & ~(BIT(STACK) | BIT(NUMBER))))
+	if (inputs & ~(BIT(STACK) | BIT(NUMBER)))
 		analysis->escaped |= BIT(STACK);
+	if (!(inputs & BIT(STACK)) && insn->is_sum)
+		state->of[STACK_POINTER] |= inputs;
 }
 
 static void describe_arguments(struct analysis *analysis, struct state *state)

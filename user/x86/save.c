@@ -107,7 +107,8 @@ static struct stack_use find_stack_use(const struct function *function)
 		use.is_understood =
 			flow != FLOW_INDIRECT && !(flow == FLOW_BRANCH && block->leaves);
 		vec_for_each(insn, &block->insns) {
-			use.is_understood &= top != NOT_KNOWN;
+			/* A function that pops its return address would pop something else. */
+			use.is_understood &= top != NOT_KNOWN && top <= 0;
 			note_stack_use(insn, top, &use);
 			top = top_after(insn, top);
 		}

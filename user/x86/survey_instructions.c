@@ -128,12 +128,14 @@ static void add_fixups(struct survey *survey, struct insn *insn, const struct sh
 {
 	const struct section *section = survey->section;
 	u64 start = survey->function->start + insn->origin;
+	bool is_relocated;
 
 	for (size_t i = section_first_relocation(section, start);
 	     i < section->relocations.count &&
 	     section->relocations.at[i].offset < start + insn->length;
 	     i++)
 		add_relocated_fixup(survey, insn, shape, &section->relocations.at[i]);
+	is_relocated = insn->fixup_count;
 	if (shape->immediate.is_relative && !is_filled(insn, shape->immediate))
 		add_resolved_fixup(survey, insn, shape->immediate, true);
 	if (shape->displacement.is_relative && !is_filled(insn, shape->displacement))
@@ -142,6 +144,8 @@ static void add_fixups(struct survey *survey, struct insn *insn, const struct sh
 		return;
 	clear_fields(insn);
 	insn->is_padding = false;
+	if (is_relocated && survey->function->object->is_linked)
+		insn->barrier = "the loader patches it";
 	for (int i = 0; i < insn->fixup_count; i++)
 		if (!insn->fixups[i].to_block)
 			apply_fixup(survey, insn, &insn->fixups[i]);

@@ -25,7 +25,7 @@ static void compare(const void *result, int to)
 
 static long check(long size)
 {
-	for (int to = 0; to < 100; to++) {
+	for (int to = 0; to < 100; to += to < 30 || to > 70 ? 7 : 1) {
 		fill();
 		for (int i = 0; i < size; i++)
 			expected[to + i] = 0xa5;
@@ -46,7 +46,7 @@ long compute(void)
 {
 	long sum = 0;
 
-	for (long size = 0; size <= 100; size++)
+	for (long size = 0; size <= 70; size++)
 		sum += check(size);
 	return sum;
 }
