@@ -41,19 +41,16 @@ static json_t *describe_standing(const struct profile *profile, const char *name
 			 json_figure(cost_at(profile, 1) / cost - 1));
 }
 
-static json_t *list_baselines(const struct profile *profile)
+static json_t *list_baselines(const struct profile *profile, const json_t *summary)
 {
-	const json_t *second = run_record(profile->run, PHASE_SECOND_BASELINE);
-	double cost = profile->ranking.baseline.cost;
-	json_t *list = json_pack("[o]", describe_standing(profile, "default", cost)), *standing;
+	json_t *second = json_object_get(summary, "second_baseline"), *standing;
+	json_t *list = json_pack(
+		"[o]", describe_standing(profile, "default", profile->ranking.baseline.cost));
 
 	if (!second)
 		return list;
-	/* It was measured later, so only its ratio to the baseline beside it carries over. */
-	if (!json_is_true(json_object_get(second, "same_code")))
-		cost *= json_get_figure(second, "cost") / json_get_figure(second, "baseline_cost");
-	standing = describe_standing(profile, "no post-RA", cost);
-	json_object_set(standing, "same_code", json_object_get(second, "same_code"));
+	standing = describe_standing(profile, "no post-RA", json_get_figure(second, "cost"));
+	json_object_update(standing, second);
 	json_array_append_new(list, standing);
 	return list;
 }
@@ -163,15 +160,16 @@ int analysis_of(const struct profile *profile, u32 clusters, json_t **analysis)
 
 	json_object_set_new(welch, "eta_squared", json_figure(anova_eta_squared(&profile->costs)));
 	*analysis = summary_of(profile->run, &profile->ranking);
-	json_object_update_new(
-		*analysis,
-		json_pack("{sIsIsososososososo}", "enumerated",
-			  (json_int_t)profile->ranking.by_cost.count, "analyzed",
-			  (json_int_t)profile->trusted.count, "baselines", list_baselines(profile),
-			  "contenders", list_contenders(profile), "welch", welch, "brown_forsythe",
-			  describe_test(profile, anova_test(&profile->spreads)), "counters",
-			  list_counters(profile), "stability", describe_stability(profile),
-			  "clusters", clusters_of(profile, clusters)));
+	json_object_update_new(*analysis,
+			       json_pack("{sIsIsososososososo}", "enumerated",
+					 (json_int_t)profile->ranking.by_cost.count, "analyzed",
+					 (json_int_t)profile->trusted.count, "baselines",
+					 list_baselines(profile, *analysis), "contenders",
+					 list_contenders(profile), "welch", welch, "brown_forsythe",
+					 describe_test(profile, anova_test(&profile->spreads)),
+					 "counters", list_counters(profile), "stability",
+					 describe_stability(profile), "clusters",
+					 clusters_of(profile, clusters)));
 	json_object_update_new(*analysis, findings_of(profile));
 	return timeline_describe(profile, *analysis);
 }

@@ -161,8 +161,8 @@ static json_t *describe_mechanism(const struct inquiry *inquiry, const struct me
 	json_t *described;
 
 	if (!link.x.squares)
-		buffer_printf(&text, "%s orders %s, so that explains no difference.",
-			      link.x.mean ? "All" : "No", mechanism->phrase);
+		buffer_printf(&text, "%s orders %s.", link.x.mean ? "All" : "No",
+			      mechanism->phrase);
 	else if (explains)
 		buffer_printf(
 			&text,

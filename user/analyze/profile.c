@@ -26,32 +26,9 @@ static void list_steps(struct profile *profile)
 					       strlen(json_get_text(insn, "bytes")) / 2,
 					       json_get_text(insn, "text") };
 	}
-}
-
-static bool order_is_sound(const struct profile *profile, u32 schedule)
-{
-	for (size_t place = 0; place < profile->steps.count; place++) {
-		u32 step = profile_step_at(profile, schedule, place);
-
-		if (step >= profile->steps.count ||
-		    profile->steps.at[step].first != profile->steps.at[place].first)
-			return false;
-	}
-	return true;
-}
-
-static int check_orders(const struct profile *profile)
-{
-	const struct run *run = profile->run;
-
-	for (u32 schedule = 0; schedule < run->schedules.count; schedule++)
-		if (run_knows(run, schedule) && (run_order_length(run) != profile->steps.count ||
-						 !order_is_sound(profile, schedule)))
-			return fail(EINVAL,
-				    "schedule %s of %s does not fit the blocks that the run "
-				    "describes; take the run again",
-				    run_rank(run, schedule), run->folder);
-	return 0;
+	/* Damage may have taken the blocks' description. The costs are still worth having. */
+	if (profile->run->schedules.count && run_order_length(profile->run) != profile->steps.count)
+		vec_free(&profile->steps);
 }
 
 static void reduce_counts(struct profile *profile, u32 schedule, const struct samples *own)
@@ -132,8 +109,7 @@ int profile_open(const char *folder, struct profile *profile)
 	if (err)
 		return err;
 	list_steps(profile);
-	err = check_orders(profile);
-	err = err ?: ranking_of(profile->run, &profile->ranking);
+	err = ranking_of(profile->run, &profile->ranking);
 	return err ?: reduce(profile);
 }
 

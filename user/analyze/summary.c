@@ -85,11 +85,23 @@ static json_t *describe_best(const struct run *run, const struct ranking *rankin
 	return best;
 }
 
+/* It was measured later than the schedules, so only its ratio to the baseline carries over. */
+static json_t *describe_second_baseline(const json_t *record, const struct ranking *ranking)
+{
+	bool is_same = json_is_true(json_object_get(record, "same_code"));
+	double ratio = json_get_figure(record, "cost") / json_get_figure(record, "baseline_cost");
+
+	return json_pack("{sosb}", "cost",
+			 json_figure(ranking->baseline.cost * (is_same ? 1 : ratio)), "same_code",
+			 is_same);
+}
+
 json_t *summary_of(const struct run *run, const struct ranking *ranking)
 {
 	json_t *summary = json_object(),
 	       *baseline = json_deep_copy(run_record(run, "baseline")) ?: json_object();
 	const json_t *search = run_record(run, "search");
+	const json_t *second = run_record(run, PHASE_SECOND_BASELINE);
 	s64 measured = search ? json_get_integer(search, "measured") : (s64)ranking->by_cost.count;
 
 	copy_members(summary, run_record(run, "header"),
@@ -112,6 +124,9 @@ json_t *summary_of(const struct run *run, const struct ranking *ranking)
 			  describe_best(run, ranking), "worst",
 			  describe_schedule(run, ranking, ranking->by_cost.count - 1), "improved",
 			  json_is_true(json_object_get(run_record(run, "verdict"), "improved"))));
+	if (second)
+		json_object_set_new(summary, "second_baseline",
+				    describe_second_baseline(second, ranking));
 	if (search)
 		json_object_set(summary, "search", (json_t *)search);
 	return summary;

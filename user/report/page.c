@@ -39,8 +39,8 @@ static int print_escaped(const char *text, size_t size, void *file)
 static void print_page(const json_t *data, FILE *file)
 {
 	fprintf(file, "%s<style>\n%s</style>\n", opening, page_style);
-	fputs("<main><noscript>This report draws itself with JavaScript. "
-	      "'ordo analyze' prints the same figures as text.</noscript></main>\n"
+	fputs("<noscript>This report draws itself with JavaScript. "
+	      "'ordo analyze' prints the same figures as text.</noscript>\n<main></main>\n"
 	      "<script type=\"application/json\" id=\"data\">",
 	      file);
 	json_dump_callback(data, print_escaped, file,

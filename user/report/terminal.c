@@ -106,6 +106,7 @@ void terminal_print_summary(const struct run *run, const struct ranking *ranking
 {
 	const json_t *baseline = json_object_get(summary, "baseline"),
 		     *best = json_object_get(summary, "best");
+	const json_t *second = json_object_get(summary, "second_baseline");
 	const json_t *orders = json_object_get(best, "instructions");
 	char *count = terminal_count(summary);
 
@@ -121,6 +122,9 @@ void terminal_print_summary(const struct run *run, const struct ranking *ranking
 	printf("  %-9s%12.2f  the compiler's output, %" PRId64 " bytes into a cache line\n",
 	       "baseline", json_get_figure(baseline, "cost"),
 	       json_get_integer(baseline, "placement"));
+	if (second && !json_is_true(json_object_get(second, "same_code")))
+		printf("  %-9s%12.2f  the same without post-RA scheduling\n", "",
+		       json_get_figure(second, "cost"));
 	print_schedule("best", best);
 	print_schedule("worst", json_object_get(summary, "worst"));
 	printf("\n");

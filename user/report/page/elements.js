@@ -40,7 +40,8 @@ function menu(label, names, chosen = 0) {
 const known = Number.isFinite;
 const fixed = (value, digits) =>
   known(value)
-    ? value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits })
+    ? value.toLocaleString("en",
+      { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" })
     : "–";
 const whole = (value) => fixed(value, 0);
 const brief = (value) =>

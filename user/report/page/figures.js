@@ -29,7 +29,7 @@ function sortedFigure(run, choose) {
       extent: extent([low, high], shown.map((i) => end(i, -1)), shown.map((i) => end(i, 1))) });
   const bars = shown.map((i) => `M${plot.x(run.place(i))} ${plot.y(end(i, -1))}V${plot.y(end(i, 1))}`);
   const entries = [["standard deviation", SKY, "none"]];
-  plot.add(stroke(bars.join(""), SKY));
+  plot.add(stroke(bars.join(""), SKY, { "stroke-width": Math.min(300 / shown.length, 1.5) }));
   for (const [name, colour, test] of [["schedule", BLUE, (n) => n === 1],
     ["multi-modal", PINK, (n) => n > 1], ["only disturbed samples", GREY, (n) => !n]]) {
     const some = shown.filter((i) => test(modes[i]));

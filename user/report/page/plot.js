@@ -60,7 +60,7 @@ function scale([low, high], from, to, whole = false) {
   const place = (value) => +(from + ((value - least) / span) * (to - from)).toFixed(1);
   place.invert = (pixel) => least + ((pixel - from) / (to - from)) * span;
   place.ticks = range(Math.floor((least + span) / step) - first + 1).map((i) => (first + i) * step);
-  place.format = (value) => fixed(value + 0, Math.min(Math.max(-Math.floor(Math.log10(step)), 0), 12));
+  place.format = (value) => fixed(value, Math.min(Math.max(-Math.floor(Math.log10(step)), 0), 12));
   return place;
 }
 

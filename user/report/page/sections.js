@@ -33,8 +33,9 @@ function verdictSection({ analysis, folder, count, header }) {
   return html("header", { id: "verdict", class: analysis.improved ? "verdict improved" : "verdict" },
     html("h1", {}, headline(analysis)),
     best.confirmed && html("p", {},
-      `Measured afresh, it takes ${brief(best.cost)} ${unit} a call against ${brief(baseline.cost)}: ` +
-      `a gain of ${percent(best.gain)}, with a 99% interval from ${percent(best.gain_low)} to ${percent(best.gain_high)}.`),
+      `Measured afresh, the best order's gain is ${percent(best.gain)} (99% interval ` +
+      `${percent(best.gain_low)} to ${percent(best.gain_high)}). ` +
+      `The baseline takes ${brief(baseline.cost)} ${unit} a call.`),
     note(html("code", {}, analysis.function), ` in ${folder}: ${whole(analysis.measured)} of ${count} ` +
       `schedules measured and verified in ${fixed(analysis.seconds, 1)} s, with the ${analysis.backend} ` +
       `backend on ${header.host?.cpu ?? "an unknown processor"}.`,
@@ -113,7 +114,7 @@ function statisticsSection({ analysis }) {
     analysis.clusters.length > 0 && table([`#cluster (${unit})`, "#schedules", "typical patterns (times in a schedule here, and overall)"],
       analysis.clusters.map(({ cost, schedules, patterns }) => [brief(cost), whole(schedules),
         patterns.slice(0, 2).map(({ types, per_schedule, overall }) =>
-          [html("code", {}, types.join(" ")), ` ${fixed(per_schedule, 2)}, ${fixed(overall, 2)} `])])));
+          [html("code", {}, types.join(" ")), ` (${fixed(per_schedule, 2)}, ${fixed(overall, 2)}) `])])));
 }
 
 function countersSection(run) {
@@ -126,6 +127,16 @@ function countersSection(run) {
     counterFigure(run));
 }
 
+function hostWarnings({ hypervisor, governor, boost, no_turbo, isolated, siblings }) {
+  return [
+    hypervisor && "The host is a virtual machine, whose cores may be shared without its knowledge.",
+    governor && governor !== "performance" && `The ${governor} governor changes the clock.`,
+    (boost === "1" || no_turbo === "0") && "Turbo is on, so the clock depends on load and heat.",
+    isolated === "" && "No core is isolated from the scheduler.",
+    /[,-]/.test(siblings ?? "") && "The core's SMT sibling is online.",
+  ].filter(Boolean);
+}
+
 function noiseSection(run) {
   const { samples, disturbed, interference } = run.analysis;
   const text = (value) => (typeof value === "string" ? value || "none" : JSON.stringify(value));
@@ -133,6 +144,7 @@ function noiseSection(run) {
   return section("noise", "Interference and the host",
     html("p", {}, `${whole(disturbed)} of ${whole(samples)} samples were disturbed (${percent(disturbed / samples)}).`),
     interference.length > 1 && interferenceFigure(run),
+    html("ul", {}, hostWarnings(run.header.host ?? {}).map((warning) => html("li", {}, warning))),
     table(["host", "when the run began"], conditions.map(([key, value]) => [key.replaceAll("_", " "), text(value)])));
 }
 

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Runs with a real kernel's schedules, and whatever samples a test wants."""
+import functools
+import hashlib
+import json
+import struct
+import tempfile
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import xxhash
+
+from support import BUILD, KERNELS, THESIS_FLAGS, run
+
+BASELINE = 0xFFFFFFFF
+CALLS = 16
+BATCH = 512
+HOSTILE = "</script><b>=1+1\"&amp;\\N<!--"
+
+
+class Kernel:
+    def __init__(self, *arguments):
+        def ordo(command, *more):
+            return run(BUILD / "ordo", command, *arguments, *more).stdout
+
+        self.space = json.loads(ordo("show", "--json"))
+        self.space["blocks"] = [block for block in self.space["blocks"] if block["selected"]]
+        self.instructions = [one for block in self.space["blocks"] for one in block["instructions"]]
+        self.orders = np.array([sum(json.loads(line)["orders"], [])
+                                for line in ordo("list").splitlines()], "<u2")
+        self.count = len(self.orders)
+        with tempfile.TemporaryDirectory() as folder:
+            ordo("emit", "--schedule", "baseline", "-o", Path(folder) / "kernel.o")
+            self.object = (Path(folder) / "kernel.o").read_bytes()
+
+    def before(self, first, second):
+        """By schedule, for a kernel with one selected block."""
+        places = np.argsort(self.orders, axis=1)
+        return places[:, first] < places[:, second]
+
+
+@functools.cache
+def kernel(name, *more):
+    return Kernel(KERNELS / f"{name}.c", *THESIS_FLAGS, *more)
+
+
+class MadeUpRun:
+    """`costs` has a row for each schedule, with NaN where it has no sample."""
+
+    def __init__(self, source, costs, events=None, disturbed=None, baseline=100.0, seed=0):
+        self.source, self.events = source, events or {}
+        self.costs = np.array(costs, "<f4")
+        self.disturbed = np.zeros(self.costs.shape, int) if disturbed is None else disturbed
+        self.baseline = baseline
+        self.chosen = np.arange(len(self.costs))
+        self.hashes = [hashlib.sha256(order.tobytes()).digest() for order in source.orders]
+        self.header = {"command": "explore", "function": source.space["function"], "settings": {},
+                       "host": {"cpu": "Made-up CPU", "governor": "performance"}}
+        self.space = json.loads(json.dumps(source.space))
+        self.more = []
+        random = np.random.default_rng(seed)
+        # By round, the order of visiting.
+        self.visits = [random.permutation(len(self.costs)) for _ in range(self.costs.shape[1])]
+
+    def groups(self, values=None):
+        """Each schedule's undisturbed samples."""
+        values = self.costs if values is None else values
+        kept = ~np.isnan(self.costs) & (self.disturbed == 0)
+        return [row[keep].astype(float) for row, keep in zip(values, kept)]
+
+    def schedule_records(self):
+        for first in range(0, len(self.chosen), 1024):
+            ranks = self.chosen[first:first + 1024]
+            yield {"type": "schedules", "first": first, "ranks": [str(rank) for rank in ranks],
+                   "hashes": b"".join(self.hashes[rank] for rank in ranks),
+                   "orders": self.source.orders[ranks].tobytes()}
+
+    def batches(self):
+        """Subjects, causes, costs and counts. The baseline opens each round."""
+        for turn, visits in enumerate(self.visits):
+            yield [BASELINE], [0], [self.baseline], [[0] * len(self.events)]
+            visits = visits[~np.isnan(self.costs[visits, turn])]
+            for first in range(0, len(visits), BATCH):
+                some = visits[first:first + BATCH]
+                counts = np.transpose([values[some, turn] for values in self.events.values()])
+                yield some, self.disturbed[some, turn], self.costs[some, turn], counts
+
+    def sample_records(self):
+        taken = 0
+        for subjects, causes, costs, counts in self.batches():
+            times = (taken + np.arange(len(subjects))) / 1024
+            taken += len(subjects)
+            columns = {"subject": (subjects, "<u4"), "disturbed": (causes, "<u4"),
+                       "cost": (costs, "<f4"), "time": (times, "<f4"), "counts": (counts, "<u8"),
+                       "ticks": (np.multiply(costs, CALLS), "<u8")}
+            yield {"type": "samples", "phase": "explore", "seconds": taken / 1024,
+                   "seconds_in_kernel": taken / 2048,
+                   **{name: np.array(*column).tobytes() for name, column in columns.items()}}
+
+    def records(self):
+        yield {"type": "header", "format": 1, **self.header}
+        yield {"type": "object", "name": "kernel.o", "bytes": self.source.object}
+        yield {"type": "space", **self.space}
+        yield {"type": "calibration", "backend": "tsc", "unit": "cycles", "calls": CALLS,
+               "warmup": 2, "events": list(self.events)}
+        yield {"type": "baseline", "hash": "ba5e" * 16, "placement": 0}
+        yield from self.schedule_records()
+        yield from self.sample_records()
+        yield from self.more
+        yield {"type": "end", "complete": True}
+
+    def write(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "run.msgpack").open("wb") as log:
+            for payload in map(msgpack.packb, self.records()):
+                checksum = xxhash.xxh64_intdigest(payload)
+                log.write(struct.pack(">7sQBI", b"\x93\xa4ordo\xcf", checksum, 0xC6, len(payload)))
+                log.write(payload)
+        return folder
+
+
+def noisy(means, samples=8, deviation=0.5, seed=0):
+    noise = np.random.default_rng(seed).normal(0, deviation, (len(means), samples))
+    return np.reshape(means, (-1, 1)) + noise
+
+
+def with_hostile_names(made_up):
+    made_up.header["function"] = made_up.header["host"]["cpu"] = HOSTILE
+    made_up.space["blocks"][0]["label"] = HOSTILE
+    made_up.space["blocks"][0]["instructions"][0]["text"] = "=1+1"
+    made_up.space["blocks"][0]["instructions"][3]["text"] = HOSTILE
+    return made_up

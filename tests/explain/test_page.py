@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`ordo report`, in headless Chromium."""
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from browser import CHROMIUM, Browser
+from made_up import HOSTILE, MadeUpRun, kernel, noisy, with_hostile_names
+
+pytestmark = pytest.mark.xdist_group("browser")
+VERDICT = {"type": "verdict", "gain": 0.08, "gain_low": 0.07, "gain_high": 0.09, "improved": True,
+           "instructions": [["the winner"]]}
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
+    opened = Browser(tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def show(ordo, browser):
+    """Opens the page of some runs. In the end it must have made no complaint and no request."""
+    page = ordo.folder / "page.html"
+
+    def open_runs(runs):
+        ordo("report", *(run.write(ordo.folder / name) for name, run in runs.items()), "-o", page)
+        browser.open(page)
+
+    yield open_runs
+    assert browser.complaints() == []
+    requests = {event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")}
+    assert requests - {"data:,"} == {page.as_uri()}
+    [markup] = browser.each("main", "node.innerHTML")
+    assert not [word for word in ("NaN", "undefined", "Infinity", "[object") if word in markup]
+
+
+def planted(seed=0, event="stalls"):
+    source = kernel("addmul-u2-2c")
+    costs = noisy(102 - 10 * source.before(0, 3), seed=seed)
+    return MadeUpRun(source, costs, {event: np.round(costs * 20)})
+
+
+def test_the_verdict_comes_first_and_a_click_shows_an_order(show, browser):
+    made_up = planted()
+    made_up.more = [VERDICT]
+    show({"run": made_up})
+    assert browser.each("main > :first-child h1") == [
+        "The best order costs 8.0% less than the compiler's"]
+    texts = [instruction["text"] for instruction in made_up.source.instructions]
+    assert browser.each("#findings code") == [texts[0], texts[3]]
+    assert browser.each("#order td:last-child")[0] == "the winner"
+    by_cost = made_up.costs.mean(axis=1).argsort()
+    for across, rank in ((0.99, by_cost[-1]), (0.09, by_cost[0])):
+        browser.click("#sorted svg", across)
+        assert browser.each("#order th")[1].startswith(f"Rank {rank}:")
+        shown = browser.each("#order td:last-child")
+        assert shown == [texts[i] for i in made_up.source.orders[rank]]
+        assert browser.each("#order td:first-child") == made_up.space["blocks"][0]["input"]
+
+
+def test_menus_redraw_and_figures_save(show, browser, tmp_path):
+    made_up = planted()
+    show({"run": made_up})
+    assert len(browser.each("#graph rect")) == len(made_up.source.instructions)
+    for menu, value in ((1, 1), (2, 2), (3, 3)):
+        browser.choose(f"#tree label:nth-child({menu}) select", value)
+    prefixes = {tuple(order[:depth]) for order in made_up.source.orders for depth in (2, 3)}
+    assert len(browser.each("#tree rect > title")) == len(prefixes)
+    assert "stalls (events per call)" in browser.each("#tree svg")[0]
+    browser.choose("#counters label:first-child select", 2)
+    browser.choose("#interference select", 1)
+    assert "cost above the usual (%)" in browser.each("#interference text")
+
+    browser.download("#counters .save", tmp_path)
+    saved = ElementTree.parse(tmp_path / "counters.svg").getroot()
+    assert saved.tag == "{http://www.w3.org/2000/svg}svg"
+    assert {"deviation (cycles per call)", "stalls (events per call)"} <= set(saved.itertext())
+
+
+def test_names_stay_text(show, browser):
+    made_up = with_hostile_names(planted(event=HOSTILE))
+    made_up.more = [{"type": "contest", "contenders": [{"name": HOSTILE, "correct": False}]}]
+    show({HOSTILE: made_up})
+    assert browser.each("b") == [] and len(browser.each("script")) == 2
+    for part in ("verdict", "contest", "findings", "order", "graph", "quantities", "noise"):
+        assert HOSTILE in browser.each(f"#{part}")[0]
+
+
+def test_a_tune_run_shows_its_progress(show, browser):
+    made_up = MadeUpRun(kernel("addmul-u2-2c"), np.zeros((0, 9)))
+    progress = [{"seconds": i / 2, "measured": 10 * i, "gain": i / 50} for i in range(1, 6)]
+    made_up.more = [{"type": "search", "strategy": "anneal", "measured": 50, "progress": progress},
+                    VERDICT]
+    show({"run": made_up})
+    assert browser.each("section", "node.id") == ["search", "orders", "dependencies", "noise"]
+    assert browser.each("#progress [stroke-linecap]", "node.getAttribute('d')")[0].count("M") == 5
+    assert "50 of 90" in browser.each("#verdict")[0]
+
+
+def test_contenders_are_ranked_among_the_schedules(show, browser):
+    made_up = planted()
+    made_up.more = [{"type": "contest", "contenders": [
+        {"name": name, "cost": cost, "cost_low": cost - 1, "cost_high": cost + 1,
+         "correct": name != "wrong"} for name, cost in (("slow", 120), ("wrong", 50), ("fair", 97))
+    ]}]
+    show({"run": made_up})
+    assert browser.each("#contest tr", "[...node.cells].map((cell) => cell.textContent)")[1:] == [
+        ["1", "fair", "97", "96 to 98", "45 of 90"], ["2", "slow", "120", "119 to 121", "90 of 90"],
+        ["wrong", "wrong", "50", "49 to 51", "0 of 90"]]
+
+
+def test_several_runs_get_an_overview_and_a_comparison(show, browser):
+    other = MadeUpRun(kernel("addmul-u2-1c", "--block", "all"), [[100]])
+    show({"one": planted(1), "other": other, "two": planted(2)})
+    assert browser.each("main > div td:first-child") == ["one", "other", "two"]
+    assert browser.each("[id^=compared] h2") == ["Comparison of 90 schedules"]
+    browser.choose("#each > .controls select", 1)
+    assert "No gain is claimed" in browser.each("#verdict")[0]
+    assert "other: 1 of" in browser.each("#verdict")[0]
