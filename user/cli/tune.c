@@ -6,6 +6,7 @@
 #include "cli/tuning.h"
 #include "compile/elf.h"
 #include "emit/emit.h"
+#include "report/tuning.h"
 #include "sched/flow.h"
 #include "x86/lift.h"
 
@@ -92,6 +93,29 @@ static int write_best(const char *folder, const struct space *space)
 	return err;
 }
 
+static int read_moves(const struct invocation *invocation, struct tune_options *options)
+{
+	struct words moves = { 0 };
+	int err = 0;
+
+	words_split(&moves, option_text(invocation, "moves") ?: "order", ',');
+	vec_for_each(move, &moves) {
+		if (equals(*move, "order"))
+			options->orders = true;
+		else if (equals(*move, "pipeline"))
+			options->pipelines = true;
+		else if (equals(*move, "peephole"))
+			options->peepholes = true;
+		else if (!err)
+			err = fail(EUSAGE,
+				   "--moves takes a list of order, pipeline and peephole, not '%s'",
+				   *move);
+	}
+	options->pads = option_given(invocation, "pad");
+	words_free(&moves);
+	return err;
+}
+
 void tuning_set_defaults(struct invocation *invocation)
 {
 	if (!option_given(invocation, "no-commute"))
@@ -112,7 +136,8 @@ int tuning_run(const struct invocation *invocation, struct measuring *measuring,
 					!option_given(invocation, "no-rename") };
 	struct models models = { 0 };
 	struct run *previous = NULL;
-	int err = resuming_open(invocation, measuring, &previous);
+	int err =
+		read_moves(invocation, &options) ?: resuming_open(invocation, measuring, &previous);
 
 	if (!err && compiled_with && !previous)
 		compile_models(&measuring->input, *compiled_with,
@@ -130,6 +155,20 @@ int tuning_run(const struct invocation *invocation, struct measuring *measuring,
 	return err ?: write_best(measuring->study.folder, measuring->input.space);
 }
 
+int tuning_print_run(const struct invocation *invocation, const char *folder)
+{
+	int err = measuring_print_run(invocation, folder);
+	struct run *run = NULL;
+
+	if (err || option_given(invocation, "json"))
+		return err;
+	err = run_open(folder, &run);
+	if (!err)
+		tuning_print_details(run);
+	run_free(run);
+	return err;
+}
+
 static int run(struct invocation *invocation)
 {
 	struct compile_options compiled_with = input_compile_options(invocation);
@@ -145,7 +184,7 @@ static int run(struct invocation *invocation)
 				    measuring.input.run ? NULL : &compiled_with,
 				    tuning_deadline(invocation));
 	measuring_free(&measuring);
-	return err ?: measuring_print_run(invocation, option_text(invocation, "output"));
+	return err ?: tuning_print_run(invocation, option_text(invocation, "output"));
 }
 
 const struct option_group tune_group = {
@@ -157,6 +196,10 @@ const struct option_group tune_group = {
 		{ "budget", OPTION_DURATION, "TIME", "for the whole command (default 10s)" },
 		{ "strategy", OPTION_CHOICE, STRATEGY_NAMES,
 		  "default: race a small space, and anneal a large one" },
+		{ "moves", OPTION_TEXT, "LIST",
+		  "order (default), pipeline, peephole; the last two change instructions" },
+		{ "pad", OPTION_FLAG, NULL,
+		  "hold the layout still with no-ops when a peephole rule applies" },
 		{ "no-commute", OPTION_FLAG, NULL, "keep the order of commutative operands" },
 		JSON_OPTION,
 		{ 0 } }

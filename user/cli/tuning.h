@@ -15,6 +15,7 @@ void tuning_set_defaults(struct invocation *invocation);
  */
 int tuning_run(const struct invocation *invocation, struct measuring *measuring,
 	       const struct compile_options *compiled_with, double deadline);
+int tuning_print_run(const struct invocation *invocation, const char *folder);
 /* The end of --budget. */
 double tuning_deadline(const struct invocation *invocation);
 

@@ -8,8 +8,8 @@
 #include "search/strategy.h"
 
 #define BROOD 4
-#define FIRST_TOLERANCE 0.004
-#define LAST_TOLERANCE 0.0005
+#define FIRST_TOLERANCE 0.0015
+#define LAST_TOLERANCE 0.0002
 #define OFFERS 100
 /* A walk that is this much behind the best goes back to it. */
 #define LOST 1.03

@@ -24,6 +24,7 @@ struct search {
 	const struct block_search_options *options;
 	struct function
 		*function; /* the champion's, into which a candidate's block is put for a moment */
+	u32 block;
 	struct mover mover;
 	struct candidate *best;
 	double started;
@@ -38,7 +39,7 @@ static struct search *search_of(struct problem *problem)
 static const struct function *function_with(struct search *search,
 					    const struct candidate *candidate)
 {
-	search->function->blocks.at[search->options->block] = candidate->arrangement.block;
+	search->function->blocks.at[search->block] = candidate->arrangement.block;
 	return search->function;
 }
 
@@ -211,7 +212,7 @@ static int try_openings(struct search *search, void **openings, size_t count)
 /* Other compilations may have other blocks; then only their hottest can be matched. */
 static const struct block *counterpart(const struct search *search, const struct function *model)
 {
-	bool is_alike = model->blocks.count == search->function->blocks.count;
+	bool is_alike = model->blocks.count == search->champion->study->space->input->blocks.count;
 
 	return &model->blocks
 			.at[is_alike ? search->options->block : flow_hottest_block(model, NULL)];
@@ -247,14 +248,16 @@ static int open_game(struct search *search)
 int block_search(struct champion *champion, const struct block_search_options *options)
 {
 	struct study *study = champion->study;
-	struct function *function = function_clone(champion->reigning.function);
-	struct block own = function->blocks.at[options->block];
+	struct function *function = function_clone(champion->reigning.variation.function);
+	u32 block = variation_block(study->space, function, options->block);
+	struct block own = function->blocks.at[block];
 	struct puzzle *puzzle =
 		puzzle_create(&own, function->reserved, study->space->rules, options->renames);
 	struct search search = { { &ops, &study->random, puzzle->size },
 				 champion,
 				 options,
 				 function,
+				 block,
 				 { puzzle, &study->random },
 				 .started = seconds_now() };
 	struct arrangement start;
@@ -263,10 +266,10 @@ int block_search(struct champion *champion, const struct block_search_options *o
 	puzzle_start(puzzle, &start);
 	search.best = finish(&search, true, &start,
 			     &(struct candidate){ .placement = champion->reigning.placement });
-	err = open_game(&search);
+	err = options->is_opening ? open_game(&search) : 0;
 	err = err ?: options->strategy->run(&search.problem);
 	release(&search.problem, search.best);
-	function->blocks.at[options->block] = own;
+	function->blocks.at[block] = own;
 	function_free(function);
 	puzzle_free(puzzle);
 	return err;

@@ -7,10 +7,12 @@
 #include "search/strategy.h"
 
 struct block_search_options {
-	u32 block;
+	u32 block; /* of the input */
 	const struct strategy *strategy;
 	double deadline;
 	bool renames;
+	bool is_opening; /* the block has not been searched yet, so other starting points are tried
+			  */
 	/* The function as other schedulers compiled it, for starting points. */
 	struct function *const *models;
 	size_t model_count;

@@ -5,11 +5,12 @@
 
 #include "base/progress.h"
 #include "search/arena.h"
+#include "search/variation.h"
 
 #define FORMER_CHAMPIONS 7
 
 struct titleholder {
-	struct function *function;
+	struct variation variation;
 	struct code code;
 	u32 placement;
 };
@@ -23,7 +24,7 @@ struct champion {
 	double gain; /* over the baseline, as last measured */
 
 	const char *strategy;
-	json_t *history;
+	json_t *history; /* NULL for one that is on trial, and leaves no record */
 	double started, deadline, last_logged;
 	struct progress progress;
 };
@@ -31,15 +32,27 @@ struct champion {
 /* Starts from the space's rank 0, or from where `previous` (which may be NULL) left off. */
 void champion_init(struct champion *champion, struct study *study, const struct run *previous,
 		   const char *strategy, double deadline);
+/* Starts from a variation, which it takes over, for a search on the side. */
+void champion_init_trial(struct champion *trial, const struct champion *champion,
+			 struct variation variation);
 void champion_free(struct champion *champion);
 
 /*
- * Measures a variant at length against the reigning one, and gives the ratio of their costs. If
- * that is below 1, and the variant passes the static check, a copy of it takes over.
+ * Measures another arrangement of the reigning one's instructions against it, at length, and gives
+ * the ratio of their costs. It must pass the static check. Below 1, a copy of it takes over.
  */
 int champion_challenge(struct champion *champion, const struct function *function, u32 placement,
 		       double *ratio);
+/* The same for other instructions, which take over only below `limit`. It takes over `variation`.
+ */
+int champion_challenge_rewritten(struct champion *champion, struct variation variation,
+				 u32 placement, double limit, double *ratio);
 /* Logs the search so far, so that it can be resumed. */
 int champion_log(struct champion *champion);
+
+static inline struct variant champion_variant(const struct champion *champion)
+{
+	return study_place(champion->study, &champion->reigning.code, champion->reigning.placement);
+}
 
 #endif

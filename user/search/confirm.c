@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "emit/emit.h"
 #include "search/race.h"
+#include "search/variation.h"
 #include "x86/layout.h"
 
 #define PROCESSES 10
@@ -15,7 +16,7 @@
 /* Less than this is within what another program's surroundings would change. */
 #define SMALLEST_GAIN 0.005
 #define WIDEST_USEFUL_INTERVAL 0.10
-#define LEAST_UNDISTURBED_SHARE 0.05
+#define ENOUGH_TO_TRIM 10
 
 enum {
 	WINNER,
@@ -30,7 +31,7 @@ struct trial {
 	struct code code;
 	u32 placement;
 	double log_costs[CONTENDERS][PROCESSES];
-	u64 samples, undisturbed;
+	bool is_quiet[PROCESSES];
 };
 
 static int open_further_harness(struct study *study, u32 input_seed, struct harness **harness)
@@ -56,6 +57,33 @@ static int verify_on_input(struct trial *trial, u32 input_seed)
 	return err;
 }
 
+static double median_of_all(const struct runner *runner)
+{
+	double *costs = xcalloc(runner->samples.count, sizeof(*costs)), median;
+
+	for (size_t i = 0; i < runner->samples.count; i++)
+		costs[i] = runner->samples.at[i].cost;
+	numbers_sort(costs, runner->samples.count);
+	median = numbers_quantile(costs, runner->samples.count, 0.5);
+	free(costs);
+	return median;
+}
+
+/* All contenders are judged alike: on quiet samples if each has enough, and otherwise on all. */
+static void take_costs(struct trial *trial, const struct race *race, size_t process)
+{
+	u32 fewest = UINT32_MAX;
+
+	vec_for_each(runner, &race->runners)
+		fewest = MIN(fewest, runner->estimate.undisturbed);
+	trial->is_quiet[process] = fewest >= RACE_FEWEST_SAMPLES;
+	vec_for_each(runner, &race->runners)
+		trial->log_costs[runner->number][process] =
+			log(fewest >= ENOUGH_TO_TRIM   ? runner->estimate.cost
+			    : trial->is_quiet[process] ? runner->estimate.median
+						       : median_of_all(runner));
+}
+
 static int measure_in_process(struct trial *trial, size_t process, double seconds)
 {
 	struct study *study = trial->study;
@@ -67,14 +95,20 @@ static int measure_in_process(struct trial *trial, size_t process, double second
 	for (size_t i = 0; i < study->placement_count; i++)
 		race_enter(&race, NULL, &study->baseline, study->placements[i]);
 	err = err ?: race_sample(&race, race_affordable(&race, seconds));
-	vec_for_each(runner, &race.runners) {
-		trial->log_costs[runner->number][process] = log(runner->estimate.cost);
-		trial->samples += runner->estimate.samples;
-		trial->undisturbed += runner->estimate.undisturbed;
-	}
+	if (!err)
+		take_costs(trial, &race, process);
 	race_free(&race);
 	harness_close(race.harness);
 	return err;
+}
+
+static size_t count_quiet(const struct trial *trial)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < PROCESSES; i++)
+		count += trial->is_quiet[i];
+	return count;
 }
 
 static void judge(const struct trial *trial, struct verdict *verdict)
@@ -100,17 +134,22 @@ static void judge(const struct trial *trial, struct verdict *verdict)
 		(struct verdict){ 1 - exp(mean), 1 - exp(mean + margin), 1 - exp(mean - margin),
 				  1 - exp(control),
 				  .baseline_placement = study->placements[rival - FIRST_BASELINE] };
+	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
+		verdict->placement_gain =
+			fmax(verdict->placement_gain,
+			     1 - exp(numbers_mean(trial->log_costs[rival], PROCESSES) -
+				     numbers_mean(trial->log_costs[i], PROCESSES)));
 	verdict->improved = verdict->gain_low > SMALLEST_GAIN;
-	verdict->too_noisy =
-		!verdict->improved &&
-		(verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL ||
-		 (double)trial->undisturbed < LEAST_UNDISTURBED_SHARE * (double)trial->samples);
+	verdict->too_noisy = !verdict->improved &&
+			     (verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL ||
+			      count_quiet(trial) < PROCESSES / 2);
 }
 
 int confirm_winner(struct study *study, const struct function *winner, u32 placement,
 		   double seconds, struct verdict *verdict)
 {
 	struct trial trial = { study, winner, .placement = placement };
+	double deadline = seconds_now() + RACE_OVERRUN * seconds;
 	int err = 0;
 
 	x86_layout(winner, &trial.code);
@@ -118,6 +157,10 @@ int confirm_winner(struct study *study, const struct function *winner, u32 place
 		err = verify_on_input(&trial, input + 1);
 	for (size_t process = 0; process < PROCESSES && !err; process++)
 		err = measure_in_process(&trial, process, seconds / PROCESSES);
+	/* Those that fell into a slow spell are taken again, while there is time. */
+	for (size_t i = 0; !err && count_quiet(&trial) < PROCESSES && seconds_now() < deadline; i++)
+		if (!trial.is_quiet[i % PROCESSES])
+			err = measure_in_process(&trial, i % PROCESSES, seconds / PROCESSES);
 	if (!err)
 		judge(&trial, verdict);
 	code_free(&trial.code);
@@ -141,9 +184,11 @@ int confirm_record(struct study *study, const struct function *winner, u32 place
 		   const struct verdict *verdict, json_t *members)
 {
 	const struct space *space = study->space;
-	struct object *object = verdict->improved ? emit_place(winner, space->hot_block, placement)
-						  : emit_place(space->input, space->hot_block,
-							       verdict->baseline_placement);
+	struct object *object =
+		verdict->improved
+			? emit_place(winner, variation_block(space, winner, space->hot_block),
+				     placement)
+			: emit_place(space->input, space->hot_block, verdict->baseline_placement);
 	int err = recording_add_winner(study->log, object);
 
 	object_free(object);

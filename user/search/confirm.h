@@ -11,6 +11,7 @@
 struct verdict {
 	double gain, gain_low, gain_high; /* a 99% interval, widened by the control's own "gain" */
 	double control;
+	double placement_gain; /* of the baseline's best placement over its worst */
 	bool improved, too_noisy;
 	u32 baseline_placement;
 };

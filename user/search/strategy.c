@@ -33,13 +33,18 @@ int strategy_pick(struct problem *problem, const void *reference, void **candida
 		  double limit, void **picked, double *ratio)
 {
 	const struct problem_ops *ops = problem->ops;
-	double ratios[COMPARED_MAX] = { INFINITY };
-	int err = count ? ops->compare(problem, reference, candidates, count, 1, ratios) : 0;
+	double ratios[COMPARED_MAX] = { 0 };
 	size_t best = 0;
+	int err;
+
+	*picked = NULL;
+	*ratio = INFINITY;
+	if (!count)
+		return 0;
+	err = ops->compare(problem, reference, candidates, count, 1, ratios);
 
 	for (size_t i = 1; i < count; i++)
 		best = ratios[i] < ratios[best] ? i : best;
-	*ratio = INFINITY;
 	if (!err && ratios[best] < limit)
 		err = ops->compare(problem, reference, &candidates[best], 1, SECOND_LOOK_REPEATS,
 				   ratio);

@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "measure/calibration_record.h"
+#include "sched/pipeline.h"
 #include "search/race.h"
+#include "search/variation.h"
 #include "store/likeness.h"
 #include "x86/layout.h"
 #include "x86/text.h"
@@ -15,8 +17,11 @@
 
 struct variant study_place(const struct study *study, const struct code *code, u32 placement)
 {
-	return (struct variant){ code, x86_lead(study->space->input, code, study->space->hot_block,
-						placement) };
+	const struct space *space = study->space;
+	u32 hot_block = pipeline_block_index(space->input, code->blocks.count, space->hot_block,
+					     space->hot_block);
+
+	return (struct variant){ code, x86_lead(space->input, code, hot_block, placement) };
 }
 
 static json_t *read_clocks(const struct study *study)
@@ -46,7 +51,9 @@ json_t *study_list_blocks(const struct study *study, const struct function *func
 	json_t *blocks = json_array();
 
 	vec_for_each(selected, &study->space->selected)
-		json_array_append_new(blocks, x86_describe_block(function, selected->index));
+		json_array_append_new(
+			blocks, x86_describe_block(function, variation_block(study->space, function,
+									     selected->index)));
 	return blocks;
 }
 

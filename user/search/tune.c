@@ -2,12 +2,14 @@
 #include "search/tune.h"
 
 #include <math.h>
+#include <sched.h>
 
 #include "base/process.h"
-#include "search/block_search.h"
+#include "sched/equivalence.h"
 #include "search/confirm.h"
 #include "search/heats.h"
 #include "search/race.h"
+#include "search/rewriting.h"
 #include "search/shares.h"
 
 /* Shares of the time that is left when tuning starts. */
@@ -22,14 +24,24 @@
 #define SURVEYED 32
 #define LEAST_SHARE 0.01
 #define TURNS 2
+/* Of a block's turn, when those moves are on. */
+#define PEEPHOLE_SHARE 0.04
+#define PIPELINE_SHARE 0.25
+#define FIRST_ORDER_SHARE 0.3
 
 struct tuning {
 	struct study *study;
 	const struct tune_options *options;
 	struct champion champion;
+	struct rewriting rewriting;
 	double span, confirm_seconds;
 	json_t *shares;
 };
+
+static bool changes_instructions(const struct tune_options *options)
+{
+	return options->pipelines || options->peepholes;
+}
 
 static bool can_race_all(const struct tuning *tuning)
 {
@@ -38,8 +50,8 @@ static bool can_race_all(const struct tuning *tuning)
 		(tuning->champion.deadline - seconds_now()) / 2 /
 		(HEATS_SAMPLES_PER_SCHEDULE * tuning->study->harness->calibration.sample_seconds);
 
-	return !tuning->options->strategy && space->exact &&
-	       mpz_cmp_d(space->count, CLAMP(affordable, 1, MOST_RACED)) <= 0;
+	return !tuning->options->strategy && !changes_instructions(tuning->options) &&
+	       space->exact && mpz_cmp_d(space->count, CLAMP(affordable, 1, MOST_RACED)) <= 0;
 }
 
 static int challenge_at_each_placement(struct tuning *tuning, const struct function *function)
@@ -74,11 +86,49 @@ static int race_enumerated(struct tuning *tuning, bool takes_all)
 					  : seconds_now() + SURVEY_SHARE * tuning->span,
 				winner, are_logged ? &again : &tuning->champion.arena.measured);
 		err = err ?: space_realize(study->space, winner, &function);
-		err = err ?: challenge_at_each_placement(tuning, function);
+		if (!err && tuning->options->orders &&
+		    !json_array_size(tuning->champion.reigning.variation.steps))
+			err = challenge_at_each_placement(tuning, function);
 	}
 	function_free(function);
 	selection_free(&selection);
 	free(winner);
+	return err;
+}
+
+static int order_block(struct rewriting *rewriting, const struct block_search_options *turn)
+{
+	return block_search(rewriting->champion, turn);
+}
+
+/* Rewrites are judged on a good order, and what they change is then ordered again. */
+static int take_turn(struct tuning *tuning, struct block_search_options turn)
+{
+	const struct tune_options *options = tuning->options;
+	const struct {
+		bool is_on;
+		double share; /* of the time that is left */
+		int (*run)(struct rewriting *rewriting, const struct block_search_options *turn);
+	} phases[] = {
+		{ options->peepholes, PEEPHOLE_SHARE, rewriting_try_peepholes },
+		{ options->orders && changes_instructions(options), FIRST_ORDER_SHARE,
+		  order_block },
+		{ options->pipelines && turn.block == tuning->study->space->hot_block,
+		  PIPELINE_SHARE, rewriting_try_pipelines },
+		{ options->peepholes, PEEPHOLE_SHARE, rewriting_try_peepholes },
+		{ options->orders, options->peepholes ? 1 - PEEPHOLE_SHARE : 1, order_block },
+		{ options->peepholes, 1, rewriting_try_peepholes },
+	};
+	double end = turn.deadline;
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(phases) && !err; i++) {
+		if (!phases[i].is_on)
+			continue;
+		turn.deadline = seconds_now() + phases[i].share * (end - seconds_now());
+		err = phases[i].run(&tuning->rewriting, &turn);
+		turn.is_opening &= phases[i].run != order_block;
+	}
 	return err;
 }
 
@@ -101,13 +151,14 @@ static int search_blocks(struct tuning *tuning)
 		turn.block = space->selected.at[i % space->selected.count].index;
 		turn.deadline =
 			now + (tuning->champion.deadline - now) * fmin(share / share_left, 1);
+		turn.is_opening = i < space->selected.count;
 		share_left -= share;
 		if (i < space->selected.count)
 			json_array_append_new(tuning->shares,
 					      json_pack("{siso}", "index", turn.block, "share",
 							json_figure(share)));
 		if (share >= LEAST_SHARE)
-			err = block_search(&tuning->champion, &turn);
+			err = take_turn(tuning, turn);
 	}
 	free(shares);
 	return err;
@@ -115,19 +166,18 @@ static int search_blocks(struct tuning *tuning)
 
 /* Its rank; or, if its registers or flags put it outside the space, the first number past the end.
  */
-static json_t *describe_rank(struct space *space, const struct function *winner)
+static json_t *describe_rank(struct space *space, const struct variation *winner)
 {
 	u16 *schedule = xcalloc(space->length, sizeof(u16));
 	struct buffer text = { 0 };
-	bool is_inside = true;
+	bool is_inside = !json_array_size(winner->steps);
 	json_t *members;
 	mpz_t rank;
 
 	vec_for_each(selected, &space->selected) {
-		const struct block *ours = &winner->blocks.at[selected->index];
+		const struct block *ours = &winner->function->blocks.at[selected->index];
 		const struct insn *first = space->function->blocks.at[selected->index].insns.at;
 
-		is_inside &= ours->insns.count == selected->dag.size;
 		for (size_t place = 0; place < selected->dag.size && is_inside; place++) {
 			u16 *index = &schedule[selected->start + place];
 
@@ -150,20 +200,24 @@ static json_t *describe_rank(struct space *space, const struct function *winner)
 	return members;
 }
 
-static int claim(struct tuning *tuning, const struct runner *winner)
+static int claim(struct tuning *tuning, const struct titleholder *winner)
 {
+	const struct function *function = winner->variation.function;
 	struct study *study = tuning->study;
 	struct verdict verdict;
 	json_t *members;
 	int err = confirm_winner(
-		study, winner->function, winner->placement,
+		study, function, winner->placement,
 		stop_requested() ? CONFIRMATION_AFTER_STOP : tuning->confirm_seconds, &verdict);
 
 	if (err)
 		return err;
-	members = describe_rank(study->space, winner->function);
+	members = describe_rank(study->space, &winner->variation);
+	if (changes_instructions(tuning->options))
+		rewriting_report(&tuning->rewriting, &winner->variation, verdict.gain, members);
 	json_object_set(members, "blocks", tuning->shares);
-	return confirm_record(study, winner->function, winner->placement, &verdict, members);
+	json_object_set_new(members, "placement_gain", json_figure(verdict.placement_gain));
+	return confirm_record(study, function, winner->placement, &verdict, members);
 }
 
 static int hold_final(struct tuning *tuning)
@@ -172,28 +226,48 @@ static int hold_final(struct tuning *tuning)
 	struct race race = { tuning->study, tuning->study->harness, "final" };
 	int err;
 
-	race_enter(&race, champion->reigning.function, &champion->reigning.code,
-		   champion->reigning.placement);
 	vec_for_each(holder, &champion->former)
-		race_enter(&race, holder->function, &holder->code, holder->placement);
+		race_enter(&race, holder->variation.function, &holder->code, holder->placement);
+	race_enter(&race, champion->reigning.variation.function, &champion->reigning.code,
+		   champion->reigning.placement);
 	err = race_to_the_end(&race, tuning->confirm_seconds *
 					     (stop_requested() ? 0 : FINAL_SHARE / CONFIRM_SHARE));
-	err = err ?: claim(tuning, race.runners.at);
+	err = err
+		      ?: claim(tuning, race.runners.at->number < champion->former.count
+					       ? &champion->former.at[race.runners.at->number]
+					       : &champion->reigning);
 	race_free(&race);
 	return err;
+}
+
+/*
+ * The search and its samples take turns thousands of times a second. On one core, neither has to
+ * wake another, and the core's sibling stays idle. Failing costs only speed.
+ */
+static void join_core(int core, cpu_set_t *before)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(before);
+	CPU_ZERO(&only);
+	CPU_SET(core, &only);
+	if (sched_getaffinity(0, sizeof(*before), before) == 0)
+		sched_setaffinity(0, sizeof(only), &only);
 }
 
 int tune(struct study *study, const struct tune_options *options)
 {
 	struct tuning tuning = { study, options, .span = fmax(options->deadline - seconds_now(), 0),
 				 .shares = json_array() };
+	cpu_set_t cores;
 	double reserve;
 	bool takes_all;
 	int err;
 
+	join_core(study->options.backend_options.core, &cores);
 	tuning.confirm_seconds = fmin(CONFIRM_SHARE * tuning.span, LONGEST_CONFIRMATION);
 	reserve = confirm_foresee_seconds(study, tuning.confirm_seconds) +
-		  tuning.confirm_seconds * FINAL_SHARE / CONFIRM_SHARE;
+		  RACE_OVERRUN * tuning.confirm_seconds * FINAL_SHARE / CONFIRM_SHARE;
 	champion_init(&tuning.champion, study, options->previous,
 		      (options->strategy ?: strategy_find(NULL))->name,
 		      options->deadline - fmin(reserve, tuning.span / 2));
@@ -201,12 +275,20 @@ int tune(struct study *study, const struct tune_options *options)
 	if (takes_all)
 		tuning.champion.strategy = "race";
 
-	err = race_enumerated(&tuning, takes_all);
+	tuning.rewriting = (struct rewriting){ &tuning.champion, options->pads };
+
+	/* Each champion is checked against the one before it, and this is the first of that line.
+	 */
+	err = equivalence_check(study->space->reference, study->space->function,
+				study->space->rules.strict_memory);
+	err = err ?: race_enumerated(&tuning, takes_all);
 	if (!err && !takes_all)
 		err = search_blocks(&tuning);
 	err = err ?: champion_log(&tuning.champion);
 	err = err ?: hold_final(&tuning);
 	champion_free(&tuning.champion);
+	rewriting_free(&tuning.rewriting);
 	json_decref(tuning.shares);
+	sched_setaffinity(0, sizeof(cores), &cores);
 	return err;
 }

@@ -11,7 +11,9 @@ struct tune_options {
 	const struct strategy
 		*strategy; /* NULL races a small space whole, and anneals a large one */
 	bool renames;
-	const struct run *previous; /* that is being resumed, or NULL */
+	bool orders, pipelines, peepholes; /* the kinds of move */
+	bool pads;			   /* no-ops hold the layout still under peepholes */
+	const struct run *previous;	   /* that is being resumed, or NULL */
 	/* The function as other schedulers compiled it, for starting points. */
 	struct function *const *models;
 	size_t model_count;

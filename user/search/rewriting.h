@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The turns of a tuning that change the instructions: peephole rules and software pipelining. */
+#ifndef ORDO_SEARCH_REWRITING_H
+#define ORDO_SEARCH_REWRITING_H
+
+#include "search/block_search.h"
+
+struct rule_record {
+	u64 matched;  /* the most places that it fitted at one time */
+	double ratio; /* of costs, over all its applications that were kept */
+};
+
+/* Set the first two, and leave the rest zero. */
+struct rewriting {
+	struct champion *champion;
+	bool pads;		       /* no-ops hold the layout still */
+	VEC(struct rule_record) rules; /* and pipelining last */
+};
+
+/* Both work on `turn->block` of the input until `turn->deadline`. */
+int rewriting_try_peepholes(struct rewriting *rewriting, const struct block_search_options *turn);
+int rewriting_try_pipelines(struct rewriting *rewriting, const struct block_search_options *turn);
+
+/* Adds "rules" and "contributions" for a winner, which gains `gain` in all. */
+void rewriting_report(struct rewriting *rewriting, const struct variation *winner, double gain,
+		      json_t *members);
+void rewriting_free(struct rewriting *rewriting);
+
+#endif
