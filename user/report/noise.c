@@ -70,6 +70,21 @@ static void print_agreement(const json_t *backends)
 	}
 }
 
+static void print_events(const json_t *backend)
+{
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(json_object_get(backend, "events"), i, event) {
+		if (!i)
+			printf("\nPer call under %-11s %12s %12s %12s\n",
+			       json_get_text(backend, "name"), "least", "median", "most");
+		printf("  %-24s %12.2f %12.2f %12.2f\n", json_get_text(event, "name"),
+		       json_get_figure(event, "least"), json_get_figure(event, "median"),
+		       json_get_figure(event, "most"));
+	}
+}
+
 static void print_causes(const json_t *backend)
 {
 	const json_t *causes = json_object_get(backend, "causes");
@@ -141,6 +156,8 @@ void noise_print(const json_t *survey)
 	for (i = 0; i < ARRAY_SIZE(rows); i++)
 		print_row(available, &rows[i]);
 	print_agreement(available);
+	json_array_foreach(available, i, backend)
+		print_events(backend);
 	print_trace(json_object_get(survey, "trace"), available);
 	json_decref(available);
 }

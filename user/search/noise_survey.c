@@ -2,6 +2,7 @@
 #include "search/noise_survey.h"
 
 #include "analyze/noise.h"
+#include "base/numbers.h"
 #include "base/process.h"
 #include "base/progress.h"
 #include "trace/blame.h"
@@ -166,7 +167,8 @@ static int run_queue(struct noise_survey *survey, struct lane *lane)
 	if (survey->options->perfetto)
 		draw_samples(survey, lane);
 	vec_for_each(sample, &harness->samples.rows) {
-		vec_push(&lane->subjects[sample->subject].rows, *sample);
+		samples_append(&lane->subjects[sample->subject], &harness->samples,
+			       sample - harness->samples.rows.at);
 		lane->samples++;
 		lane->interrupted += (sample->disturbed & DISTURBED_INTERRUPT) != 0;
 		lane->slow += (sample->disturbed & DISTURBED_CANARY) != 0;
@@ -227,19 +229,45 @@ static int run_rounds(struct noise_survey *survey)
 	return err;
 }
 
+/* Per call, over the samples of all schedules. */
+static json_t *describe_event(const struct noise_survey *survey, const struct lane *lane,
+			      size_t event)
+{
+	double *counts = xcalloc(lane->samples, sizeof(*counts));
+	size_t count = 0;
+	json_t *members;
+
+	for (const struct samples *own = lane->subjects;
+	     own < lane->subjects + survey->subject_count; own++)
+		for (size_t row = 0; row < own->rows.count; row++)
+			counts[count++] = (double)samples_counts(own, row)[event] /
+					  (double)lane->harness->calibration.calls;
+	numbers_sort(counts, count);
+	members = json_pack("{sosfsfsf}", "name",
+			    json_text(lane->harness->counting.list.columns.at[event]), "least",
+			    counts[0], "median", numbers_quantile(counts, count, 0.5), "most",
+			    counts[count - 1]);
+	free(counts);
+	return members;
+}
+
 static json_t *describe_lane(const struct noise_survey *survey, const struct lane *lane)
 {
 	json_t *members = json_pack("{sssbsIsI}", "name", lane->name, "available",
 				    lane->harness != NULL, "samples", (json_int_t)lane->samples,
 				    "interrupted", (json_int_t)lane->interrupted);
-	json_t *agreement = json_object();
+	json_t *agreement, *events;
 	struct noise noise;
 
 	if (!lane->harness) {
-		json_decref(agreement);
 		json_object_set_new(members, "why", json_text(buffer_text(&lane->why)));
 		return members;
 	}
+	events = json_array();
+	for (size_t i = 0; i < lane->harness->counting.list.columns.count; i++)
+		json_array_append_new(events, describe_event(survey, lane, i));
+	json_object_set_new(members, "events", events);
+	agreement = json_object();
 	noise = noise_of(lane->subjects, survey->subject_count, survey->codes.count);
 	vec_for_each(other, &survey->lanes)
 		if (other->harness)
