@@ -33,7 +33,7 @@ static void apply_patches(struct ordo_batch *batch)
 
 	while (ordo_next_patch(&patches, &patch)) {
 		/* A spoiled attempt can have changed only what is writable. */
-		if (!batch->retakes ||
+		if (!batch->attempted ||
 		    ordo_find_segment(layout, patch.address, patch.size)->access == ORDO_SCRATCH)
 			ordo_space_write(batch->space, patch.address, patch.bytes, patch.size);
 	}
@@ -45,7 +45,7 @@ static void put_result(struct ordo_batch *batch)
 	struct ordo_writer *reply = batch->reply;
 	u8 *output;
 
-	ordo_put_map(reply, 2 + batch->job.wants_digest);
+	ordo_put_map(reply, 2 + batch->job.wants_digest + !!batch->run.event_count);
 	ordo_put_string(reply, "output");
 	output = ordo_put_bin(reply, layout->output_size);
 	if (output)
@@ -53,6 +53,10 @@ static void put_result(struct ordo_batch *batch)
 	ordo_put_pair(reply, "retakes", batch->retakes);
 	if (batch->job.wants_digest)
 		ordo_put_pair(reply, "digest", ordo_space_digest(batch->space));
+	if (batch->run.event_count) {
+		ordo_put_string(reply, "counts");
+		ordo_counters_put(&batch->counters, batch->space, reply);
+	}
 }
 
 static void put_fault(struct ordo_batch *batch, const char *kind)
@@ -93,16 +97,19 @@ static void attempt_job(struct ordo_batch *batch)
 	apply_patches(batch);
 	ordo_space_restore(batch->space);
 	ordo_watchdog_arm();
-	ordo_window_run(batch->space, is_interruptible(batch), &batch->outcome);
+	ordo_window_run(batch->space, &batch->counters, is_interruptible(batch), &batch->outcome);
 	elapsed = ordo_watchdog_disarm();
 	batch->longest = max(batch->longest, elapsed);
+	batch->attempted = true;
 
 	switch (batch->outcome.end) {
 	case ORDO_RETURNED:
 		put_result(batch);
 		batch->finished++;
+		batch->attempted = false;
 		batch->retakes = 0;
 		batch->timeouts = 0;
+		batch->losses = 0;
 		batch->longest = 0;
 		break;
 	case ORDO_INTERRUPTED:
@@ -115,7 +122,15 @@ static void attempt_job(struct ordo_batch *batch)
 	case ORDO_FAULTED:
 		finish(batch, batch->outcome.kind);
 		break;
+	case ORDO_LOST_COUNTER:
+		batch->losses++;
+		break;
 	}
+}
+
+static bool has_lost_counter(const struct ordo_batch *batch)
+{
+	return batch->outcome.end == ORDO_LOST_COUNTER;
 }
 
 static void take_turn(struct work_struct *work)
@@ -126,12 +141,12 @@ static void take_turn(struct work_struct *work)
 	batch->ever_interruptible |= is_interruptible(batch);
 	ordo_watchdog_start(batch->guard, (ktime_t)batch->run.timeout_us * NSEC_PER_USEC);
 	do {
-		if (batch->retakes || ordo_next_job(&batch->run.jobs, &batch->job))
+		if (batch->attempted || ordo_next_job(&batch->run.jobs, &batch->job))
 			attempt_job(batch);
 		else
 			finish(batch, NULL);
 		cond_resched();
-	} while (!batch->done && ktime_before(ktime_get(), end));
+	} while (!batch->done && !has_lost_counter(batch) && ktime_before(ktime_get(), end));
 	ordo_watchdog_stop();
 }
 
@@ -150,25 +165,49 @@ static int choose_guard(struct ordo_batch *batch, struct ordo_why *why)
 	return 0;
 }
 
+static int await_turn(struct ordo_batch *batch, struct ordo_why *why)
+{
+	int err;
+
+	if (mutex_lock_interruptible(&turn_lock))
+		return -ERESTARTSYS;
+	cpus_read_lock();
+	err = choose_guard(batch, why);
+	if (!err) {
+		queue_work_on(batch->run.core, workers, &batch->work);
+		flush_work(&batch->work);
+	}
+	cpus_read_unlock();
+	mutex_unlock(&turn_lock);
+	return err;
+}
+
+/* Perf never gives a pinned event its counter back, so after a loss all are reserved anew. */
+static int renew_counters(struct ordo_batch *batch, struct ordo_why *why)
+{
+	if (batch->losses == ORDO_MAX_LOSSES) {
+		why->perf_errno = ENOSPC;
+		return ordo_refuse(why, ENODATA, "core %u has too few free counters for %u events",
+				   batch->run.core, batch->run.event_count);
+	}
+	if (has_lost_counter(batch))
+		ordo_counters_release(&batch->counters);
+	/* Perf does not check a core's number. */
+	return choose_guard(batch, why)
+		       ?: ordo_counters_reserve(&batch->counters, &batch->run, why);
+}
+
 int ordo_batch_continue(struct ordo_batch *batch, struct ordo_why *why)
 {
 	int err;
 
 	do {
-		if (mutex_lock_interruptible(&turn_lock))
-			return -ERESTARTSYS;
-		cpus_read_lock();
-		err = choose_guard(batch, why);
-		if (!err) {
-			queue_work_on(batch->run.core, workers, &batch->work);
-			flush_work(&batch->work);
-		}
-		cpus_read_unlock();
-		mutex_unlock(&turn_lock);
-		if (err || batch->done)
-			return err;
-	} while (!signal_pending(current));
-	return -ERESTARTSYS;
+		err = renew_counters(batch, why) ?: await_turn(batch, why);
+		if (!err && !batch->done && signal_pending(current))
+			err = -ERESTARTSYS;
+	} while (!err && !batch->done);
+	ordo_counters_release(&batch->counters);
+	return err;
 }
 
 void ordo_batch_begin(struct ordo_batch *batch, const struct ordo_run *run,

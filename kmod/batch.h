@@ -14,10 +14,12 @@ struct ordo_batch {
 	size_t results_mark;
 	u32 finished;
 	bool ever_interruptible;
+	struct ordo_counters counters; /* held only inside ordo_batch_continue() */
 
 	/* The job in hand. */
 	struct ordo_job job;
-	u32 retakes, timeouts;
+	bool attempted;
+	u32 retakes, timeouts, losses;
 	ktime_t longest;
 	struct ordo_outcome outcome; /* of its last window */
 
@@ -36,7 +38,8 @@ void ordo_batch_begin(struct ordo_batch *batch, const struct ordo_run *run,
 
 /*
  * Returns 0 once the reply is whole, -ERESTARTSYS if a signal came first, after which it can be
- * called again, and -ENODEV if the cores that it needs are not online.
+ * called again, -ENODEV if the cores that it needs are not online, and -ENODATA if its events
+ * cannot be counted.
  */
 int ordo_batch_continue(struct ordo_batch *batch, struct ordo_why *why);
 

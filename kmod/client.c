@@ -39,6 +39,8 @@ static const char *error_name(int err)
 		return "memory";
 	case -ENODEV:
 		return "core";
+	case -ENODATA:
+		return "event";
 	default:
 		return "invalid";
 	}
@@ -53,7 +55,9 @@ static void clear_reply(struct ordo_client *client)
 
 static void put_error(struct ordo_writer *reply, int err, const struct ordo_why *why)
 {
-	ordo_put_map(reply, 3);
+	ordo_put_map(reply, 3 + (err == -ENODATA));
+	if (err == -ENODATA)
+		ordo_put_pair(reply, "errno", why->perf_errno);
 	ordo_put_string(reply, "error");
 	ordo_put_string(reply, error_name(err));
 	ordo_put_string(reply, "message");

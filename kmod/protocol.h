@@ -20,11 +20,16 @@
 #define ORDO_MAX_PATCHES 4096
 #define ORDO_MAX_RETAKES 64
 
+#define ORDO_MAX_COUNTERS 16
+#define ORDO_COUNTER_TABLE_SIZE (8 + 16 * ORDO_MAX_COUNTERS)
+#define ORDO_MAX_LOSSES 8
+
 /* The bounds on one window, in microseconds. Linux's lockup detectors start at 10 s. */
 #define ORDO_MIN_TIMEOUT_US 100
 #define ORDO_MAX_TIMEOUT_US 250000
 
 /* A run is refused unless its reply is sure to fit. */
-#define ORDO_RUN_REPLY_SIZE(jobs, output_size) (256 + (jobs) * (48ULL + (output_size)))
+#define ORDO_RUN_REPLY_SIZE(jobs, output_size, events) \
+	(256 + (jobs) * (48ULL + (output_size) + 20ULL * (events)))
 
 #endif

@@ -120,7 +120,7 @@ static int take_map(struct ordo_span *list, struct ordo_span *pairs, struct ordo
 	struct ordo_value element;
 
 	if (ordo_decode(list, &element) || element.type != ORDO_MAP)
-		return ordo_refuse(why, EINVAL, "segments, jobs and patches must be maps");
+		return ordo_refuse(why, EINVAL, "segments, events, jobs and patches must be maps");
 	*pairs = element.body;
 	return 0;
 }
@@ -191,6 +191,7 @@ static int parse_load(struct ordo_span pairs, struct ordo_layout *layout, struct
 		THREAD_POINTER,
 		OUTPUT,
 		OUTPUT_SIZE,
+		COUNTER_TABLE,
 		COUNT
 	};
 	static const struct field fields[COUNT + 1] = {
@@ -200,6 +201,7 @@ static int parse_load(struct ordo_span pairs, struct ordo_layout *layout, struct
 		[THREAD_POINTER] = { "thread_pointer", ORDO_UINT, OPTIONAL, 0, ORDO_MAX_ADDRESS },
 		[OUTPUT] = { "output", ORDO_UINT, REQUIRED, 0, ORDO_MAX_ADDRESS },
 		[OUTPUT_SIZE] = { "output_size", ORDO_UINT, REQUIRED, 0, ORDO_MAX_OUTPUT },
+		[COUNTER_TABLE] = { "counter_table", ORDO_UINT, OPTIONAL, 0, ORDO_MAX_ADDRESS },
 	};
 	struct ordo_value values[COUNT] = {};
 	int err = read_map(pairs, TOP, fields, values, why);
@@ -210,6 +212,7 @@ static int parse_load(struct ordo_span pairs, struct ordo_layout *layout, struct
 		.thread_pointer = values[THREAD_POINTER].number,
 		.output = values[OUTPUT].number,
 		.output_size = values[OUTPUT_SIZE].number,
+		.counter_table = values[COUNTER_TABLE].number,
 	};
 	while (!err && layout->segment_count < values[SEGMENTS].number)
 		err = take_map(&values[SEGMENTS].body, &pairs, why)
@@ -222,6 +225,9 @@ static int parse_load(struct ordo_span pairs, struct ordo_layout *layout, struct
 		return ordo_refuse(why, EINVAL, "the stack must lie in a scratch segment");
 	if (!lies_in(layout, layout->output, layout->output_size, ORDO_SCRATCH))
 		return ordo_refuse(why, EINVAL, "the output must lie in a scratch segment");
+	if (layout->counter_table &&
+	    !lies_in(layout, layout->counter_table, ORDO_COUNTER_TABLE_SIZE, ORDO_SCRATCH))
+		return ordo_refuse(why, EINVAL, "the counter table must lie in a scratch segment");
 	return 0;
 }
 
@@ -301,6 +307,28 @@ static int check_jobs(struct ordo_span jobs, const struct ordo_layout *layout, s
 	return err;
 }
 
+static int add_event(struct ordo_run *run, struct ordo_span pairs, struct ordo_why *why)
+{
+	enum {
+		TYPE,
+		CONFIG,
+		CONFIG1,
+		COUNT
+	};
+	static const struct field fields[COUNT + 1] = {
+		[TYPE] = { "type", ORDO_UINT, REQUIRED, 0, U32_MAX },
+		[CONFIG] = { "config", ORDO_UINT, REQUIRED, 0, ~0ULL },
+		[CONFIG1] = { "config1", ORDO_UINT, OPTIONAL, 0, ~0ULL },
+	};
+	struct ordo_value values[COUNT] = {};
+	int err = read_map(pairs, NESTED, fields, values, why);
+
+	run->events[run->event_count++] =
+		(struct ordo_event){ values[TYPE].number, values[CONFIG].number,
+				     values[CONFIG1].number };
+	return err;
+}
+
 static int parse_run(struct ordo_span pairs, const struct ordo_layout *layout, struct ordo_run *run,
 		     struct ordo_why *why)
 {
@@ -309,6 +337,7 @@ static int parse_run(struct ordo_span pairs, const struct ordo_layout *layout, s
 		INTERRUPTS,
 		TIMEOUT,
 		JOBS,
+		EVENTS,
 		COUNT
 	};
 	static const struct field fields[COUNT + 1] = {
@@ -317,13 +346,20 @@ static int parse_run(struct ordo_span pairs, const struct ordo_layout *layout, s
 		[TIMEOUT] = { "timeout_us", ORDO_UINT, OPTIONAL, ORDO_MIN_TIMEOUT_US,
 			      ORDO_MAX_TIMEOUT_US },
 		[JOBS] = { "jobs", ORDO_ARRAY, REQUIRED, 0, ORDO_MAX_JOBS },
+		[EVENTS] = { "events", ORDO_ARRAY, OPTIONAL, 0, ORDO_MAX_COUNTERS },
 	};
 	struct ordo_value values[COUNT] = {};
 	int err = read_map(pairs, TOP, fields, values, why);
 
+	run->event_count = 0;
+	while (!err && run->event_count < values[EVENTS].number)
+		err = take_map(&values[EVENTS].body, &pairs, why) ?: add_event(run, pairs, why);
 	if (err)
 		return err;
-	if (ORDO_RUN_REPLY_SIZE(values[JOBS].number, layout->output_size) > ORDO_MAX_MESSAGE)
+	if (run->event_count && !layout->counter_table)
+		return ordo_refuse(why, EINVAL, "'events' need an image with a 'counter_table'");
+	if (ORDO_RUN_REPLY_SIZE(values[JOBS].number, layout->output_size, run->event_count) >
+	    ORDO_MAX_MESSAGE)
 		return ordo_refuse(why, E2BIG, "the results of %llu jobs would not fit in a reply",
 				   values[JOBS].number);
 	run->core = values[CORE].number;

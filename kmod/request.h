@@ -11,6 +11,7 @@
 /* The words that go to the client with an error. */
 struct ordo_why {
 	char text[160];
+	int perf_errno; /* with -ENODATA */
 };
 
 /* Fills @why and evaluates to the negative errno to return. */
@@ -43,8 +44,8 @@ struct ordo_extent {
 };
 
 /*
- * The segments are whole pages, disjoint and within the limits. The entry lies in code; the output
- * and the word below the stack's top each lie in one scratch segment.
+ * The segments are whole pages, disjoint and within the limits. The entry lies in code; the output,
+ * the counter table and the word below the stack's top each lie in one scratch segment.
  */
 struct ordo_layout {
 	struct ordo_extent segments[ORDO_MAX_SEGMENTS];
@@ -52,6 +53,7 @@ struct ordo_layout {
 	u64 entry, stack_top, thread_pointer;
 	u64 output;
 	u32 output_size;
+	u64 counter_table; /* 0 if there is none */
 };
 
 struct ordo_patch {
@@ -65,11 +67,19 @@ struct ordo_job {
 	bool wants_digest;
 };
 
+/* As in struct perf_event_attr. */
+struct ordo_event {
+	u32 type;
+	u64 config, config1;
+};
+
 struct ordo_run {
 	unsigned int core;
 	enum ordo_interrupts interrupts;
 	u32 timeout_us;
 	struct ordo_span jobs;
+	struct ordo_event events[ORDO_MAX_COUNTERS];
+	unsigned int event_count;
 };
 
 struct ordo_request {

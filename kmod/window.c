@@ -27,6 +27,7 @@ struct linux_state {
 	unsigned long cr4, dr7;
 	u32 pkru;
 	u16 ldt;
+	bool changed_cr4;
 };
 
 struct ordo_trap ordo_trap;
@@ -74,15 +75,16 @@ static void load_ldt_selector(u16 selector)
  * A kernel thread inherits the LDT, the rdpmc permission, the shadow stack and the vector
  * registers of whichever process ran last. None of what changes here matters to an NMI handler.
  */
-static void take_cpu(struct linux_state *saved, u64 thread_pointer)
+static void take_cpu(struct linux_state *saved, u64 thread_pointer, bool allows_rdpmc)
 {
 	saved->dr7 = local_db_save();
 	saved->pkru = read_pkru();
 	reset_xstate();
 
 	saved->cr4 = native_read_cr4();
-	if (saved->cr4 & X86_CR4_PCE)
-		load_cr4(saved->cr4 & ~X86_CR4_PCE);
+	saved->changed_cr4 = allows_rdpmc != !!(saved->cr4 & X86_CR4_PCE);
+	if (saved->changed_cr4)
+		load_cr4(saved->cr4 ^ X86_CR4_PCE);
 	store_ldt(saved->ldt);
 	if (saved->ldt)
 		load_ldt_selector(0);
@@ -111,7 +113,7 @@ static void give_cpu_back(const struct linux_state *saved)
 		wrmsrq(MSR_IA32_U_CET, saved->user_cet);
 	if (saved->ldt)
 		load_ldt_selector(saved->ldt);
-	if (saved->cr4 & X86_CR4_PCE)
+	if (saved->changed_cr4)
 		load_cr4(saved->cr4);
 
 	reset_xstate();
@@ -189,7 +191,8 @@ static void forward_to_linux(const struct ordo_trap *trap)
 		ordo_raise(trap->vector);
 }
 
-void ordo_window_run(struct ordo_space *space, bool interruptible, struct ordo_outcome *outcome)
+void ordo_window_run(struct ordo_space *space, const struct ordo_counters *counters,
+		     bool interruptible, struct ordo_outcome *outcome)
 {
 	const struct ordo_layout *layout = &space->layout;
 	const u64 return_address = RETURN_ADDRESS, sp = layout->stack_top - sizeof(u64);
@@ -201,13 +204,18 @@ void ordo_window_run(struct ordo_space *space, bool interruptible, struct ordo_o
 	/* On some AMD parts only KFPU_387's "fninit" clears the last x87 instruction's address. */
 	kernel_fpu_begin_mask(KFPU_387 | KFPU_MXCSR);
 	local_irq_disable();
+	if (!ordo_counters_publish(counters, space)) {
+		*outcome = (struct ordo_outcome){ .end = ORDO_LOST_COUNTER };
+		goto done;
+	}
 	share_kernel_half(space->root);
-	take_cpu(&saved, layout->thread_pointer);
+	take_cpu(&saved, layout->thread_pointer, counters->held);
 	ordo_enter(&idt_pointer, __pa(space->root), layout->entry, sp,
 		   X86_EFLAGS_FIXED | (interruptible ? X86_EFLAGS_IF : 0));
 	give_cpu_back(&saved);
 	classify(&ordo_trap, outcome);
 	forward_to_linux(&ordo_trap);
+done:
 	local_irq_enable();
 	kernel_fpu_end();
 }

@@ -189,6 +189,8 @@ static void check_layout(const struct ordo_layout *layout)
 	assert(holders(layout, layout->entry, 1, 1 << ORDO_CODE));
 	assert(holders(layout, (__int128)layout->stack_top - 8, 8, 1 << ORDO_SCRATCH));
 	assert(holders(layout, layout->output, layout->output_size, 1 << ORDO_SCRATCH));
+	assert(!layout->counter_table ||
+	       holders(layout, layout->counter_table, ORDO_COUNTER_TABLE_SIZE, 1 << ORDO_SCRATCH));
 	assert(layout->thread_pointer <= ORDO_MAX_ADDRESS);
 }
 
@@ -208,6 +210,7 @@ static void check_request(struct ordo_span input)
 			      { 0x10020000, 0x4000, ORDO_DATA },
 			      { 0x10030000, 0x8000, ORDO_SCRATCH } },
 		.segment_count = 4,
+		.counter_table = 0x10030100,
 	};
 	struct ordo_why why = { "" };
 	struct ordo_request request;
@@ -225,6 +228,7 @@ static void check_request(struct ordo_span input)
 	} else if (request.op == ORDO_RUN) {
 		assert(request.run.timeout_us >= ORDO_MIN_TIMEOUT_US);
 		assert(request.run.timeout_us <= ORDO_MAX_TIMEOUT_US);
+		assert(request.run.event_count <= ORDO_MAX_COUNTERS);
 		while (ordo_next_job(&request.run.jobs, &job)) {
 			while (ordo_next_patch(&job.patches, &patch))
 				check_patch(&patch, input, &loaded, ~(1 << ORDO_DATA));

@@ -5,9 +5,14 @@
 #include "kmod/protocol.h"
 #include "measure/backend.h"
 #include "measure/kmod_device.h"
+#include "measure/stub.h"
+
+static_assert(STUB_COUNTERS == ORDO_MAX_COUNTERS &&
+		      offsetof(struct stub_counters, perf) == ORDO_COUNTER_TABLE_SIZE,
+	      "the module fills the head of the stub's table");
 
 /* Upper bounds on what the encoding adds to each of these. */
-#define REQUEST_OVERHEAD 128
+#define REQUEST_OVERHEAD (128 + 64 * ORDO_MAX_COUNTERS)
 #define JOB_OVERHEAD 32
 #define PATCH_OVERHEAD 32
 
@@ -84,12 +89,13 @@ static int load_image(struct kmod *kmod, struct buffer *why)
 	size_t count = 0;
 	int err;
 
-	kmod_begin(device, "load", 6);
+	kmod_begin(device, "load", 7);
 	kmod_put_pair(device, "entry", image->entry);
 	kmod_put_pair(device, "stack_top", image->stack_top);
 	kmod_put_pair(device, "thread_pointer", image->thread_pointer);
 	kmod_put_pair(device, "output", image->output);
 	kmod_put_pair(device, "output_size", image->output_size);
+	kmod_put_pair(device, "counter_table", image->counters);
 	kmod_put_string(device, "segments");
 	for (size_t i = 0; i < image->segments.count; i++)
 		count += image->segments.at[i].size != 0;
@@ -111,15 +117,23 @@ static int load_image(struct kmod *kmod, struct buffer *why)
 	return err;
 }
 
-static void begin_run(struct kmod *kmod, size_t jobs)
+static void begin_run(struct kmod *kmod, const struct batch *batch, size_t jobs)
 {
 	struct kmod_device *device = &kmod->device;
 
-	kmod_begin(device, "run", 4);
+	kmod_begin(device, "run", 5);
 	kmod_put_pair(device, "core", (u32)kmod->options.core);
 	kmod_put_pair(device, "timeout_us", kmod->timeout_us);
 	kmod_put_string(device, "interrupts");
 	kmod_put_string(device, interrupt_names[kmod->options.interrupts]);
+	kmod_put_string(device, "events");
+	msgpack_pack_array(&device->packer, batch->event_count);
+	for (size_t i = 0; i < batch->event_count; i++) {
+		msgpack_pack_map(&device->packer, 3);
+		kmod_put_pair(device, "type", batch->events[i].type);
+		kmod_put_pair(device, "config", batch->events[i].config);
+		kmod_put_pair(device, "config1", batch->events[i].config1);
+	}
 	kmod_put_string(device, "jobs");
 	msgpack_pack_array(&device->packer, jobs);
 }
@@ -154,7 +168,8 @@ static size_t count_fitting(const struct kmod *kmod, const struct batch *batch, 
 			size += PATCH_OVERHEAD +
 				(size_t)batch->patches.at[job->first_patch + i].size;
 		if (size > ORDO_MAX_MESSAGE || job->patch_count > ORDO_MAX_PATCHES ||
-		    ORDO_RUN_REPLY_SIZE(count + 1, kmod->image->output_size) > ORDO_MAX_MESSAGE)
+		    ORDO_RUN_REPLY_SIZE(count + 1, kmod->image->output_size, batch->event_count) >
+			    ORDO_MAX_MESSAGE)
 			break;
 	}
 	return count;
@@ -172,7 +187,7 @@ static int begin_large_job(struct kmod *kmod, const struct batch *batch, const s
 		if (err)
 			return err;
 	}
-	begin_run(kmod, 1);
+	begin_run(kmod, batch, 1);
 	put_job(&kmod->device, batch, job, 0);
 	return 0;
 }
@@ -219,10 +234,14 @@ static int read_results(const struct kmod *kmod, const msgpack_object *reply, st
 	for (size_t i = 0; i < results->via.array.size; i++) {
 		const msgpack_object *result = &results->via.array.ptr[i];
 		const msgpack_object *output = kmod_get(result, "output", MSGPACK_OBJECT_BIN);
+		const msgpack_object *counts = kmod_get(result, "counts", MSGPACK_OBJECT_ARRAY);
 		struct job *job = &batch->jobs.at[first + i];
 
-		if (!output || output->via.bin.size != kmod->image->output_size)
+		if (!output || output->via.bin.size != kmod->image->output_size ||
+		    (counts ? counts->via.array.size : 0) != batch->event_count)
 			return refuse_reply(why);
+		for (size_t event = 0; counts && event < batch->event_count; event++)
+			vec_push(&batch->counts, counts->via.array.ptr[event].via.u64);
 		buffer_append(&batch->outputs, output->via.bin.ptr, output->via.bin.size);
 		job->digest = kmod_get_number(result, "digest");
 		job->retakes = kmod_get_number(result, "retakes");
@@ -243,7 +262,7 @@ static int run_some(struct kmod *kmod, struct batch *batch, size_t *next, struct
 	int err = 0;
 
 	if (count) {
-		begin_run(kmod, count);
+		begin_run(kmod, batch, count);
 		for (size_t i = 0; i < count; i++)
 			put_job(&kmod->device, batch, &jobs[i], jobs[i].patch_count);
 	} else {
@@ -251,8 +270,11 @@ static int run_some(struct kmod *kmod, struct batch *batch, size_t *next, struct
 		err = begin_large_job(kmod, batch, jobs, why);
 	}
 	*next += count;
-	if (!err)
-		err = kmod_exchange(&kmod->device, &reply, why);
+	if (err)
+		return err;
+	err = kmod_exchange(&kmod->device, &reply, why);
+	if (err == -ENODATA)
+		batch->refusal = (int)kmod_get_number(reply, "errno");
 	return err ? err : read_results(kmod, reply, batch, first, count, fault, why);
 }
 
@@ -296,7 +318,7 @@ static int kmod_open(const struct image *image, const struct backend_options *op
 		err = load_image(kmod, why);
 	if (!err) {
 		/* A run of no jobs tries the core and the interrupt mode. */
-		begin_run(kmod, 0);
+		begin_run(kmod, &(struct batch){ 0 }, 0);
 		err = kmod_exchange(&kmod->device, &reply, why);
 	}
 	if (err)

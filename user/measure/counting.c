@@ -44,8 +44,6 @@ static int run_stub_alone(struct harness *harness, const struct pass *pass, u64 
 		jobs_add(harness, (struct stub_input){ .chain_rounds = rounds }, false);
 	err = jobs_run(harness, &fault);
 	harness->batch.event_count = 0;
-	if (!err && pass->count && !harness->batch.counts.count)
-		return EOPNOTSUPP;
 	if (err == -EFAULT) /* on rdpmc, which some hypervisors lack */
 		return ENODATA;
 	return err == -ENODATA ? harness->batch.refusal : -err;

@@ -90,6 +90,8 @@ static int explain_refusal(const msgpack_object *reply, struct buffer *why)
 {
 	const msgpack_object *message = kmod_get(reply, "message", MSGPACK_OBJECT_STR);
 
+	if (kmod_has_string(reply, "error", "event"))
+		return -ENODATA;
 	buffer_printf(why, "the module refused");
 	if (message)
 		buffer_printf(why, ": %.*s", (int)message->via.str.size, message->via.str.ptr);

@@ -25,7 +25,10 @@ void kmod_begin(struct kmod_device *device, const char *op, size_t pairs);
 void kmod_put_string(struct kmod_device *device, const char *string);
 void kmod_put_pair(struct kmod_device *device, const char *key, u64 value);
 
-/* Sends the request. The reply, which is a map and no error, lasts until the next exchange. */
+/*
+ * Sends the request. The reply, which is a map, lasts until the next exchange. -ENODATA leaves
+ * `why` alone: the events cannot be counted, and the reply has the errno.
+ */
 int kmod_exchange(struct kmod_device *device, const msgpack_object **reply, struct buffer *why);
 
 /* NULL unless `map` is a map that has `key` with a value of that type. */

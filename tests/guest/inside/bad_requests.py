@@ -8,6 +8,7 @@ from payloads import CODE, CONSTANT, DATA, OUTPUT, STACK_TOP
 from protocol_client import MAX_MESSAGE, encode
 
 PATCH = {"address": CODE, "bytes": b"\xc3"}
+CYCLES = {"type": 0, "config": 0}
 
 VALID = [
     encode("hello"),
@@ -53,7 +54,9 @@ REFUSED = {
         with_segment(0x2001, 0x1000), with_segment(0x2000, 100), with_segment(0x2000, 4096, "rwx"),
         encode("write", address=0, bytes=b"x"), encode("write", address=CODE, bytes="text"),
         encode("write", address=CODE + 0xFFF, bytes=b"xy"), encode("run", jobs=[]),
-        run(interrupts="off"), run(events=[]), run(None), run({"digest": 1}),
+        load(counter_table=DATA), load(counter_table=STACK_TOP - 8), run(events=[CYCLES]),
+        run(events=[0]), run(events=[{"type": 0}]),
+        run(interrupts="off"), run(counters=[]), run(None), run({"digest": 1}),
         run({"patches": [{"address": CODE}]}), run({"patches": [{**PATCH, "address": DATA}]}),
         run({}, {"patches": [PATCH, {**PATCH, "address": STACK_TOP}]}),
     ],
@@ -63,6 +66,7 @@ REFUSED = {
         load(thread_pointer=2**63), with_segment(0, 0x1000), with_segment(2**64 - 0x1000, 0x2000),
         with_segment(2**32 - 0x1000, 0x2000), with_segment(2**31, 2**31), with_segment(0x2000, 0),
         run(timeout_us=0), run(core=2**32), run(*[{}] * 4097), run({"patches": [PATCH] * 4097}),
+        run(events=[CYCLES] * 17), run(events=[{**CYCLES, "type": 2**32}]),
     ],
     "core": [run(core=9999)],
 }
