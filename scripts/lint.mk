@@ -7,6 +7,10 @@ PYTHON_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.py') \
 TIDY_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES) \
 	$(wildcard kernels/*.c kernels/*/*.c)
 
+# The analyser's default budget for a function is ten times this, and takes most of CI's time.
+TIDY_NODES ?= 20000
+TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
+
 .PHONY: lint lint-format lint-scripts format
 lint: lint-format lint-scripts $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy) module-lint
 
@@ -23,13 +27,13 @@ lint-scripts:
 # The object stands for the file's headers.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@echo "  TIDY $<"
-	@clang-tidy-14 --quiet $< -- $(ORDO_CPPFLAGS) >$@~ 2>&1 || { cat $@~; false; }
+	@clang-tidy-14 --quiet $< -- $(ORDO_CPPFLAGS) $(TIDY_FLAGS) >$@~ 2>&1 || { cat $@~; false; }
 	@mv $@~ $@
 
 $(BUILD)/kernels/%.tidy: kernels/%.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  TIDY $<"
-	@clang-tidy-14 --quiet $< -- -march=haswell >$@~ 2>&1 || { cat $@~; false; }
+	@clang-tidy-14 --quiet $< -- -march=haswell $(TIDY_FLAGS) >$@~ 2>&1 || { cat $@~; false; }
 	@mv $@~ $@
 
 format:

@@ -43,5 +43,5 @@ def run(scratch: Path) -> None:
     for shape in (mixed, chains, stores, copies):
         small, large = (seconds_for(scratch, shape, length) for length in (2000, 20000))
         report(f"{shape.__name__}, 2,000 instructions", f"{small:.2f} s", "2 s", small < 2)
-        report(f"{shape.__name__}, 20,000 instructions", f"{large:.2f} s, {large / small:.0f} times",
-               "100 times", large < 100 * small)
+        report(f"{shape.__name__}, 20,000 instructions", f"{large:.2f} s, {large / small:.0f}x",
+               "100x", large < 100 * small)

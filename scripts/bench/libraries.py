@@ -26,6 +26,6 @@ def run(scratch: Path) -> None:
                    f"{totals['failed']} failed, {totals['pinned']} pinned, "
                    f"{totals['frozen']} frozen, slowest {totals['slowest']:.1f} s",
                    "no failure", not totals["failed"])
-            reasons = sorted(totals["reasons"].items(), key=lambda pair: -pair[1])
+            reasons = sorted(totals["reasons"].items(), key=lambda pair: -int(pair[1]))
             for what, count in [("barriers", totals["barriers"]), *reasons[:4]]:
                 report(f"  {what}", f"{count / totals['instructions']:.1%}")

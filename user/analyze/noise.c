@@ -22,6 +22,7 @@ static void measure_scatter(const struct samples *subjects, size_t count, struct
 		size_t first = excesses.count, rows = subjects[i].rows.count;
 		double *own, median;
 
+		vec_reserve(&excesses, first + rows);
 		vec_for_each(sample, &subjects[i].rows)
 			vec_push(&excesses, sample->cost);
 		own = excesses.at + first;

@@ -31,15 +31,15 @@ void listing_mark_label(struct listing *listing, struct place place);
 void listing_append_expression(const struct listing *listing, u32 symbol, s64 addend,
 			       const char *suffix, struct buffer *text);
 /* Prints bytes and relocations from `at` on, and returns where the line ended. */
-u64 listing_print_data(struct listing *listing, u32 section, u64 at);
+u64 listing_print_data(struct listing *listing, u32 index, u64 at);
 void listing_print_string(struct buffer *text, const char *directive, const u8 *bytes, u64 count);
 /* Prints a relocation that no operand can express, for the line that starts at `at`. */
 void listing_print_relocation(struct listing *listing, const struct relocation *relocation, u64 at);
 
 /* Marks a section's instructions and what they lead to. */
-void listing_survey_code(struct listing *listing, u32 section);
+void listing_survey_code(struct listing *listing, u32 index);
 /* After all sections have been surveyed. */
 void listing_check_round_trips(struct listing *listing);
-u64 listing_print_insn(struct listing *listing, u32 section, u64 at);
+u64 listing_print_insn(struct listing *listing, u32 index, u64 at);
 
 #endif

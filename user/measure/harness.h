@@ -99,7 +99,7 @@ extern const struct backend_ops *const harness_backends[];
 
 /* Links, prepares, calibrates and takes the reference from the untouched program. */
 int harness_open(const struct workload *workload, const struct harness_options *options,
-		 struct harness **harness);
+		 struct harness **result);
 void harness_close(struct harness *harness);
 
 /* Adds a sample to the next run. Its result is always checked, and its memory on request. */

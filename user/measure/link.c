@@ -235,7 +235,7 @@ static u64 import(struct linker *linker, const struct symbol *symbol)
 
 	if (!address && symbol->binding == STB_WEAK)
 		return 0;
-	if (found.data_size && found.data_size <= linker->copies_end - linker->copies) {
+	if (address && found.data_size && found.data_size <= linker->copies_end - linker->copies) {
 		inside = linker->copies;
 		memcpy(image_bytes(image, inside), found.address, found.data_size);
 		linker->copies = align_up(inside + found.data_size, 16);

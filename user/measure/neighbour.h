@@ -7,7 +7,7 @@
 
 /* Returns once it is running. The workload must outlive it. */
 int neighbour_start(const struct workload *workload, const struct backend_options *options,
-		    struct neighbour **neighbour);
+		    struct neighbour **result);
 void neighbour_stop(struct neighbour *neighbour);
 /* Fails if it has ended, since samples taken without it would pass for samples taken beside it. */
 int neighbour_check(const struct neighbour *neighbour);

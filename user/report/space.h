@@ -12,7 +12,7 @@
 /* Blocks that `space` does not select are described from `others`; if that is NULL, not at all. */
 json_t *space_to_json(const struct space *space, const struct space *others);
 void space_print_text(const json_t *space, FILE *out);
-/* One graph with the selected blocks; or, if `block` is not negative, with that one alone. */
-void space_print_dot(const json_t *space, s64 block, FILE *out);
+/* One graph with the selected blocks; or, if `only` is not negative, with that one alone. */
+void space_print_dot(const json_t *space, s64 only, FILE *out);
 
 #endif

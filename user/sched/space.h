@@ -34,7 +34,8 @@ struct space {
 };
 
 /* Takes over `input`, even if it fails. */
-int space_create(struct function *input, const struct model_options *options, struct space **space);
+int space_create(struct function *input, const struct model_options *options,
+		 struct space **result);
 void space_free(struct space *space);
 
 /* Returns false if no schedule has that rank. */

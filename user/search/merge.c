@@ -296,7 +296,7 @@ static int copy_samples(struct merge *merge, const struct record *record, bool i
 	renumber(merge, is_explored);
 	shard->parts = MAX(shard->parts, part + 1);
 	json_object_set_new(record->members, "part",
-			    json_integer((json_int_t)(shard->first_part + part)));
+			    json_integer((json_int_t)shard->first_part + (json_int_t)part));
 	return recording_add_samples(merge->log, json_incref(record->members), &merge->renumbered);
 }
 
@@ -362,6 +362,7 @@ int merge_shards(const struct words *folders, const char *output,
 	struct merge merge = { 0 };
 	int closing, err = check_output(folders, output, options->replace);
 
+	assert(folders->count);
 	for (size_t i = 0; i < folders->count && !err; i++) {
 		err = open_shard(folders->at[i], vec_add(&merge.shards));
 		err = err ?: check_alike(vec_last(&merge.shards), merge.shards.at);

@@ -36,7 +36,7 @@ struct run {
 
 int run_open(const char *folder, struct run **run);
 /* The same, but takes a log that lacks its opening records. */
-int run_open_partial(const char *folder, struct run **run);
+int run_open_partial(const char *folder, struct run **result);
 void run_free(struct run *run);
 
 static inline json_t *run_record(const struct run *run, const char *type)

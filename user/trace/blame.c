@@ -30,27 +30,33 @@ static void note_hit(const struct span *span, void *context)
 	inquiry->sample->disturbed |= DISTURBED_INTERRUPT | span_cause(span);
 	if (inquiry->hits)
 		json_array_append_new(inquiry->hits,
-				      json_pack("{sisssIsI}", "row", inquiry->row, "source", culprit->label,
-						"after_ns", (json_int_t)(span->start - inquiry->start), "ns", (json_int_t)span_own_time(span)));
+				      json_pack("{sisssIsI}", "row", inquiry->row, "source",
+						culprit->label, "after_ns",
+						(json_int_t)(span->start - inquiry->start), "ns",
+						(json_int_t)span_own_time(span)));
 }
 
-void blame_samples(struct blame *blame, const struct tracer *tracer, const struct timeline *timeline,
-		   struct harness *harness, json_t *hits)
+void blame_samples(struct blame *blame, const struct tracer *tracer,
+		   const struct timeline *timeline, struct harness *harness, json_t *hits)
 {
 	size_t rows = harness->samples.rows.count;
 
 	blame->labels.key_size = SPAN_LABEL_BYTES;
 	for (u32 row = 0; row < rows; row++) {
-		struct inquiry inquiry = { blame, &harness->samples.rows.at[row], row, .hits = hits };
+		struct inquiry inquiry = { blame, &harness->samples.rows.at[row], row,
+					   .hits = hits };
 
 		for (size_t i = row; i < harness->windows.count; i += rows) {
 			const struct window *window = &harness->windows.at[i];
 
 			inquiry.start = tracer_time_of(tracer, window->start);
-			timeline_visit_hits(timeline, inquiry.start, tracer_time_of(tracer, window->end), note_hit, &inquiry);
+			timeline_visit_hits(timeline, inquiry.start,
+					    tracer_time_of(tracer, window->end), note_hit,
+					    &inquiry);
 		}
 		blame->interrupted += (inquiry.sample->disturbed & DISTURBED_INTERRUPT) != 0;
-		blame->unexplained += (inquiry.sample->disturbed & ~DISTURBED_CANARY) == DISTURBED_INTERRUPT;
+		blame->unexplained +=
+			(inquiry.sample->disturbed & ~DISTURBED_CANARY) == DISTURBED_INTERRUPT;
 	}
 	blame->samples += rows;
 }
@@ -70,7 +76,10 @@ json_t *blame_to_json(const struct blame *blame)
 	vec_copy(&sorted, &blame->culprits);
 	vec_sort(&sorted, by_samples);
 	vec_for_each(culprit, &sorted)
-		json_array_append_new(list, json_pack("{sssIsf}", "source", culprit->label, "samples", (json_int_t)culprit->samples, "seconds", (double)culprit->nanoseconds / 1e9));
+		json_array_append_new(list,
+				      json_pack("{sssIsf}", "source", culprit->label, "samples",
+						(json_int_t)culprit->samples, "seconds",
+						(double)culprit->nanoseconds / 1e9));
 	vec_free(&sorted);
 	return list;
 }
@@ -106,9 +115,11 @@ static void review(void *context, struct harness *harness)
 	u64 lost = tracer_lost(observer->tracer);
 	json_t *hits = json_array();
 
-	blame_samples(&observer->blame, observer->tracer, tracer_collect(observer->tracer), harness, hits);
+	blame_samples(&observer->blame, observer->tracer, tracer_collect(observer->tracer), harness,
+		      hits);
 	json_decref(harness->notes);
-	harness->notes = json_pack("{sosI}", "hits", hits, "lost_events", (json_int_t)(tracer_lost(observer->tracer) - lost));
+	harness->notes = json_pack("{sosI}", "hits", hits, "lost_events",
+				   (json_int_t)(tracer_lost(observer->tracer) - lost));
 }
 
 static void sum_up(const struct observer *observer)
@@ -120,13 +131,18 @@ static void sum_up(const struct observer *observer)
 	for (size_t i = 0; i < MIN(json_array_size(culprits), CULPRITS_SHOWN); i++) {
 		const json_t *culprit = json_array_get(culprits, i);
 
-		buffer_printf(&text, "\n  %8" PRId64 "  %s, for %.0f us in all", json_get_integer(culprit, "samples"),
-			      json_get_text(culprit, "source"), 1e6 * json_get_figure(culprit, "seconds"));
+		buffer_printf(&text, "\n  %8" PRId64 "  %s, for %.0f us in all",
+			      json_get_integer(culprit, "samples"),
+			      json_get_text(culprit, "source"),
+			      1e6 * json_get_figure(culprit, "seconds"));
 	}
 	if (blame->unexplained)
-		buffer_printf(&text, "\n  %8" PRIu64 "  nothing that was traced", blame->unexplained);
-	notice("%" PRIu64 " of %" PRIu64 " traced samples were interrupted, and %" PRIu64 " events were lost%s",
-	       blame->interrupted, blame->samples, tracer_lost(observer->tracer), buffer_text(&text));
+		buffer_printf(&text, "\n  %8" PRIu64 "  nothing that was traced",
+			      blame->unexplained);
+	notice("%" PRIu64 " of %" PRIu64 " traced samples were interrupted, and %" PRIu64
+	       " events were lost%s",
+	       blame->interrupted, blame->samples, tracer_lost(observer->tracer),
+	       buffer_text(&text));
 	buffer_free(&text);
 	json_decref(culprits);
 }

@@ -24,8 +24,8 @@ struct blame {
  * Marks the samples of the last run with their causes, given the collection that followed it.
  * If `hits` is an array, it gets an entry for each span that fell into a sample.
  */
-void blame_samples(struct blame *blame, const struct tracer *tracer, const struct timeline *timeline,
-		   struct harness *harness, json_t *hits);
+void blame_samples(struct blame *blame, const struct tracer *tracer,
+		   const struct timeline *timeline, struct harness *harness, json_t *hits);
 /* The culprits, with the most samples first. */
 json_t *blame_to_json(const struct blame *blame);
 void blame_free(struct blame *blame);

@@ -45,7 +45,7 @@ static __always_inline int put(__u8 kind, __u8 source, __u32 number, __u32 detai
 	return 0;
 }
 
-#define PROBE(tracepoint)         \
+#define PROBE(tracepoint)          \
 	SEC("raw_tp/" #tracepoint) \
 	int tracepoint(struct bpf_raw_tracepoint_args *context)
 
@@ -84,7 +84,8 @@ PROBE(irq_handler_exit)
 	return put(MARK_EXIT, SOURCE_DEVICE, context->args[0], 0, 0);
 }
 
-/* Every handler is offered each NMI, and reports afterwards how long it took and if it was its own. */
+/* Every handler is offered each NMI, and reports afterwards how long it took and if it was its own.
+ */
 PROBE(nmi_handler)
 {
 	return (int)context->args[2] ? put(MARK_WHOLE, SOURCE_NMI, 0, context->args[1], 0) : 0;
@@ -94,7 +95,8 @@ PROBE(sched_switch)
 {
 	struct task_struct *previous = (void *)context->args[1], *next = (void *)context->args[2];
 
-	return put(MARK_SWITCH, SOURCE_THREAD, BPF_CORE_READ(next, pid), BPF_CORE_READ(previous, pid), next->comm);
+	return put(MARK_SWITCH, SOURCE_THREAD, BPF_CORE_READ(next, pid),
+		   BPF_CORE_READ(previous, pid), next->comm);
 }
 
 /* Linux has no tracepoint for a page fault's end. */

@@ -46,7 +46,8 @@ static struct moment read_clocks(void)
 		clock_gettime(CLOCK_MONOTONIC, &now);
 		took = __rdtscp(&unused) - before;
 		if (took < shortest)
-			best = (struct moment){ before + took / 2, now.tv_sec * UINT64_C(1000000000) + now.tv_nsec };
+			best = (struct moment){ before + took / 2,
+						now.tv_sec * UINT64_C(1000000000) + now.tv_nsec };
 		shortest = MIN(shortest, took);
 	}
 	return best;
@@ -63,15 +64,18 @@ static int load(struct tracer *tracer)
 	struct bpf_map *variables;
 	void *state;
 
-	tracer->object = bpf_object__open_mem(probes_start, (uintptr_t)probes_end - (uintptr_t)probes_start, NULL);
+	tracer->object = bpf_object__open_mem(
+		probes_start, (uintptr_t)probes_end - (uintptr_t)probes_start, NULL);
 	if (!tracer->object || bpf_object__load(tracer->object))
 		return -errno;
 	variables = bpf_object__find_map_by_name(tracer->object, ".bss");
-	state = mmap(NULL, sizeof(*tracer->state), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(variables), 0);
+	state = mmap(NULL, sizeof(*tracer->state), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     bpf_map__fd(variables), 0);
 	if (state == MAP_FAILED)
 		return -errno;
 	tracer->state = state;
-	tracer->ring = ring_buffer__new(bpf_object__find_map_fd_by_name(tracer->object, "marks"), take_mark, &tracer->timeline, NULL);
+	tracer->ring = ring_buffer__new(bpf_object__find_map_fd_by_name(tracer->object, "marks"),
+					take_mark, &tracer->timeline, NULL);
 	return tracer->ring ? 0 : -errno;
 }
 
@@ -94,13 +98,21 @@ static int attach(struct tracer *tracer)
 static void explain(int cause, struct buffer *why)
 {
 	if ((cause == EPERM || cause == EACCES) && geteuid())
-		buffer_printf(why, "BPF tracing needs privileges; run ordo with sudo, or give it CAP_BPF and CAP_PERFMON");
+		buffer_printf(
+			why,
+			"BPF tracing needs privileges; run ordo with sudo, or give it CAP_BPF and CAP_PERFMON");
 	else if (cause == EPERM || cause == EACCES)
-		buffer_printf(why, "even root may not load BPF programs here; give the container CAP_BPF and CAP_PERFMON, or boot without lockdown=confidentiality");
+		buffer_printf(
+			why,
+			"even root may not load BPF programs here; give the container CAP_BPF and CAP_PERFMON, or boot without lockdown=confidentiality");
 	else if (access(KERNEL_BTF, R_OK))
-		buffer_printf(why, "this kernel does not describe its types in " KERNEL_BTF "; boot one with CONFIG_DEBUG_INFO_BTF");
+		buffer_printf(why, "this kernel does not describe its types in " KERNEL_BTF
+				   "; boot one with CONFIG_DEBUG_INFO_BTF");
 	else
-		buffer_printf(why, "Linux refuses the BPF program (%s); it takes 5.8 or later, with CONFIG_BPF_EVENTS", strerror(cause));
+		buffer_printf(
+			why,
+			"Linux refuses the BPF program (%s); it takes 5.8 or later, with CONFIG_BPF_EVENTS",
+			strerror(cause));
 }
 
 int tracer_open(int core, struct tracer **result, struct buffer *why)

@@ -8,7 +8,7 @@
 struct tracer;
 
 /* On failure nothing is reported: the cause and the remedy go to `why`. */
-int tracer_open(int core, struct tracer **tracer, struct buffer *why);
+int tracer_open(int core, struct tracer **result, struct buffer *why);
 void tracer_close(struct tracer *tracer);
 
 /* Gives the spans that have ended since the last call. They last until the next. */

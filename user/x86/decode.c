@@ -322,16 +322,17 @@ static void find_sum(struct insn *insn, const struct decoded *decoded)
 	bool is_constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	struct address sum = { .base = insn->uses[0].reg, .index = REG_NONE, .scale = 1 };
 	ZydisMnemonic mnemonic = decoded->head.mnemonic;
+	bool loads_constant = mnemonic == MNEMONIC(MOV) && is_constant;
 
 	if (insn_accesses_memory(insn) || !insn->use_count || insn->uses[0].reg >= XMM0 ||
 	    insn->is_opaque || decoded->head.operand_width < 32)
 		return;
-	if (mnemonic == MNEMONIC(MOV) && is_constant) {
+	if (!loads_constant && (decoded->head.operand_width != 64 || insn->address.is_vague))
+		return;
+	if (loads_constant) {
 		sum.base = REG_NONE;
 		sum.offset = decoded->head.operand_width == 64 ? source->imm.value.s
 							       : (u32)source->imm.value.u;
-	} else if (decoded->head.operand_width != 64 || insn->address.is_vague) {
-		return;
 	} else if (mnemonic == MNEMONIC(LEA)) {
 		sum = insn->address;
 		sum.segment = 0;

@@ -51,6 +51,7 @@ static void append_insn(struct code *code, const struct insn *insn)
 
 static void append_rules(struct layout *layout, u32 first, u32 count)
 {
+	assert(!count || layout->function->frame);
 	for (u32 i = first; i < first + count; i++) {
 		struct cfi rule = layout->function->frame->rules.at[i];
 

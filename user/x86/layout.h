@@ -14,7 +14,7 @@
 void x86_layout(const struct function *function, struct code *code);
 
 /* Rewrites one block of the function's code in another order. No length changes. */
-void x86_reorder(const struct function *function, u32 block, const u16 *order, struct code *code);
+void x86_reorder(const struct function *function, u32 index, const u16 *order, struct code *code);
 
 /* The bytes to put before the entry so that `block` starts `placement` bytes into a cache line. */
 u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement);

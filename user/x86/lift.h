@@ -12,6 +12,6 @@
  * Whatever is not understood makes the function pinned or frozen; only absurd sizes fail.
  */
 int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
-	     struct function **function);
+	     struct function **result);
 
 #endif

@@ -23,7 +23,7 @@ static const char *const loops[] = {
 	/* The exit depends on the data, and the last word says stop. */
 	"mov (%rsi),%r8; add $8,%rsi; imul $31,%rax,%rax; add %r8,%rax; test %r8,%r8; jnz 1b",
 	("mov (%rdi),%r8; mov (%rsi),%r9; sub %r9,%r8; shl %cl,%r8; mov %r8,(%rdi); add (%rsi),%rax; add $8,%rdi; add $8,%rsi; "
-	"inc %rcx; .rept 30\n xor $77777,%rax\n .endr\n cmp %rcx,%rdx; jne 1b"),
+	 "inc %rcx; .rept 30\n xor $77777,%rax\n .endr\n cmp %rcx,%rdx; jne 1b"),
 };
 
 struct arena {

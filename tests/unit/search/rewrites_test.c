@@ -94,7 +94,7 @@ static void append_pattern(struct random *random, const char *pattern, struct bu
 				      constants[random_below(random, ARRAY_SIZE(constants))]);
 		else if (is_alone && strchr("ABCabc", *letter))
 			buffer_printf(text, "%%%s",
-				      names[chosen[((u8)*letter % 32 - 1) % 3]][*letter >= 'a']);
+				      names[chosen[((u8)*letter + 31U) % 32 % 3]][*letter >= 'a']);
 		else
 			buffer_append(text, letter, 1);
 	}
