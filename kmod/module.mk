@@ -68,4 +68,5 @@ module-lint: $(BUILD)/sparse-6.1/passed \
 	$(patsubst %.c,$(BUILD)/%.tidy,$(wildcard tests/kmod/*.c) $(FUZZ_SOURCES))
 
 soak: module-test-programs
-	ORDO_BUILD=$(BUILD) ORDO_SOAK=1 $(PYTHON) -m pytest -rP tests/guest tests/fuzz/codec_test.py
+	ORDO_BUILD=$(BUILD) ORDO_SOAK=1 $(PYTHON) -m pytest -n $(JOBS) --dist loadgroup -rP \
+		tests/guest tests/fuzz/codec_test.py

@@ -30,6 +30,11 @@ def plain_ordo(tmp_path):
     return Ordo(BUILD / "ordo", tmp_path)
 
 
+def pytest_collection_modifyitems(items):
+    """The guests take longest, so they start first and no worker ends up waiting for one."""
+    items.sort(key=lambda item: item.path.parent.name != "guest")
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):

@@ -34,7 +34,9 @@ def check_shipped(ordo, source, summary):
     assert best["gain_low"] <= best["gain"] <= best["gain_high"]
     assert summary["improved"] == (best["gain_low"] > 0.005)
     assert best["rank"].isdigit() and summary["worst"]["rank"].isdigit()
+    ordo("emit", "run", "--schedule", best["rank"], "-o", "ranked.o")
     expected = result_of(ordo, source)
+    assert result_of(ordo, "ranked.o") == expected
     assert result_of(ordo, "run/best.o") == result_of(ordo, "run/best.s") == expected
 
 

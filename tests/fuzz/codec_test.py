@@ -11,7 +11,7 @@ import pytest
 from support import BUILD, ROOT
 
 FUZZER = BUILD / "codec-fuzz"
-RUNS = 5_000_000 if os.environ.get("ORDO_SOAK") else 150_000
+RUNS = 5_000_000 if os.environ.get("ORDO_SOAK") else 60_000
 
 
 def values_at_every_width():

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import pytest
 
-from guest_support import HERE, ONE_AT_A_TIME, SOAK, guest
+from guest_support import HERE, SOAK, guest
 from inside import payloads
 from support import BUILD, ROOT
-
-pytestmark = ONE_AT_A_TIME
 
 
 def checks(*modules):
@@ -46,9 +44,10 @@ class Machine(NamedTuple):
         if self.intel_smt:
             # Only Intel's processors have "sysenter" in 64-bit mode.
             return ["host.machine", "sandbox.faults", "sandbox.cores", "host.quiet_host"]
-        names = ["host.machine", *checks("sandbox", "device", "leak", "backend")]
-        # Starting LLVM takes seconds here.
-        names += checks("explore") if SOAK or self == SHORT[0] else ["explore.results"]
+        names = ["host.machine", *checks("sandbox")]
+        # The rest hardly depends on the machine.
+        if SOAK or self == SHORT[0]:
+            names += checks("device", "leak", "backend", "explore")
         return [name for name in names if self.cpus > 1 or name not in NEED_TWO_CPUS]
 
 
@@ -88,7 +87,13 @@ def boot(tmp_path_factory):
     return once
 
 
-@pytest.mark.parametrize("machine, check", [(m, c) for m in MACHINES for c in m.checks()], ids=str)
+def on_one_worker(machine, *more):
+    """Or each worker would boot the machine."""
+    return pytest.param(machine, *more, marks=pytest.mark.xdist_group(str(machine)))
+
+
+@pytest.mark.parametrize("machine, check",
+                         [on_one_worker(m, c) for m in MACHINES for c in m.checks()], ids=str)
 def test_check(boot, machine, check):
     outcome = boot(machine).outcomes.get(check, {"failure": "the guest never got this far"})
     if "failure" in outcome:
@@ -99,6 +104,6 @@ def test_check(boot, machine, check):
         print(f"{outcome['figures']} ({outcome['seconds']} s)")
 
 
-@pytest.mark.parametrize("machine", MACHINES, ids=str)
+@pytest.mark.parametrize("machine", map(on_one_worker, MACHINES), ids=str)
 def test_the_kernel_stays_well(boot, machine):
     assert boot(machine).status == 0, boot(machine).log

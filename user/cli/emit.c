@@ -99,13 +99,22 @@ static int choose_best(struct emission *emission)
 	return elf_read(run->folder, &run->winner, &emission->object);
 }
 
+/* A tuned winner that is none of the enumerated schedules has the number after theirs. */
+static bool names_winner(const struct run *run, const char *which)
+{
+	const json_t *verdict = run ? run_record(run, "verdict") : NULL;
+
+	return equals(which, "best") || (json_is_false(json_object_get(verdict, "enumerable")) &&
+					 equals(which, json_get_text(verdict, "rank")));
+}
+
 static int choose(struct emission *emission, const char *which)
 {
 	struct random random = { scramble(option_number(emission->invocation, "seed", 1)) };
 	int err = 0;
 	mpz_t rank;
 
-	if (equals(which, "best"))
+	if (names_winner(emission->input.run, which))
 		return choose_best(emission);
 	if (equals(which, "baseline")) {
 		choose_baseline(emission);

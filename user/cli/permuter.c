@@ -133,7 +133,8 @@ const struct command command_permuter = {
 	"permuter",
 	"-IR-file FILE -output-dir DIR -target-function-symbol NAME",
 	"Take SchedulePermuter's options and write its files",
-	"  ordo -IR-file kernel.ll -output-dir out -target-function-symbol compute -num-exp 20\n",
+	"  ordo -IR-file kernel.ll -output-dir out -target-function-symbol compute -num-exp 20\n"
+	"  ordo permuter --IR-file kernel.ll --output-dir out --target-function-symbol compute\n",
 	0,
 	0,
 	{ &permuter_group, &own_group },

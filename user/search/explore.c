@@ -20,8 +20,10 @@
 #define MOST_ATTEMPTS 5
 #define BASELINE_INTERVAL 64
 #define FINALISTS 16
-#define FINAL_SECONDS 0.2
-#define CONFIRM_SECONDS 0.4
+/* Confirming takes this share of the planned time, within bounds, and the final half as much. */
+#define CONFIRM_SHARE 0.2
+#define SHORTEST_CONFIRMATION 0.05
+#define LONGEST_CONFIRMATION 0.4
 /* After Ctrl-C, a confirmation is worth waiting for only if samples are shorter than this. */
 #define QUICK_SAMPLE_SECONDS 0.002
 
@@ -315,10 +317,10 @@ struct finalist {
 };
 
 static int crown(struct study *study, const struct run *run, const struct ranking *ranking,
-		 const struct finalist *winner)
+		 const struct finalist *winner, double seconds)
 {
 	struct verdict verdict;
-	int err = confirm_winner(study, winner->function, 0, CONFIRM_SECONDS, &verdict);
+	int err = confirm_winner(study, winner->function, 0, seconds, &verdict);
 
 	return err
 		       ?: confirm_record(
@@ -328,7 +330,8 @@ static int crown(struct study *study, const struct run *run, const struct rankin
 					    json_figure(ranking->schedules[winner->number].cost)));
 }
 
-static int hold_final(struct study *study, const struct run *run, const struct ranking *ranking)
+static int hold_final(struct study *study, const struct run *run, const struct ranking *ranking,
+		      double seconds)
 {
 	size_t count = MIN(FINALISTS, ranking->by_cost.count);
 	struct race race = { study, study->harness, "final" };
@@ -345,8 +348,9 @@ static int hold_final(struct study *study, const struct run *run, const struct r
 		race_enter(&race, finalist->function, &finalist->code, 0);
 	}
 	if (count && !err)
-		err = race_to_the_end(&race, FINAL_SECONDS)
-			      ?: crown(study, run, ranking, &finalists[race.runners.at[0].number]);
+		err = race_to_the_end(&race, seconds / 2)
+			      ?: crown(study, run, ranking, &finalists[race.runners.at[0].number],
+				       seconds);
 	race_free(&race);
 	for (size_t i = 0; i < count; i++) {
 		function_free(finalists[i].function);
@@ -355,14 +359,17 @@ static int hold_final(struct study *study, const struct run *run, const struct r
 	return err;
 }
 
-static int confirm_best(struct study *study)
+static int confirm_best(struct study *study, double planned_samples)
 {
+	double planned = planned_samples * study->harness->calibration.sample_seconds;
+	double seconds =
+		CLAMP(CONFIRM_SHARE * planned, SHORTEST_CONFIRMATION, LONGEST_CONFIRMATION);
 	struct ranking ranking = { 0 };
 	struct run *run;
 	int err = run_open(study->folder, &run);
 
 	err = err ?: ranking_of(run, &ranking);
-	err = err ?: hold_final(study, run, &ranking);
+	err = err ?: hold_final(study, run, &ranking, seconds);
 	ranking_free(&ranking);
 	run_free(run);
 	return err;
@@ -426,7 +433,7 @@ int explore_with(struct study *study, const struct selection *selection,
 	if (err || (is_settled && exploration.taken == exploration.taken_before) ||
 	    (stop_requested() && study->harness->calibration.sample_seconds > QUICK_SAMPLE_SECONDS))
 		return err;
-	return confirm_best(study);
+	return confirm_best(study, (double)selection->count * exploration.samples);
 }
 
 int explore(struct study *study, const struct selection *selection, u32 samples)
