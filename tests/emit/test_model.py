@@ -93,6 +93,20 @@ def test_callers_in_the_unit_keep_their_registers(ordo):
     assert {word for word in named if word.startswith("%")} <= {"%rax", "%rcx"} | spare
 
 
+@pytest.mark.parametrize("visibility, is_live", [
+    ("hidden", True), ("internal", True), ("protected", False)])
+def test_hidden_assembly_may_return_anything(ordo, visibility, is_live):
+    body = "lea 8(%rdi),%r8\nmov (%r8),%rax\nlea 16(%rsi),%r8\nadd (%r8),%rax\nret"
+    shown = assembly(ordo, body, rest=f".{visibility} compute")
+    assert ("leaq 16(%rsi), %r8" in texts(shown)) == is_live
+
+
+def test_assembly_may_pass_any_register_to_a_callee(ordo):
+    body = ("movaps (%rdi),%xmm9\nmovaps %xmm9,(%rsi)\nmovaps 16(%rdi),%xmm9\ncall other\n"
+            "pxor %xmm9,%xmm9\nret")
+    assert "movaps 16(%rdi), %xmm9" in texts(assembly(ordo, body, "--returns", "void"))
+
+
 @pytest.mark.parametrize("start, saves", [("", True), ("pop %rdx\npush %rdx", False)])
 def test_nothing_is_saved_above_a_return_address_that_is_popped(ordo, start, saves):
     shown = assembly(ordo, f"{start}\n{REUSING}", rest="call compute")

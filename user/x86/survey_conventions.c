@@ -73,7 +73,7 @@ static void describe_call(const struct function *function, struct insn *call)
 		return;
 	}
 	/* A callee may preserve more than it must, so no register counts as overwritten. */
-	call->reads = READ_BY_CALLS;
+	call->reads = function->is_hand_written ? ALL_REGISTERS : READ_BY_CALLS;
 	call->writes |= ALL_FLAGS;
 	call->merges &= ~ALL_FLAGS;
 	if (equals(callee->name, "__stack_chk_fail"))
@@ -124,16 +124,26 @@ static regset read_by_unwinding(const struct frame *frame)
 	return registers;
 }
 
+/* Assembly writers make up conventions for their own helpers, and share those as hidden symbols. */
+static bool may_be_private_assembly(const struct function *function)
+{
+	const struct symbol *symbol = &function->object->symbols.at[function->symbol];
+	bool is_used = function->has_callers || function->has_side_entries;
+
+	if (!function->is_hand_written && !function->object->is_linked)
+		return false;
+	return symbol->visibility == STV_HIDDEN || symbol->visibility == STV_INTERNAL ||
+	       (symbol->binding == STB_LOCAL && is_used);
+}
+
 void survey_conventions(struct survey *survey)
 {
 	struct function *function = survey->function;
-	bool is_local = function->object->symbols.at[function->symbol].binding == STB_LOCAL;
 	regset at_return;
 
-	function->has_own_convention =
-		function->signature.custom_convention || strstr(function->name, ".cold") ||
-		(is_local && (function->has_callers || function->has_side_entries) &&
-		 (function->is_hand_written || function->object->is_linked));
+	function->has_own_convention = function->signature.custom_convention ||
+				       strstr(function->name, ".cold") ||
+				       may_be_private_assembly(function);
 	function->reserved = read_by_unwinding(function->frame);
 	at_return = live_at_return(function);
 	vec_for_each(block, &function->blocks) {
