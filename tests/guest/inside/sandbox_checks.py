@@ -171,9 +171,13 @@ def check_foreign_nmi_reaches_linux():
     try:
         with Sandbox() as sandbox:
             jobs = [job("wait", ticks(0.05))] * 12
-            child = fork(ask_for_backtraces)
-            results = sandbox.results(*jobs, interrupts="masked")
-            join(child)
+            # The NMIs can all fall between windows, on a host that stalls the guest.
+            for _ in range(5):
+                child = fork(ask_for_backtraces)
+                results = sandbox.results(*jobs, interrupts="masked")
+                join(child)
+                if any(result["retakes"] for result in results):
+                    break
     finally:
         os.sched_setaffinity(0, range(CPUS))
         shell("dmesg -n 5")
