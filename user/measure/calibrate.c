@@ -12,6 +12,7 @@
 #define PROBE_SECONDS 0.01
 #define MOST_PROBES 200
 #define CHAIN_ROUNDS 200
+#define LEAST_QUIET_WIDTH 3.5
 
 struct probe {
 	double ticks, canary; /* low quantiles, since noise only adds time */
@@ -49,6 +50,19 @@ static size_t affordable(double seconds_per_job)
 	return (size_t)CLAMP(PROBE_SECONDS / seconds_per_job, 1, MOST_PROBES);
 }
 
+/*
+ * A whole run can fall into a spell in which a neighbour has half of the core. It would take that
+ * for quiet, but cores with AVX2 issue four instructions a cycle or more.
+ */
+static double slowest_quiet_canary(const struct calibration *calibration)
+{
+	double cycles = STUB_CANARY_ROUNDS * STUB_CANARY_SLOTS / LEAST_QUIET_WIDTH;
+
+	return __builtin_cpu_supports("avx2")
+		       ? calibration->overhead + cycles * calibration->ticks_per_cycle
+		       : INFINITY;
+}
+
 static int calibrate_clock(struct harness *harness, struct fault *fault)
 {
 	struct calibration *calibration = &harness->calibration;
@@ -71,7 +85,7 @@ static int calibrate_clock(struct harness *harness, struct fault *fault)
 	calibration->overhead = empty.ticks;
 	calibration->ticks_per_cycle =
 		fmax(chain.ticks - empty.ticks, 1) / (CHAIN_ROUNDS * STUB_CHAIN_CYCLES);
-	calibration->canary_floor = chain.canary;
+	calibration->canary_floor = fmin(chain.canary, slowest_quiet_canary(calibration));
 	return 0;
 }
 

@@ -158,7 +158,7 @@ static int start_backend(struct harness *harness, struct buffer *why)
 {
 	bool can_fall_back = (!harness->options.backend || harness->options.why) &&
 			     harness->backend->ops == &backend_kmod;
-	struct fault fault;
+	struct fault fault = { 0 };
 	int err = start_counting(harness, why) ?: start_up(harness, &fault);
 
 	if (err != -EFAULT)

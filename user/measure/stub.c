@@ -27,20 +27,25 @@ static const char macros[] =
  * The canary fills the core's whole width, so it slows down when a neighbour takes any of it. Its
  * first pass only brings it back into the caches.
  */
-static const char canary[] = ".balign 64\n"
-			     "canary:\n"
-			     "	mov $16, %ecx\n"
-			     "	call 1f\n"
-			     "	mov $384, %ecx\n"
-			     "1:	read_clock\n"
-			     "	mov %rax, %rsi\n"
-			     "	.balign 64\n"
-			     "2:	.rept 46; xchg %ax, %ax; .endr\n"
-			     "	sub $1, %ecx\n"
-			     "	jnz 2b\n"
-			     "	read_clock\n"
-			     "	sub %rsi, %rax\n"
-			     "	ret\n";
+static void print_canary(struct buffer *text)
+{
+	buffer_printf(text,
+		      ".balign 64\n"
+		      "canary:\n"
+		      "	mov $16, %%ecx\n"
+		      "	call 1f\n"
+		      "	mov $%d, %%ecx\n"
+		      "1:	read_clock\n"
+		      "	mov %%rax, %%rsi\n"
+		      "	.balign 64\n"
+		      "2:	.rept %d; xchg %%ax, %%ax; .endr\n"
+		      "	sub $1, %%ecx\n"
+		      "	jnz 2b\n"
+		      "	read_clock\n"
+		      "	sub %%rsi, %%rax\n"
+		      "	ret\n",
+		      STUB_CANARY_ROUNDS, STUB_CANARY_SLOTS - 1);
+}
 
 /* Short copies load both ends before they store, so they need not care about overlap. */
 static const char runtime[] =
@@ -250,15 +255,17 @@ int stub_assemble(const struct stub_options *options, struct object **object)
 	print_stub(options, &text);
 	print_pass(options, &text);
 	print_counter_reader(&text);
+	buffer_printf(&text, "%s", counter_loops);
+	print_canary(&text);
 	buffer_printf(&text,
-		      "%s%s%s"
+		      "%s"
 		      ".section " STUB_SCRATCH_SECTION ", \"aw\", @nobits\n"
 		      ".globl " STUB_INPUT ", " STUB_OUTPUT ", " STUB_COUNTER_TABLE "\n" STUB_INPUT
 		      ": .zero %zu\n"
 		      ".balign 64\n" STUB_OUTPUT ": .zero %zu\n"
 		      ".balign 64\n" STUB_COUNTER_TABLE ": .zero %zu\n",
-		      counter_loops, canary, runtime, sizeof(struct stub_input),
-		      sizeof(struct stub_output), sizeof(struct stub_counters));
+		      runtime, sizeof(struct stub_input), sizeof(struct stub_output),
+		      sizeof(struct stub_counters));
 	/* LLVM ends a .rept or .irp only at the start of a line. */
 	for (u8 *letter = text.bytes; *letter; letter++)
 		if (*letter == ';')

@@ -15,6 +15,9 @@
 #define STUB_SCRATCH_SECTION ".ordo_scratch"
 /* Cycles in one round of the calibration chain. */
 #define STUB_CHAIN_CYCLES 256
+/* The canary's loop, in rounds and in issue slots for each. */
+#define STUB_CANARY_ROUNDS 384
+#define STUB_CANARY_SLOTS 47
 
 struct stub_input {
 	u64 warmup, calls;

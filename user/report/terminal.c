@@ -56,6 +56,18 @@ static void print_verdict(const json_t *summary)
 	       100 * json_get_figure(best, "gain_high"));
 }
 
+static void print_caveat(const struct ranking *ranking)
+{
+	size_t unsettled = 0;
+
+	vec_for_each(schedule, &ranking->by_cost)
+		unsettled += !ranking->schedules[*schedule].undisturbed;
+	if (unsettled)
+		printf("%zu of the costs below are too high: the core was never quiet for those "
+		       "schedules.\n",
+		       unsettled);
+}
+
 static size_t bin_of(double cost, double low, double width)
 {
 	return (size_t)fmin(fmax((cost - low) / width, 0), BINS - 1);
@@ -129,6 +141,7 @@ void terminal_print_summary(const struct run *run, const struct ranking *ranking
 	print_schedule("worst", json_object_get(summary, "worst"));
 	printf("\n");
 	print_verdict(summary);
+	print_caveat(ranking);
 	print_histogram(ranking);
 	for (size_t i = 0; i < json_array_size(orders); i++)
 		print_orders(json_array_get(json_object_get(run_record(run, "space"), "blocks"), i),

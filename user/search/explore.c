@@ -14,9 +14,9 @@
 #define PLANNED_SECONDS 3.0
 #define FEWEST_SAMPLES 10
 #define MOST_SAMPLES 200
-/* Retakes may add this share of the planned samples, or this time if that is more. */
-#define RETAKE_SHARE 0.3
-#define RETAKE_SECONDS 4.0
+/* Retakes may add this share of the planned samples, or fill this time, to outlast a slow spell. */
+#define RETAKE_SHARE 0.15
+#define PATIENCE_SECONDS 15.0
 #define MOST_ATTEMPTS 5
 #define BASELINE_INTERVAL 64
 #define FINALISTS 16
@@ -390,7 +390,7 @@ static void plan(struct exploration *exploration, u32 samples, const struct run 
 				   FEWEST_SAMPLES, MOST_SAMPLES);
 	planned = (double)selection->count * exploration->samples;
 	exploration->most_taken =
-		(u64)(planned + MAX(RETAKE_SHARE * planned, RETAKE_SECONDS / sample_seconds));
+		(u64)MAX((1 + RETAKE_SHARE) * planned, PATIENCE_SECONDS / sample_seconds);
 }
 
 static int set_out(struct exploration *exploration, const struct run *previous)

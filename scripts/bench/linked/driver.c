@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define ROUNDS 2000
+#define ROUNDS 1000
 #define SAMPLE_SECONDS 30e-6
 /* Only the fastest rounds count: the others had a neighbour or an interrupt. */
-#define QUIET_ROUNDS (ROUNDS / 10)
+#define QUIET_ROUNDS (ROUNDS / 5)
+#define PATIENCE_SECONDS 30
 
 #define VARIANT(n)              \
 	void prepare_##n(void); \
@@ -48,6 +49,30 @@ static double time_calls(long (*compute)(void), long calls)
 	return now() - started;
 }
 
+static long three_no_ops(void)
+{
+	long count = 100;
+
+	__asm__ volatile("1: .rept 96\n nop\n .endr\n dec %0\n jnz 1b" : "+r"(count));
+	return count;
+}
+
+static long one_addition(void)
+{
+	long count = 100, sum = 0;
+
+	__asm__ volatile("1: .rept 32\n add %0, %1\n .endr\n dec %0\n jnz 1b"
+			 : "+r"(count), "+r"(sum));
+	return sum;
+}
+
+/* In a virtual machine, another guest can take half of the core's width for seconds on end. */
+static void wait_for_the_whole_core(double deadline)
+{
+	while (time_calls(three_no_ops, 4) > time_calls(one_addition, 4) && now() < deadline)
+		;
+}
+
 static int by_first(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
@@ -56,6 +81,7 @@ static int by_first(const void *a, const void *b)
 
 int main(void)
 {
+	double deadline = now() + PATIENCE_SECONDS;
 	long calls;
 
 	for (size_t i = 0; i < COUNT; i++) {
@@ -64,6 +90,7 @@ int main(void)
 	}
 	calls = 1 + (long)(SAMPLE_SECONDS / (time_calls(variants[0].compute, 100) / 100));
 	for (size_t round = 0; round < ROUNDS; round++) {
+		wait_for_the_whole_core(deadline);
 		for (size_t i = 0; i < COUNT; i++) {
 			time_calls(variants[i].compute, 1 + calls / 4);
 			rounds[round][1 + i] = time_calls(variants[i].compute, calls);
