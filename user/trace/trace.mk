@@ -7,7 +7,7 @@ $(BPF_OBJECT): user/trace/probes.bpf.c user/trace/mark.h
 	@mkdir -p $(@D)
 	@echo "  BPF  $<"
 	@$(LLVM_BINDIR)/clang -target bpf -O2 -g $(filter-out -Wmissing-prototypes,$(WARNINGS)) -Iuser \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
+		-idirafter /usr/include/x86_64-linux-gnu -c -o $@ $<
 
 $(BUILD)/user/trace/tracer.o: $(BPF_OBJECT)
 ORDO_CPPFLAGS += -DBPF_OBJECT='"$(BPF_OBJECT)"'
