@@ -102,7 +102,7 @@ static const struct option_group explore_group = {
 		{ "jobs", OPTION_NUMBER, "N", "measure on N physical cores at once (default 1)", 1,
 		  CPU_SETSIZE, 'j' },
 		{ "samples", OPTION_NUMBER, "N",
-		  "of each schedule (default 10 to 200, by their number)", 1, EXPLORE_MAX_SAMPLES },
+		  "of each schedule (default 8 to 200, by their number)", 1, EXPLORE_MAX_SAMPLES },
 		JSON_OPTION,
 		{ 0 } }
 };

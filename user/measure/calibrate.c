@@ -15,14 +15,15 @@
 #define LEAST_QUIET_WIDTH 3.5
 
 struct probe {
-	double ticks, canary; /* low quantiles, since noise only adds time */
-	double seconds;	      /* per job, by the wall clock */
+	double ticks, canary, metronome; /* low quantiles, since noise only adds time */
+	double seconds;			 /* per job, by the wall clock */
 };
 
 static int probe(struct harness *harness, struct stub_input input, size_t count,
 		 struct probe *result, struct fault *fault)
 {
-	double ticks[MOST_PROBES], canaries[MOST_PROBES], started = seconds_now();
+	double ticks[MOST_PROBES], canaries[MOST_PROBES], metronomes[MOST_PROBES];
+	double started = seconds_now();
 	int err;
 
 	for (size_t i = 0; i < count; i++)
@@ -35,12 +36,15 @@ static int probe(struct harness *harness, struct stub_input input, size_t count,
 
 		ticks[i] = (double)(output.end - output.start);
 		canaries[i] = (double)MAX(output.canary_before, output.canary_after);
+		metronomes[i] = (double)output.metronome;
 	}
 	jobs_clear(harness);
 	numbers_sort(ticks, count);
 	numbers_sort(canaries, count);
+	numbers_sort(metronomes, count);
 	*result = (struct probe){ numbers_quantile(ticks, count, 0.25),
 				  numbers_quantile(canaries, count, 0.1),
+				  numbers_quantile(metronomes, count, 0.25),
 				  (seconds_now() - started) / (double)count };
 	return 0;
 }
@@ -85,6 +89,7 @@ static int calibrate_clock(struct harness *harness, struct fault *fault)
 	calibration->overhead = empty.ticks;
 	calibration->ticks_per_cycle =
 		fmax(chain.ticks - empty.ticks, 1) / (CHAIN_ROUNDS * STUB_CHAIN_CYCLES);
+	calibration->metronome = chain.metronome;
 	calibration->canary_floor = fmin(chain.canary, slowest_quiet_canary(calibration));
 	return 0;
 }

@@ -11,8 +11,8 @@ static const struct {
 	{                                                 \
 #name, offsetof(struct calibration, name) \
 	}
-	FIGURE(ticks_per_second), FIGURE(ticks_per_cycle), FIGURE(overhead),
-	FIGURE(canary_floor),	  FIGURE(sample_seconds),  FIGURE(cycle_overhead),
+	FIGURE(ticks_per_second), FIGURE(ticks_per_cycle), FIGURE(overhead),  FIGURE(canary_floor),
+	FIGURE(sample_seconds),	  FIGURE(cycle_overhead),  FIGURE(metronome),
 };
 
 json_t *calibration_to_json(const struct harness *harness)

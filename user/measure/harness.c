@@ -6,6 +6,7 @@
 #include "measure/canary.h"
 #include "measure/jobs.h"
 #include "measure/neighbour.h"
+#include "measure/pace.h"
 #include "measure/prepare.h"
 
 /* Setting up may take this many times as long as one sample. */
@@ -73,7 +74,8 @@ static int prepare(struct harness *harness)
 
 static struct stub_input sample_input(const struct harness *harness)
 {
-	return (struct stub_input){ harness->calibration.warmup, harness->calibration.calls };
+	return (struct stub_input){ harness->calibration.warmup, harness->calibration.calls,
+				    .caller = harness->options.caller % STUB_CALLERS };
 }
 
 /* Runs the untouched program twice, since nothing can be verified against a moving target. */
@@ -331,6 +333,17 @@ static void mark_slow_samples(struct harness *harness)
 	free(readings);
 }
 
+static void correct_for_frequency(struct harness *harness)
+{
+	size_t count = harness->samples.rows.count;
+	double *metronome = xcalloc(count, sizeof(double));
+
+	for (size_t i = 0; i < count; i++)
+		metronome[i] = (double)jobs_output(harness, i).metronome;
+	pace_correct(harness->calibration.metronome, metronome, harness->samples.rows.at, count);
+	free(metronome);
+}
+
 /* The first pass gives the cost. */
 static void add_sample(struct harness *harness, size_t job)
 {
@@ -394,6 +407,8 @@ static int run_pass(struct harness *harness, const struct pass *pass)
 	}
 	if (!harness->options.neighbour)
 		mark_slow_samples(harness);
+	if (is_first && !harness->calibration.counts_cycles && harness->calibration.metronome > 0)
+		correct_for_frequency(harness);
 	return 0;
 }
 

@@ -23,6 +23,7 @@ struct calibration {
 	bool counts_cycles;    /* or else costs are estimated from ticks */
 	double cycle_overhead; /* counted in a sample of no calls */
 	bool has_neighbour;
+	double metronome; /* its ticks at the frequency of `ticks_per_cycle` */
 };
 
 /* When the timed calls of a sample ran, in ticks. */
@@ -46,6 +47,7 @@ struct harness_options {
 	u64 calls;  /* 0 to calibrate */
 	s64 warmup; /* negative to calibrate */
 	u64 layout_seed;
+	u32 caller;	/* any number; 0 is the one that counters are calibrated for */
 	u32 input_seed; /* if not 0, the arguments and rand() differ from the workload's own */
 	/* Taken over instead of calibrating, for a further process of one run. Can be NULL. */
 	const struct calibration *calibration;

@@ -47,6 +47,19 @@ static void print_canary(struct buffer *text)
 		      STUB_CANARY_ROUNDS, STUB_CANARY_SLOTS - 1);
 }
 
+/* A chain of multiplications leaves the core idle enough that only its frequency matters. */
+static const char metronome[] = ".balign 64\n"
+				"metronome:\n"
+				"	mov $160, %ecx\n"
+				"	read_clock\n"
+				"	mov %rax, %rsi\n"
+				"1:	.rept 3; imul %edi, %edi; .endr\n"
+				"	sub $1, %ecx\n"
+				"	jnz 1b\n"
+				"	read_clock\n"
+				"	sub %rsi, %rax\n"
+				"	ret\n";
+
 /* Short copies load both ends before they store, so they need not care about overlap. */
 static const char runtime[] =
 	"function memmove\n"
@@ -160,6 +173,27 @@ static_assert(TABLE(at) == 8 && TABLE(at[1]) == 24 && TABLE(perf[1]) - TABLE(per
 	      "the loops know the table's layout");
 
 /*
+ * The same code can settle at another speed when something else runs between its calls. So callers
+ * differ in their place, in a few no-ops, and in whether they call directly.
+ */
+static void print_caller(const struct stub_options *options, int number, struct buffer *text)
+{
+	/* The test and its jump take 9 bytes, so the first caller's loop begins a cache line. */
+	buffer_printf(text,
+		      "	.balign 64; .skip %d, 0xcc\n"
+		      "caller%d: test %%r15, %%r15; {disp32} jz 3f\n"
+		      "1:	.skip %d, 0x90\n",
+		      55 + number * 24 % 64, number, number / 2);
+	print_arguments(options->arguments, text);
+	buffer_printf(text, number % 2 ? "lea " STUB_CALLEE "(%%rip), %%r11; call *%%r11\n"
+				       : "call " STUB_CALLEE "\n");
+	if (options->returns == TYPE_F80)
+		buffer_printf(text, "fstpt " STUB_OUTPUT "+%zu(%%rip)\n", OUT(result.xmm0));
+	buffer_printf(text, "%s; sub $1, %%r15; jnz 1b; %s\n", options->latency ? "lfence" : "",
+		      number ? "jmp 3f" : "");
+}
+
+/*
  * Makes %r15 calls. Warm-up and timing share it, so that the branch predictor has seen it. Outside
  * the loop it runs the same instructions for no calls as for any, which makes its overhead exact.
  */
@@ -175,20 +209,14 @@ static void print_pass(const struct stub_options *options, struct buffer *text)
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
 		      "	xor %%eax, %%eax; xor %%edx, %%edx\n"
-		      "	cmpq $0, " STUB_INPUT "+%zu(%%rip); jne 2f\n"
-		      "	jmp 4f\n"
-		      /* The test and its jump take 9 bytes, so the loop begins a cache line. */
-		      "	.balign 64; .skip 55, 0xcc\n"
-		      "4:	test %%r15, %%r15; {disp32} jz 3f\n"
-		      "1:\n",
+		      "	cmpq $0, " STUB_INPUT "+%zu(%%rip); jne 2f\n",
 		      8 * ARGUMENTS_MAX + 8, OUT(start), IN(chain_rounds));
-	print_arguments(options->arguments, text);
-	buffer_printf(text, "call " STUB_CALLEE "\n");
-	if (options->returns == TYPE_F80)
-		buffer_printf(text, "fstpt " STUB_OUTPUT "+%zu(%%rip)\n", OUT(result.xmm0));
+	for (int i = 0; i < STUB_CALLERS; i++)
+		buffer_printf(text, "cmpq $%1$d, " STUB_INPUT "+%2$zu(%%rip); je caller%1$d\n", i,
+			      IN(caller));
+	for (int i = STUB_CALLERS; i--;)
+		print_caller(options, i, text);
 	buffer_printf(text,
-		      "	%s\n"
-		      "	sub $1, %%r15; jnz 1b\n"
 		      "3:	mov %%rax, %%rdi; mov %%rdx, %%rsi\n"
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
@@ -200,8 +228,7 @@ static void print_pass(const struct stub_options *options, struct buffer *text)
 		      "5:	.rept %d; add %%r15, %%rax; .endr\n"
 		      "	sub $1, %%r15; jnz 5b\n"
 		      "	jmp 3b\n",
-		      options->latency ? "lfence" : "", OUT(end), OUT(uninterrupted),
-		      8 * ARGUMENTS_MAX + 8, STUB_CHAIN_CYCLES);
+		      OUT(end), OUT(uninterrupted), 8 * ARGUMENTS_MAX + 8, STUB_CHAIN_CYCLES);
 }
 
 static void print_result(const struct stub_options *options, struct buffer *text)
@@ -241,9 +268,11 @@ static void print_stub(const struct stub_options *options, struct buffer *text)
 	buffer_printf(text,
 		      "	call canary\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
+		      "	call metronome\n"
+		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
 		      "	.irp reg, rax, r15, r14, r13, r12, rbp, rbx; pop %%\\reg; .endr\n"
 		      "	ret\n",
-		      OUT(canary_after));
+		      OUT(canary_after), OUT(metronome));
 }
 
 int stub_assemble(const struct stub_options *options, struct object **object)
@@ -258,13 +287,13 @@ int stub_assemble(const struct stub_options *options, struct object **object)
 	buffer_printf(&text, "%s", counter_loops);
 	print_canary(&text);
 	buffer_printf(&text,
-		      "%s"
+		      "%s%s"
 		      ".section " STUB_SCRATCH_SECTION ", \"aw\", @nobits\n"
 		      ".globl " STUB_INPUT ", " STUB_OUTPUT ", " STUB_COUNTER_TABLE "\n" STUB_INPUT
 		      ": .zero %zu\n"
 		      ".balign 64\n" STUB_OUTPUT ": .zero %zu\n"
 		      ".balign 64\n" STUB_COUNTER_TABLE ": .zero %zu\n",
-		      runtime, sizeof(struct stub_input), sizeof(struct stub_output),
+		      metronome, runtime, sizeof(struct stub_input), sizeof(struct stub_output),
 		      sizeof(struct stub_counters));
 	/* LLVM ends a .rept or .irp only at the start of a line. */
 	for (u8 *letter = text.bytes; *letter; letter++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The code around the timed calls, the same under every backend. One run of it is: the canary,
- * the warm-up calls, the timed calls, the canary again.
+ * the warm-up calls, the timed calls, the canary again, the metronome.
  */
 #ifndef ORDO_MEASURE_STUB_H
 #define ORDO_MEASURE_STUB_H
@@ -19,9 +19,13 @@
 #define STUB_CANARY_ROUNDS 384
 #define STUB_CANARY_SLOTS 47
 
+/* Versions of the loop that makes the calls. The first is the leanest. */
+#define STUB_CALLERS 8
+
 struct stub_input {
 	u64 warmup, calls;
 	u64 chain_rounds; /* if not 0, dependent additions are timed instead of calls */
+	u64 caller;
 };
 
 /* Only the part that the return type covers means anything. */
@@ -34,7 +38,7 @@ struct stub_result {
 /* Times are in ticks of the time-stamp counter. */
 struct stub_output {
 	u64 warmup_start, warmup_end, start, end;
-	u64 canary_before, canary_after;
+	u64 canary_before, canary_after, metronome;
 	u64 uninterrupted; /* 1, unless the kernel returned to user mode during the timed calls */
 	struct stub_result result;
 };

@@ -34,7 +34,8 @@ struct trial {
 	bool is_quiet[PROCESSES];
 };
 
-static int open_further_harness(struct study *study, u32 input_seed, struct harness **harness)
+static int open_further_harness(struct study *study, u32 input_seed, u32 caller,
+				struct harness **harness)
 {
 	struct harness_options options = study->options;
 
@@ -42,13 +43,14 @@ static int open_further_harness(struct study *study, u32 input_seed, struct harn
 	options.calibration = &study->harness->calibration;
 	options.layout_seed = random_next(&study->random) | 1;
 	options.input_seed = input_seed;
+	options.caller = caller;
 	return harness_open(study->workload, &options, harness);
 }
 
 static int verify_on_input(struct trial *trial, u32 input_seed)
 {
 	struct race race = { trial->study };
-	int err = open_further_harness(trial->study, input_seed, &race.harness);
+	int err = open_further_harness(trial->study, input_seed, 0, &race.harness);
 
 	race_enter(&race, trial->winner, &trial->code, trial->placement);
 	err = err ?: race_sample(&race, 1);
@@ -88,7 +90,7 @@ static int measure_in_process(struct trial *trial, size_t process, double second
 {
 	struct study *study = trial->study;
 	struct race race = { study, .phase = "confirm" };
-	int err = open_further_harness(study, 0, &race.harness);
+	int err = open_further_harness(study, 0, process, &race.harness);
 
 	race_enter(&race, trial->winner, &trial->code, trial->placement);
 	race_enter(&race, NULL, &study->baseline, study->placements[0]);
@@ -172,7 +174,7 @@ double confirm_foresee_seconds(struct study *study, double seconds)
 	double started = seconds_now(), sampling;
 	struct harness *harness;
 
-	if (open_further_harness(study, 0, &harness) == 0)
+	if (open_further_harness(study, 0, 0, &harness) == 0)
 		harness_close(harness);
 	sampling = PROCESSES * CONTENDERS * RACE_FEWEST_SAMPLES *
 		   study->harness->calibration.sample_seconds;

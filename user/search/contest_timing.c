@@ -30,6 +30,7 @@ void contender_start(const struct contest *contest, struct contender *contender,
 	struct harness_options options = contest->options;
 
 	options.layout_seed = layout_seed;
+	options.caller = (u32)(layout_seed >> 1);
 	if (!contender_is_verified(contender) ||
 	    !harness_open(&contender->workload, &options, &contender->harness))
 		return;

@@ -12,7 +12,7 @@
 
 /* By default, small spaces get more samples, for about this long. */
 #define PLANNED_SECONDS 3.0
-#define FEWEST_SAMPLES 10
+#define FEWEST_SAMPLES 8
 #define MOST_SAMPLES 200
 /* Retakes may add this share of the planned samples, or fill this time, to outlast a slow spell. */
 #define RETAKE_SHARE 0.15
