@@ -8,7 +8,7 @@ from common import KERNELS, LLVM, execute
 
 REAL_KERNELS = sorted((KERNELS / "real").glob(os.environ.get("KERNEL", "*") + ".c"))
 PLACEMENTS = (0, 16, 32, 48)
-RUNS = 3
+RUNS = 9
 
 
 def compile_with(compiler: object, source: Path, scratch: Path) -> Path:

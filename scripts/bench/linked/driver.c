@@ -3,34 +3,36 @@
  * An ordinary program that shares nothing with ordo. It times the kernels that variants.h lists, in
  * turn, and prints each one's time over the first one's.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-#define ROUNDS 1000
+#define QUIET_PAIRS 300
 #define SAMPLE_SECONDS 30e-6
-/* Only the fastest rounds count: the others had a neighbour or an interrupt. */
-#define QUIET_ROUNDS (ROUNDS / 5)
-#define PATIENCE_SECONDS 30
+#define PATIENCE_SECONDS 60
 
-#define VARIANT(n)              \
-	void prepare_##n(void); \
-	long compute_##n(void);
+#define VARIANT(n)                         \
+	void prepare_##n(void);            \
+	long compute_##n(void);            \
+	static void repeat_##n(long calls) \
+	{                                  \
+		while (calls--)            \
+			compute_##n();     \
+	}
 #include "variants.h"
 #undef VARIANT
 
 static const struct {
 	void (*prepare)(void);
 	long (*compute)(void);
+	void (*repeat)(long calls);
 } variants[] = {
-#define VARIANT(n) { prepare_##n, compute_##n },
+#define VARIANT(n) { prepare_##n, compute_##n, repeat_##n },
 #include "variants.h"
 };
 
 #define COUNT (sizeof(variants) / sizeof(variants[0]))
-
-/* Each row starts with its total, by which the rows are sorted. */
-static double rounds[ROUNDS][1 + COUNT];
 
 static double now(void)
 {
@@ -40,43 +42,63 @@ static double now(void)
 	return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static double time_calls(long (*compute)(void), long calls)
+static double time_calls(void (*repeat)(long), long calls)
 {
 	double started = now();
 
-	for (long i = 0; i < calls; i++)
-		compute();
+	repeat(calls);
 	return now() - started;
 }
 
-static long three_no_ops(void)
+static void seven_no_ops(long count)
 {
-	long count = 100;
-
-	__asm__ volatile("1: .rept 96\n nop\n .endr\n dec %0\n jnz 1b" : "+r"(count));
-	return count;
+	__asm__ volatile(".p2align 6\n 1: .rept 56\n xchg %%ax, %%ax\n .endr\n dec %0\n jnz 1b"
+			 : "+r"(count));
 }
 
-static long one_addition(void)
+static void two_additions(long count)
 {
-	long count = 100, sum = 0;
+	long sum = 0;
 
-	__asm__ volatile("1: .rept 32\n add %0, %1\n .endr\n dec %0\n jnz 1b"
+	__asm__ volatile("1: .rept 16\n add %0, %1\n .endr\n dec %0\n jnz 1b"
 			 : "+r"(count), "+r"(sum));
-	return sum;
 }
 
 /* In a virtual machine, another guest can take half of the core's width for seconds on end. */
-static void wait_for_the_whole_core(double deadline)
+static bool has_the_whole_core(void)
 {
-	while (time_calls(three_no_ops, 4) > time_calls(one_addition, 4) && now() < deadline)
-		;
+	return time_calls(seven_no_ops, 400) < time_calls(two_additions, 400);
 }
 
-static int by_first(const void *a, const void *b)
+static double time_warm(size_t variant, long calls)
+{
+	variants[variant].repeat(1 + calls / 4);
+	return time_calls(variants[variant].repeat, calls);
+}
+
+static int by_value(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
 	       (*(const double *)a < *(const double *)b);
+}
+
+/* The mean of the middle half, since a kernel can settle at several speeds. */
+static double time_over_first(size_t variant, long calls, double deadline)
+{
+	double ratios[QUIET_PAIRS], sum = 0;
+
+	for (size_t kept = 0; kept < QUIET_PAIRS;) {
+		bool was_quiet = has_the_whole_core();
+		double first = time_warm(0, calls);
+
+		was_quiet &= has_the_whole_core();
+		ratios[kept] = time_warm(variant, calls) / first;
+		kept += (was_quiet && has_the_whole_core()) || now() > deadline;
+	}
+	qsort(ratios, QUIET_PAIRS, sizeof(ratios[0]), by_value);
+	for (size_t i = QUIET_PAIRS / 4; i < QUIET_PAIRS * 3 / 4; i++)
+		sum += ratios[i];
+	return 2 * sum / QUIET_PAIRS;
 }
 
 int main(void)
@@ -88,23 +110,8 @@ int main(void)
 		variants[i].prepare();
 		printf("%ld%c", variants[i].compute(), i + 1 < COUNT ? ' ' : '\n');
 	}
-	calls = 1 + (long)(SAMPLE_SECONDS / (time_calls(variants[0].compute, 100) / 100));
-	for (size_t round = 0; round < ROUNDS; round++) {
-		wait_for_the_whole_core(deadline);
-		for (size_t i = 0; i < COUNT; i++) {
-			time_calls(variants[i].compute, 1 + calls / 4);
-			rounds[round][1 + i] = time_calls(variants[i].compute, calls);
-			rounds[round][0] += rounds[round][1 + i];
-		}
-	}
-	qsort(rounds, ROUNDS, sizeof(rounds[0]), by_first);
-	for (size_t i = 0; i < COUNT; i++) {
-		double ratios[QUIET_ROUNDS];
-
-		for (size_t round = 0; round < QUIET_ROUNDS; round++)
-			ratios[round] = rounds[round][1 + i] / rounds[round][1];
-		qsort(ratios, QUIET_ROUNDS, sizeof(ratios[0]), by_first);
-		printf("%.5f%c", ratios[QUIET_ROUNDS / 2], i + 1 < COUNT ? ' ' : '\n');
-	}
+	calls = 1 + (long)(SAMPLE_SECONDS / (time_warm(0, 100) / 100));
+	for (size_t i = 0; i < COUNT; i++)
+		printf("%.5f%c", time_over_first(i, calls, deadline), i + 1 < COUNT ? ' ' : '\n');
 	return 0;
 }
