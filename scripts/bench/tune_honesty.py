@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """tune against explore's best, and on a kernel that no order can speed up"""
 import os
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,14 @@ from common import KERNELS, THESIS_FLAGS, ordo, report
 from linked import relative_costs
 
 RUNS = 10
+
+
+def measure_afresh(reference: Path, other: Path) -> float:
+    """A contest varies the caller, on which this kernel's speed depends. A program has one."""
+    contest = ordo("contest", reference, "--returns", "i64", "--only", "none", "--with", other,
+                   "--json").json()
+    costs = {one["name"] == contest["reference"]: one["cost"] for one in contest["contenders"]}
+    return float(costs[False] / costs[True])
 
 
 def against_explore(scratch: Path) -> None:
@@ -21,10 +30,14 @@ def against_explore(scratch: Path) -> None:
         ordo("tune", *kernel, "-o", folder, "--seed", seed, "--budget", budget).seconds
         for seed, folder in enumerate(runs)
     ]
-    _, *ratios = relative_costs(scratch, [scratch / "explored.o"], [f / "best.o" for f in runs])
+    winners = [folder / "best.o" for folder in runs]
+    ratios = [statistics.median(measure_afresh(scratch / "explored.o", winner) for _ in range(9))
+              for winner in winners]
+    _, *linked = relative_costs(scratch, [scratch / "explored.o"], winners)
     good = sum(r <= 1.01 and s <= explored.seconds / 10 for r, s in zip(ratios, seconds))
     report("explore, and the slowest tune", f"{explored.seconds:.1f} s, {max(seconds):.2f} s")
     report("tune's cost over that of explore's best", f"{min(ratios):.3f} to {max(ratios):.3f}")
+    report("the same in one separate program", f"{min(linked):.3f} to {max(linked):.3f}")
     report("within 1% in a tenth of the time", f"{good} of {RUNS}", "9", good >= 9)
 
 

@@ -144,6 +144,8 @@ int champion_challenge_rewritten(struct champion *champion, struct variation var
 		crown(champion, challenger);
 	else
 		free_titleholder(&challenger);
+	if (!err && champion->after_challenge && isfinite(ratios[1]))
+		err = champion->after_challenge(champion->context);
 	return err || !champion->history ? err : note_progress(champion);
 }
 

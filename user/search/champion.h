@@ -27,6 +27,9 @@ struct champion {
 	json_t *history; /* NULL for one that is on trial, and leaves no record */
 	double started, deadline, last_logged;
 	struct progress progress;
+	/* If set, is called after each challenge that could be measured. */
+	int (*after_challenge)(void *context);
+	void *context;
 };
 
 /* Starts from the space's rank 0, or from where `previous` (which may be NULL) left off. */

@@ -113,24 +113,40 @@ static size_t count_quiet(const struct trial *trial)
 	return count;
 }
 
-static void judge(const struct trial *trial, struct verdict *verdict)
+/* Beside a busy sibling, gains are other ones. Moves those processes to the end, and counts the
+ * rest. */
+static size_t set_aside_disturbed(struct trial *trial)
 {
+	size_t count = 0;
+
+	for (size_t i = 0; i < PROCESSES; i++) {
+		for (size_t j = 0; j < CONTENDERS && trial->is_quiet[i]; j++)
+			SWAP(trial->log_costs[j][count], trial->log_costs[j][i]);
+		count += trial->is_quiet[i];
+	}
+	return count;
+}
+
+static void judge(struct trial *trial, struct verdict *verdict)
+{
+	bool was_quiet = count_quiet(trial) >= PROCESSES / 2;
+	size_t count = was_quiet ? set_aside_disturbed(trial) : PROCESSES;
 	const struct study *study = trial->study;
 	double ratios[PROCESSES], mean, margin, control;
 	size_t rival = FIRST_BASELINE;
 
 	/* Taking the lowest of these errs against the winner. */
 	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
-		if (numbers_mean(trial->log_costs[i], PROCESSES) <
-		    numbers_mean(trial->log_costs[rival], PROCESSES))
+		if (numbers_mean(trial->log_costs[i], count) <
+		    numbers_mean(trial->log_costs[rival], count))
 			rival = i;
-	for (size_t i = 0; i < PROCESSES; i++)
+	for (size_t i = 0; i < count; i++)
 		ratios[i] = trial->log_costs[WINNER][i] - trial->log_costs[rival][i];
-	mean = numbers_mean(ratios, PROCESSES);
-	control = numbers_mean(trial->log_costs[CONTROL], PROCESSES) -
-		  numbers_mean(trial->log_costs[FIRST_BASELINE], PROCESSES);
-	margin = qt((1 + CONFIDENCE) / 2, PROCESSES - 1, true, false) *
-			 numbers_deviation(ratios, PROCESSES) / sqrt(PROCESSES) +
+	mean = numbers_mean(ratios, count);
+	control = numbers_mean(trial->log_costs[CONTROL], count) -
+		  numbers_mean(trial->log_costs[FIRST_BASELINE], count);
+	margin = qt((1 + CONFIDENCE) / 2, (double)count - 1, true, false) *
+			 numbers_deviation(ratios, count) / sqrt((double)count) +
 		 fabs(control);
 	*verdict =
 		(struct verdict){ 1 - exp(mean), 1 - exp(mean + margin), 1 - exp(mean - margin),
@@ -139,12 +155,13 @@ static void judge(const struct trial *trial, struct verdict *verdict)
 	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
 		verdict->placement_gain =
 			fmax(verdict->placement_gain,
-			     1 - exp(numbers_mean(trial->log_costs[rival], PROCESSES) -
-				     numbers_mean(trial->log_costs[i], PROCESSES)));
+			     1 - exp(numbers_mean(trial->log_costs[rival], count) -
+				     numbers_mean(trial->log_costs[i], count)));
 	verdict->improved = verdict->gain_low > SMALLEST_GAIN;
-	verdict->too_noisy = !verdict->improved &&
-			     (verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL ||
-			      count_quiet(trial) < PROCESSES / 2);
+	verdict->was_quiet = was_quiet;
+	verdict->too_noisy =
+		!verdict->improved &&
+		(verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL || !was_quiet);
 }
 
 int confirm_winner(struct study *study, const struct function *winner, u32 placement,

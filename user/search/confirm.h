@@ -14,6 +14,7 @@ struct verdict {
 	double placement_gain; /* of the baseline's best placement over its worst */
 	bool improved, too_noisy;
 	u32 baseline_placement;
+	bool was_quiet; /* in enough of the processes that the others could be left out */
 };
 
 /* Takes about `seconds`, plus what starting the processes takes. Also verifies on other inputs. */

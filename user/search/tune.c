@@ -19,6 +19,13 @@
 #define LONGEST_CONFIRMATION 3.0
 #define CONFIRMATION_AFTER_STOP 0.3
 
+/* When a search may confirm its best so far, as a share of its time; and for how long, of the
+ * usual. */
+#define FIRST_FALLBACK 0.6
+#define FALLBACK_INTERVAL 0.08
+#define FALLBACK_SHARE 0.25
+#define SHORTEST_SPAN_FOR_FALLBACK 4.0
+
 #define MOST_RACED 200000
 /* Random schedules that show how a large space is spread. */
 #define SURVEYED 32
@@ -36,6 +43,12 @@ struct tuning {
 	struct rewriting rewriting;
 	double span, confirm_seconds;
 	json_t *shares;
+	/* A champion that was confirmed on a quiet core, in case the run ends in a slow spell. */
+	struct {
+		struct titleholder holder;
+		struct verdict verdict;
+		double next_try;
+	} fallback;
 };
 
 static bool changes_instructions(const struct tune_options *options)
@@ -200,24 +213,50 @@ static json_t *describe_rank(struct space *space, const struct variation *winner
 	return members;
 }
 
+static int secure_fallback(void *context)
+{
+	struct tuning *tuning = context;
+	const struct titleholder *best = &tuning->champion.reigning;
+	double now = seconds_now();
+	int err;
+
+	if (tuning->fallback.verdict.was_quiet || now < tuning->fallback.next_try ||
+	    now + tuning->confirm_seconds > tuning->champion.deadline || stop_requested())
+		return 0;
+	err = confirm_winner(tuning->study, best->variation.function, best->placement,
+			     FALLBACK_SHARE * tuning->confirm_seconds, &tuning->fallback.verdict);
+	tuning->fallback.next_try = seconds_now() + FALLBACK_INTERVAL * tuning->span;
+	if (!err && tuning->fallback.verdict.was_quiet)
+		tuning->fallback.holder =
+			(struct titleholder){ variation_rearranged(&best->variation,
+								   best->variation.function),
+					      .placement = best->placement };
+	return err;
+}
+
 static int claim(struct tuning *tuning, const struct titleholder *winner)
 {
-	const struct function *function = winner->variation.function;
 	struct study *study = tuning->study;
 	struct verdict verdict;
 	json_t *members;
 	int err = confirm_winner(
-		study, function, winner->placement,
+		study, winner->variation.function, winner->placement,
 		stop_requested() ? CONFIRMATION_AFTER_STOP : tuning->confirm_seconds, &verdict);
 
 	if (err)
 		return err;
+	/* Only the noise decides this, or the better of two verdicts would overstate the gain. */
+	if (!verdict.was_quiet && tuning->fallback.verdict.was_quiet) {
+		winner = &tuning->fallback.holder;
+		verdict = tuning->fallback.verdict;
+	}
 	members = describe_rank(study->space, &winner->variation);
 	if (changes_instructions(tuning->options))
 		rewriting_report(&tuning->rewriting, &winner->variation, verdict.gain, members);
 	json_object_set(members, "blocks", tuning->shares);
 	json_object_set_new(members, "placement_gain", json_figure(verdict.placement_gain));
-	return confirm_record(study, function, winner->placement, &verdict, members);
+	return confirm_record(study, winner->variation.function, winner->placement, &verdict,
+			      members);
 }
 
 static int hold_final(struct tuning *tuning)
@@ -271,6 +310,11 @@ int tune(struct study *study, const struct tune_options *options)
 	champion_init(&tuning.champion, study, options->previous,
 		      (options->strategy ?: strategy_find(NULL))->name,
 		      options->deadline - fmin(reserve, tuning.span / 2));
+	if (tuning.span >= SHORTEST_SPAN_FOR_FALLBACK) {
+		tuning.champion.after_challenge = secure_fallback;
+		tuning.champion.context = &tuning;
+		tuning.fallback.next_try = seconds_now() + FIRST_FALLBACK * tuning.span;
+	}
 	takes_all = can_race_all(&tuning);
 	if (takes_all)
 		tuning.champion.strategy = "race";
@@ -287,6 +331,7 @@ int tune(struct study *study, const struct tune_options *options)
 	err = err ?: champion_log(&tuning.champion);
 	err = err ?: hold_final(&tuning);
 	champion_free(&tuning.champion);
+	variation_free(&tuning.fallback.holder.variation);
 	rewriting_free(&tuning.rewriting);
 	json_decref(tuning.shares);
 	sched_setaffinity(0, sizeof(cores), &cores);
