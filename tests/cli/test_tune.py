@@ -128,3 +128,18 @@ def test_ctrl_c_gives_the_best_so_far_and_resume_goes_on(ordo):
 def test_an_unknown_move_is_wrong_usage(ordo):
     said = ordo.error("tune", KERNELS / "chain.c", "-o", "run", "--moves", "order,magic", status=2)
     assert "magic" in said and "peephole" in said
+
+
+def test_a_kernel_that_is_always_interrupted_is_still_searched(plain_ordo):
+    faulting = plain_ordo.write("faulting.c", """#include <sys/mman.h>
+unsigned long compute(void);
+unsigned long timed(void)
+{
+    volatile char *page = mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return compute() + *page + munmap((void *)page, 4096);
+}""")
+    summary = plain_ordo.json("tune", KERNELS / "real/poly1305.c", faulting, "--entry", "timed",
+                              "--function", "compute", "-o", "run", "--backend", "tsc",
+                              "--budget", "3s")
+    surveyed = 32
+    assert summary["measured"] > surveyed

@@ -7,9 +7,9 @@
 
 #define VARIANTS_PER_REFERENCE 4
 #define ATTEMPTS 3
-/* On a core that is hardly ever quiet, a slow canary is the best that can be had. */
-#define HOPELESS_SHARE 0.97
-#define SHARE_MEMORY 20000
+/* A disturbance that has spared fewer than this share of the samples, for this long, is normal. */
+#define HOPELESS_SHARE 0.03
+#define HOPELESS_SECONDS 0.3
 
 static void queue_all(struct arena *arena, struct variant reference, const struct variant *variants,
 		      size_t count, u32 repeats, const double *ratios)
@@ -29,11 +29,34 @@ static void queue_all(struct arena *arena, struct variant reference, const struc
 	harness_queue(harness, reference, count, false);
 }
 
+/*
+ * A core may never be quiet, and a long call always meets an interrupt. But where the run has seen
+ * better, it waits: a search on disturbed samples would undo what it found on quiet ones.
+ */
+static u32 avoidable_disturbances(const struct arena *arena)
+{
+	const struct weather *weather = &arena->weather;
+	double taken = (double)weather->taken;
+
+	if (taken * arena->study->harness->calibration.sample_seconds < HOPELESS_SECONDS ||
+	    (double)weather->quiet > HOPELESS_SHARE * taken)
+		return UINT32_MAX;
+	return (double)weather->uninterrupted > HOPELESS_SHARE * taken ? ~(u32)DISTURBED_CANARY : 0;
+}
+
+static void note_weather(struct arena *arena)
+{
+	vec_for_each(sample, &arena->study->harness->samples.rows) {
+		arena->weather.taken++;
+		arena->weather.quiet += !sample->disturbed;
+		arena->weather.uninterrupted += !(sample->disturbed & ~(u32)DISTURBED_CANARY);
+	}
+}
+
 /* The mean of the middle half of a subject's usable samples, or NaN. */
 static double cost_of(struct arena *arena, u32 subject)
 {
-	u32 spoiling =
-		arena->disturbed_share > HOPELESS_SHARE ? ~(u32)DISTURBED_CANARY : UINT32_MAX;
+	u32 spoiling = avoidable_disturbances(arena);
 	size_t trimmed;
 
 	arena->costs.count = 0;
@@ -63,9 +86,7 @@ int arena_compare(struct arena *arena, struct variant reference, const struct va
 		err = study_run(study, study->harness, NULL);
 		if (err)
 			return err;
-		vec_for_each(sample, &study->harness->samples.rows)
-			arena->disturbed_share +=
-				(!!sample->disturbed - arena->disturbed_share) / SHARE_MEMORY;
+		note_weather(arena);
 		reference_cost = cost_of(arena, count);
 		for (size_t i = 0; i < count; i++) {
 			double ratio = cost_of(arena, i) / reference_cost;

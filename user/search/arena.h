@@ -6,10 +6,15 @@
 #include "search/study.h"
 
 /* Set `study`, and leave the rest zero. */
+/* Counts of samples. */
+struct weather {
+	u64 taken, quiet, uninterrupted;
+};
+
 struct arena {
 	struct study *study;
-	double disturbed_share; /* of recent samples */
-	u64 measured;		/* variants so far */
+	struct weather weather;
+	u64 measured; /* variants so far */
 	VEC(double) costs;
 };
 

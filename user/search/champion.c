@@ -50,7 +50,7 @@ void champion_init_trial(struct champion *trial, const struct champion *champion
 			 struct variation variation)
 {
 	*trial = (struct champion){ champion->study,
-				    { champion->study, champion->arena.disturbed_share },
+				    { champion->study, champion->arena.weather },
 				    make_titleholder(variation, champion->reigning.placement) };
 }
 
