@@ -191,11 +191,18 @@ static void note_batch(void *context, const struct samples *batch)
 static int run_queue(struct exploration *exploration)
 {
 	struct study *study = exploration->study;
+	u64 kept_before = exploration->kept;
 	int err = study_run(study, study->harness, PHASE_EXPLORE);
 
 	if (err == -EFAULT || err == -EILSEQ)
 		return report_failure(exploration);
 	note_batch(exploration, &study->harness->samples);
+	/* In a slow spell all placements cost alike, and a poor one would flatter every schedule.
+	 */
+	if (!err && study->placement_is_doubtful && exploration->jobs == 1 &&
+	    exploration->kept - kept_before >
+		    MAX(study->harness->samples.rows.count / 2, BASELINE_INTERVAL))
+		err = study_place_baseline(study);
 	return err;
 }
 

@@ -125,13 +125,12 @@ static void follow_placement(struct study *study, const struct run *run)
 			SWAP(study->placements[0], study->placements[i]);
 }
 
-static int place_baseline(struct study *study)
+int study_place_baseline(struct study *study)
 {
 	struct race race = { study, study->harness, "placement" };
 	json_t *placements = json_array();
 	int err;
 
-	list_placements(study);
 	for (size_t i = 0; i < study->placement_count; i++)
 		race_enter(&race, NULL, &study->baseline, study->placements[i]);
 	err = race_sample(&race, race_affordable(&race, PLACEMENT_SECONDS));
@@ -139,6 +138,10 @@ static int place_baseline(struct study *study)
 		json_array_append_new(placements,
 				      json_pack("{siso}", "placement", runner->placement, "cost",
 						json_figure(runner->estimate.cost)));
+	study->placement_is_doubtful = false;
+	vec_for_each(runner, &race.runners)
+		study->placement_is_doubtful |=
+			!study->pattern && runner->estimate.undisturbed < RACE_FEWEST_SAMPLES;
 	race_keep_best(&race, study->placement_count);
 	for (size_t i = 0; i < study->placement_count; i++)
 		study->placements[i] = race.runners.at[i].placement;
@@ -158,7 +161,8 @@ static int begin(struct study *study, json_t *header, json_t *space)
 
 	err = err ?: recording_add(study->log, "space", json_incref(space));
 	err = err ?: recording_add(study->log, "calibration", calibration_to_json(study->harness));
-	return err ?: place_baseline(study);
+	list_placements(study);
+	return err ?: study_place_baseline(study);
 }
 
 int study_open(struct study *study, json_t *header, json_t *space, bool replace)

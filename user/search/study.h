@@ -29,6 +29,7 @@ struct study {
 	/* Offsets of the hot block in its cache line. The first is the baseline's best. */
 	u32 placements[MOST_PLACEMENTS];
 	size_t placement_count;
+	bool placement_is_doubtful; /* the core was not quiet when they were ranked */
 };
 
 /*
@@ -43,6 +44,8 @@ int study_open(struct study *study, json_t *header, json_t *space, bool replace)
  * study starts afresh.
  */
 int study_resume(struct study *study, json_t *header, json_t *space, struct run **previous);
+/* Ranks the baseline's placements anew, and logs them. */
+int study_place_baseline(struct study *study);
 /* Writes the last record, unless `err` says that the study failed. Returns the first error. */
 int study_close(struct study *study, int err, bool complete);
 
