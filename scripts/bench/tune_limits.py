@@ -10,6 +10,8 @@ from common import execute, ordo, report
 from linked import REAL_KERNELS, mean_gain
 
 PASSES = 200
+# Each figure is the lowest of these, since a slow spell can cover a whole run.
+REPEATS = 3
 # The lowest on any recent core. Copies, and values that go through the stack, count as free.
 LATENCIES = {"v?mov": 0, "i?mul": 3, "vfn?m": 4, "vmul": 3, "v(add|sub)": 2, "": 1}
 NEVER_READ_THEIR_TARGET = "mov|lea|rorx|sh[lr]x|sarx|andn|mulx|bextr|bzhi|set|v(?!fn?m|pternlog)"
@@ -91,6 +93,12 @@ def port_floor(block: list[Instruction], scratch: Path) -> float:
     return float(tuned.json()["best"]["cost"]) / PASSES
 
 
+def baseline_cost(source: Path, scratch: Path) -> float:
+    explored = ordo("explore", source, "--sample", 1, "--samples", 3000, "-o", scratch / "run",
+                    "--force", "--json")
+    return float(explored.json()["baseline"]["cost"])
+
+
 def passes_in_a_call(source: Path, label: str, scratch: Path) -> int:
     (scratch / "main.c").write_text(
         "void prepare(void); long compute(void); int main(void) { prepare(); compute(); }")
@@ -107,10 +115,11 @@ def run(scratch: Path) -> None:
     for source in REAL_KERNELS:
         (hot,) = (b for b in ordo("show", source, "--json").json()["blocks"] if b["selected"])
         block = [parse(text) for text in hot["input"][:-1]]
-        explored = ordo("explore", source, "--sample", 1, "--samples", 3000, "-o", scratch / "run",
-                        "--force", "--json").json()
-        cost = explored["baseline"]["cost"] / passes_in_a_call(source, hot["label"], scratch)
-        ports, chain = port_floor(block, scratch), chain_floor(block)
+        readings = [(baseline_cost(source, scratch), port_floor(block, scratch))
+                    for _ in range(REPEATS)]
+        cost, ports = map(min, zip(*readings))
+        cost /= passes_in_a_call(source, hot["label"], scratch)
+        chain = chain_floor(block)
         ratios.append(min(max(ports, chain) / cost, 1))
         report(f"{source.stem} ({len(block) + 1} instructions)",
                f"clang {cost:5.1f}  ports {ports:5.1f}  chain {chain:5.1f}  "
