@@ -117,9 +117,8 @@ def run(scratch: Path) -> None:
         block = [parse(text) for text in hot["input"][:-1]]
         readings = [(baseline_cost(source, scratch), port_floor(block, scratch))
                     for _ in range(REPEATS)]
-        cost, ports = map(min, zip(*readings))
-        cost /= passes_in_a_call(source, hot["label"], scratch)
-        chain = chain_floor(block)
+        cost = min(one for one, _ in readings) / passes_in_a_call(source, hot["label"], scratch)
+        ports, chain = min(one for _, one in readings), chain_floor(block)
         ratios.append(min(max(ports, chain) / cost, 1))
         report(f"{source.stem} ({len(block) + 1} instructions)",
                f"clang {cost:5.1f}  ports {ports:5.1f}  chain {chain:5.1f}  "
