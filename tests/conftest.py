@@ -41,5 +41,5 @@ def pytest_unconfigure(config):
         passed, failed, errors, skipped = (
             len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped")
         )
-        print(f"{passed} passed, {failed + errors} failed", end="")
-        print(f", {skipped} skipped" if skipped else "")
+        print(f"{skipped} skipped")
+        print(f"{passed} passed, {failed + errors} failed")
