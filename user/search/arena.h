@@ -5,12 +5,12 @@
 
 #include "search/study.h"
 
-/* Set `study`, and leave the rest zero. */
 /* Counts of samples. */
 struct weather {
 	u64 taken, quiet, uninterrupted;
 };
 
+/* Set `study`, and leave the rest zero. */
 struct arena {
 	struct study *study;
 	struct weather weather;

@@ -74,10 +74,8 @@ static double median_of_all(const struct runner *runner)
 /* All contenders are judged alike: on quiet samples if each has enough, and otherwise on all. */
 static void take_costs(struct trial *trial, const struct race *race, size_t process)
 {
-	u32 fewest = UINT32_MAX;
+	u32 fewest = race_fewest_undisturbed(race);
 
-	vec_for_each(runner, &race->runners)
-		fewest = MIN(fewest, runner->estimate.undisturbed);
 	trial->is_quiet[process] = fewest >= RACE_FEWEST_SAMPLES;
 	vec_for_each(runner, &race->runners)
 		trial->log_costs[runner->number][process] =
@@ -113,8 +111,7 @@ static size_t count_quiet(const struct trial *trial)
 	return count;
 }
 
-/* Beside a busy sibling, gains are other ones. Moves those processes to the end, and counts the
- * rest. */
+/* A busy sibling changes the gain. Moves the quiet processes to the front, and counts them. */
 static size_t set_aside_disturbed(struct trial *trial)
 {
 	size_t count = 0;

@@ -55,13 +55,18 @@ static int run_queue(struct race *race)
 	return err;
 }
 
-static u32 most_lacking(const struct race *race, u32 count)
+u32 race_fewest_undisturbed(const struct race *race)
 {
-	u32 fewest = count;
+	u32 fewest = UINT32_MAX;
 
 	vec_for_each(runner, &race->runners)
 		fewest = MIN(fewest, runner->estimate.undisturbed);
-	return count - fewest;
+	return fewest;
+}
+
+static u32 most_lacking(const struct race *race, u32 count)
+{
+	return count - MIN(count, race_fewest_undisturbed(race));
 }
 
 int race_sample(struct race *race, u32 count)

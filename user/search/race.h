@@ -38,6 +38,8 @@ int race_sample(struct race *race, u32 count);
 void race_keep_best(struct race *race, size_t count);
 /* Halves the field again and again within about `seconds`, and leaves one runner. */
 int race_to_the_end(struct race *race, double seconds);
+/* The undisturbed samples of the runner that has the fewest. */
+u32 race_fewest_undisturbed(const struct race *race);
 void race_free(struct race *race);
 
 #endif

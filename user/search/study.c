@@ -138,10 +138,8 @@ int study_place_baseline(struct study *study)
 		json_array_append_new(placements,
 				      json_pack("{siso}", "placement", runner->placement, "cost",
 						json_figure(runner->estimate.cost)));
-	study->placement_is_doubtful = false;
-	vec_for_each(runner, &race.runners)
-		study->placement_is_doubtful |=
-			!study->pattern && runner->estimate.undisturbed < RACE_FEWEST_SAMPLES;
+	study->placement_is_doubtful =
+		!study->pattern && race_fewest_undisturbed(&race) < RACE_FEWEST_SAMPLES;
 	race_keep_best(&race, study->placement_count);
 	for (size_t i = 0; i < study->placement_count; i++)
 		study->placements[i] = race.runners.at[i].placement;

@@ -19,11 +19,10 @@
 #define LONGEST_CONFIRMATION 3.0
 #define CONFIRMATION_AFTER_STOP 0.3
 
-/* When a search may confirm its best so far, as a share of its time; and for how long, of the
- * usual. */
+/* When a search tries to confirm its best so far, as shares of its time. */
 #define FIRST_FALLBACK 0.6
 #define FALLBACK_INTERVAL 0.08
-#define FALLBACK_SHARE 0.25
+#define FALLBACK_SHARE 0.25 /* of the final confirmation's time */
 #define SHORTEST_SPAN_FOR_FALLBACK 4.0
 
 #define MOST_RACED 200000
