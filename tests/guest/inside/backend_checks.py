@@ -38,7 +38,7 @@ def check_advice_when_loaded():
 
 
 def check_advice_when_not_loaded():
-    built, installed = Path("/work/module/ordo.ko"), Path("/lib/modules", os.uname().release)
+    built, installed = Path("/guest/module/ordo.ko"), Path("/lib/modules", os.uname().release)
     with unloaded():
         expect_advice("not built", "make module")
         built.parent.mkdir()
@@ -51,7 +51,7 @@ def check_advice_when_not_loaded():
         expect_advice("sudo modprobe ordo")
         assert "Secure Boot" not in advice()
         assert "ordo" not in Path("/proc/modules").read_text()
-        shell("rm -r /work/module /lib/modules")
+        shell("rm -r /guest/module /lib/modules")
 
 
 def check_advice_for_another_version():
