@@ -22,7 +22,7 @@ ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SA
 ORDO_LIBS = $(call LLVM_QUERY,--ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
 	-lxxhash -lgmp -lRmath -lm
 
-LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c))
+LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c user/*/*/*.c))
 CLI_SOURCES := $(wildcard user/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
 BENCH_SOURCES := $(wildcard scripts/bench/*.c)
@@ -79,4 +79,4 @@ clean:
 	rm -rf $(BUILD)
 
 .SECONDARY: $(call objects,$(BENCH_SOURCES))
--include $(wildcard $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d $(BUILD)/scripts/*/*.d)
+-include $(wildcard $(foreach top,user tests scripts,$(addprefix $(BUILD)/$(top)/,*/*.d */*/*.d */*/*/*.d)))

@@ -40,7 +40,7 @@ $(BUILD)/module-%/ordo.ko: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
 
 guest-modules: $(GUEST_KERNELS:%=$(BUILD)/module-%/ordo.ko)
 
-BACKEND_SOURCES := user/measure/backend_kmod.c $(wildcard user/measure/kmod_*.c) \
+BACKEND_SOURCES := user/exec/backend_kmod.c $(wildcard user/exec/kmod_*.c) \
 	user/base/base.c user/base/buffer.c
 FUZZ_SOURCES := tests/fuzz/codec_fuzz.c kmod/codec.c kmod/request.c
 

@@ -2,10 +2,10 @@
 /* Prints how many schedules of a kernel's hot block are generated and encoded in a second. */
 #include <stdio.h>
 
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "sched/space.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
 
 #define PASSES 50
 

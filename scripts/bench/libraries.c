@@ -8,11 +8,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "compile/elf.h"
+#include "object/elf.h"
 #include "report/space.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
-#include "x86/relocation.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
+#include "target/x86/relocation.h"
 
 struct totals {
 	u64 functions, pinned, frozen, failed, insns, barriers;

@@ -2,10 +2,10 @@
 /* Replaces objects with ones in which every function has a random schedule of all its blocks. */
 #include <stdio.h>
 
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "emit/emit.h"
 #include "sched/space.h"
-#include "x86/lift.h"
+#include "target/x86/lift.h"
 
 static int shuffle_function(struct object **object, u32 symbol, struct random *random)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes are refused or load, and what has loaded can be lifted, and written and read again. */
-#include "compile/elf.h"
-#include "x86/lift.h"
+#include "object/elf.h"
+#include "target/x86/lift.h"
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 

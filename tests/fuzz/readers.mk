@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # libFuzzer on what reads users' files. Only the code that such a file reaches is instrumented.
 
-READER_SOURCES := $(wildcard user/model/*.c user/compile/e*.c user/x86/*.c) user/base/buffer.c \
-	$(patsubst %,user/store/%.c,log record recording run scales subjects)
+READER_SOURCES := $(wildcard user/object/*.c user/code/*.c user/target/x86/*.c) user/base/buffer.c \
+	$(patsubst %,user/run/%.c,log record recording run scales subjects)
 FUZZ_CC = $(LLVM_BINDIR)/clang $(ORDO_CPPFLAGS) -g $(SANITIZERS) -fPIE
 
 $(BUILD)/fuzzed/%.o: %.c $(BUILD)/%.o

@@ -8,7 +8,7 @@
 #include <sys/time.h>
 
 #include "kmod/protocol.h"
-#include "measure/backend.h"
+#include "exec/backend.h"
 
 #define CODE 0x10000000
 #define SCRATCH 0x10100000

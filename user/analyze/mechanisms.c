@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/mechanisms.h"
 
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 enum {
 	SPLIT_COMPARE,

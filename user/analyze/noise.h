@@ -3,7 +3,7 @@
 #ifndef ORDO_ANALYZE_NOISE_H
 #define ORDO_ANALYZE_NOISE_H
 
-#include "model/sample.h"
+#include "timing/sample.h"
 
 /* All are fractions of a cost, but for the last. */
 struct noise {

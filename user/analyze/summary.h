@@ -3,7 +3,7 @@
 #ifndef ORDO_ANALYZE_SUMMARY_H
 #define ORDO_ANALYZE_SUMMARY_H
 
-#include "store/run.h"
+#include "run/run.h"
 
 /* The phase and the record of LLVM's code without post-RA scheduling, and its subject there. */
 #define PHASE_SECOND_BASELINE "second_baseline"

@@ -2,9 +2,9 @@
 #include "cli/contest_run.h"
 
 #include "cli/tuning.h"
-#include "measure/host.h"
+#include "exec/host.h"
 #include "report/contest.h"
-#include "store/likeness.h"
+#include "run/likeness.h"
 
 #define BASELINE_SECONDS 0.1
 

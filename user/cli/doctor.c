@@ -6,8 +6,8 @@
 
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "measure/host.h"
-#include "measure/pmu.h"
+#include "exec/host.h"
+#include "pmu/pmu.h"
 #include "trace/tracer.h"
 
 static const char *const health_names[] = { "ok", "warning", "skipped", "failed" };

@@ -4,10 +4,10 @@
 
 #include "base/numbers.h"
 #include "cli/doctor.h"
-#include "compile/compile.h"
-#include "measure/harness.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
+#include "toolchain/compile.h"
+#include "exec/harness.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
 
 /* Each addition needs the last, and takes one cycle on every x86 processor. */
 #define CHAIN 2000

@@ -2,7 +2,7 @@
 /* The settings that make a core noisy. */
 #include "base/words.h"
 #include "cli/doctor.h"
-#include "measure/host.h"
+#include "exec/host.h"
 
 struct examination {
 	const char *root;

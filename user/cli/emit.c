@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/compare.h"
 #include "cli/input.h"
-#include "compile/elf.h"
+#include "object/elf.h"
 #include "emit/splice.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define PARETO "pareto"
 

@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "cli/resuming.h"
 #include "cli/second_baseline.h"
-#include "measure/host.h"
-#include "store/likeness.h"
+#include "exec/host.h"
+#include "run/likeness.h"
 
 /* Shards of a stored run take samples of its size, and put the baseline where it did. */
 static void follow_pattern(struct study *study, const struct run *pattern)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 #include "report/tables.h"
-#include "store/csv.h"
-#include "store/parquet.h"
+#include "run/csv.h"
+#include "run/parquet.h"
 
 static int export_run(struct invocation *invocation)
 {

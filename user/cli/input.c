@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "x86/lift.h"
+#include "target/x86/lift.h"
 
 const struct option_group compile_group = {
 	"Compiling",
@@ -56,7 +56,10 @@ struct compile_options input_compile_options(const struct invocation *invocation
 	return (struct compile_options){ option_text(invocation, "optimize"),
 					 option_text(invocation, "march"),
 					 option_text(invocation, "cflags"),
-					 option_text(invocation, "cc") };
+					 option_text(invocation, "cc"),
+					 .function = option_text(invocation, "function"),
+					 .entry = option_text(invocation, "entry"),
+					 .prepare = option_text(invocation, "prepare") };
 }
 
 struct selection_options input_selection_options(const struct invocation *invocation)
@@ -107,9 +110,7 @@ static int load_files(const struct invocation *invocation, struct input *input)
 	struct compile_options options = input_compile_options(invocation);
 
 	vec_for_each(path, &invocation->operands) {
-		struct object *object;
 		struct stat status;
-		int err;
 
 		if (stat(*path, &status) == 0 && S_ISDIR(status.st_mode))
 			return fail(
@@ -119,12 +120,8 @@ static int load_files(const struct invocation *invocation, struct input *input)
 		if (ends_with(*path, "/" LOG_FILE))
 			return fail(EINVAL, "%s is a run's log; give the folder that holds it",
 				    *path);
-		err = compile_file(*path, &options, &object);
-		if (err)
-			return err;
-		vec_push(&input->program.objects, object);
 	}
-	return 0;
+	return compile_inputs(&invocation->operands, &options, &input->program);
 }
 
 int input_make_space(const struct invocation *invocation, const struct input *input,

@@ -4,9 +4,9 @@
 #define ORDO_CLI_INPUT_H
 
 #include "cli/command.h"
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "sched/selection.h"
-#include "store/run.h"
+#include "run/run.h"
 
 extern const struct option_group compile_group, function_group, model_group;
 

@@ -4,12 +4,12 @@
 #include <time.h>
 
 #include "base/process.h"
-#include "measure/host.h"
-#include "measure/neighbour.h"
+#include "exec/host.h"
+#include "exec/neighbour.h"
 #include "report/space.h"
 #include "report/terminal.h"
 #include "trace/blame.h"
-#include "x86/lift.h"
+#include "target/x86/lift.h"
 
 #define DEFAULT_TIMEOUT 5.0
 #define MOST_CALLS 1000000000

@@ -10,7 +10,7 @@
 #include "cli/input.h"
 #include "emit/splice.h"
 #include "report/space.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define MOST_EXECUTABLES 10000000
 

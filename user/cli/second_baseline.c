@@ -3,8 +3,8 @@
 
 #include "base/process.h"
 #include "search/race.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
 
 /* The first compilation has shown the warnings. */
 #define MORE_FLAGS "-w -mllvm -disable-post-ra"

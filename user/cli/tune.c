@@ -4,11 +4,11 @@
 #include "cli/commands.h"
 #include "cli/resuming.h"
 #include "cli/tuning.h"
-#include "compile/elf.h"
+#include "object/elf.h"
 #include "emit/emit.h"
 #include "report/tuning.h"
 #include "sched/flow.h"
-#include "x86/lift.h"
+#include "target/x86/lift.h"
 
 #define DEFAULT_BUDGET 10.0
 /* Compiling again for starting points may take this share of the budget. */

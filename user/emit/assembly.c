@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
-#include "compile/elf.h"
+#include "object/elf.h"
 #include "emit/listing.h"
 
 #define SHF_RETAINED BIT(21)

@@ -3,7 +3,7 @@
 #ifndef ORDO_EMIT_ASSEMBLY_H
 #define ORDO_EMIT_ASSEMBLY_H
 
-#include "model/object.h"
+#include "object/object.h"
 
 void assembly_print(const struct object *object, struct buffer *text);
 

@@ -3,10 +3,10 @@
 
 #include <ctype.h>
 
-#include "compile/elf.h"
+#include "object/elf.h"
 #include "emit/assembly.h"
 #include "emit/splice.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 struct object *emit_place(const struct function *function, u32 block, u32 placement)
 {

@@ -3,7 +3,7 @@
 #ifndef ORDO_EMIT_EMIT_H
 #define ORDO_EMIT_EMIT_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /* The function's unit with the function laid out so that `block` has the given placement. */
 struct object *emit_place(const struct function *function, u32 block, u32 placement);

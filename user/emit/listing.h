@@ -5,8 +5,8 @@
 
 #include "base/table.h"
 #include "base/words.h"
-#include "model/insn.h"
-#include "model/object.h"
+#include "code/insn.h"
+#include "object/object.h"
 
 /* For each byte of a section, and one more for its end. */
 enum listing_mark {

@@ -2,13 +2,13 @@
 /* Instructions as text. One whose text would assemble to other bytes appears as its bytes. */
 #include <stdio.h>
 
-#include "compile/elf.h"
-#include "compile/llvm.h"
+#include "object/elf.h"
+#include "toolchain/llvm.h"
 #include "emit/listing.h"
-#include "x86/decode.h"
-#include "x86/encode.h"
-#include "x86/relocation.h"
-#include "x86/text.h"
+#include "target/x86/decode.h"
+#include "target/x86/encode.h"
+#include "target/x86/relocation.h"
+#include "target/x86/text.h"
 
 #define SLOT 16
 #define STAND_IN 0x12345678

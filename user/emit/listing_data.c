@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "emit/listing.h"
-#include "x86/relocation.h"
+#include "target/x86/relocation.h"
 
 #define BYTES_PER_LINE 16
 #define LETTERS_PER_LINE 64

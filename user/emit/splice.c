@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "emit/splice.h"
 
-#include "x86/decode.h"
-#include "x86/encode.h"
-#include "x86/layout.h"
-#include "x86/relocation.h"
+#include "target/x86/decode.h"
+#include "target/x86/encode.h"
+#include "target/x86/layout.h"
+#include "target/x86/relocation.h"
 
 struct splice {
 	const struct function *function;

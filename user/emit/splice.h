@@ -3,7 +3,7 @@
 #ifndef ORDO_EMIT_SPLICE_H
 #define ORDO_EMIT_SPLICE_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /*
  * Returns a copy of the function's object that has `code` in its place, `lead` bytes into a cache

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/page.h"
 
-#include "base/draft.h"
+#include "base/temp_file.h"
 #include "report/page_data.h"
 
 #define SIGNIFICANT_DIGITS 9
@@ -51,13 +51,13 @@ static void print_page(const json_t *data, FILE *file)
 
 int page_write(const struct profile *profiles, size_t count, const char *path)
 {
-	struct draft draft;
+	struct temp_file output;
 	json_t *data = NULL;
-	int err = draft_open(&draft, path);
+	int err = temp_file_open(&output, path);
 
 	err = err ?: page_data_of(profiles, count, &data);
 	if (!err)
-		print_page(data, draft.file);
+		print_page(data, output.file);
 	json_decref(data);
-	return draft_close(&draft, err);
+	return temp_file_close(&output, err);
 }

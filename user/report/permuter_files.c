@@ -6,7 +6,7 @@
 #include "analyze/tree.h"
 #include "report/space.h"
 #include "report/tables.h"
-#include "store/parquet.h"
+#include "run/parquet.h"
 
 #define TIME_COLUMN "PAPI_TIME"
 
@@ -163,13 +163,13 @@ static int write_tree(struct conversion *conversion, const char *folder)
 static int write_graph(const json_t *space, s64 block, const char *folder)
 {
 	char *path = xasprintf("%s/dag-%" PRId64 ".dot", folder, block);
-	struct draft draft;
-	int err = draft_open(&draft, path);
+	struct temp_file output;
+	int err = temp_file_open(&output, path);
 
 	if (!err)
-		space_print_dot(space, block, draft.file);
+		space_print_dot(space, block, output.file);
 	free(path);
-	return draft_close(&draft, err);
+	return temp_file_close(&output, err);
 }
 
 /* 0 unless the entry returns an integer, or a floating-point number with such a value. */

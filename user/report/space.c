@@ -3,8 +3,8 @@
 
 #include "report/terminal.h"
 #include "sched/selection.h"
-#include "x86/registers.h"
-#include "x86/text.h"
+#include "target/x86/registers.h"
+#include "target/x86/text.h"
 
 static json_t *count_to_json(const mpz_t count)
 {

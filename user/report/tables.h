@@ -4,7 +4,7 @@
 #define ORDO_REPORT_TABLES_H
 
 #include "analyze/profile.h"
-#include "store/sheet.h"
+#include "run/sheet.h"
 
 /* Writes schedules and samples into a folder, and on request the decision tree. */
 int tables_export(const struct profile *profile, const struct sheet_format *format,

@@ -3,7 +3,7 @@
 #ifndef ORDO_REPORT_TUNING_H
 #define ORDO_REPORT_TUNING_H
 
-#include "store/run.h"
+#include "run/run.h"
 
 /* The gain from placement, what each kind of move and each rule gave, and the files to ship. */
 void tuning_print_details(const struct run *run);

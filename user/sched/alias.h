@@ -3,7 +3,7 @@
 #ifndef ORDO_SCHED_ALIAS_H
 #define ORDO_SCHED_ALIAS_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /* An address as numbered values of the block, and a known distance from them. */
 struct access {

@@ -6,7 +6,7 @@
  */
 #include "sched/flow.h"
 #include "sched/rename.h"
-#include "x86/encode.h"
+#include "target/x86/encode.h"
 
 /* Marks the swaps that would carry the value in `reg` from the block's start to its end. */
 static bool find_swaps(const struct block *block, const regset *live, u8 reg, bool *swaps)

@@ -7,7 +7,7 @@
 #include "sched/equivalence.h"
 
 #include "base/random.h"
-#include "x86/registers.h"
+#include "target/x86/registers.h"
 
 enum {
 	SEED_REGISTER,

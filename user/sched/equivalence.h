@@ -6,7 +6,7 @@
 #ifndef ORDO_SCHED_EQUIVALENCE_H
 #define ORDO_SCHED_EQUIVALENCE_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /*
  * Returns NULL if `candidate` performs the same operations on the same values as `original` and

@@ -3,7 +3,7 @@
 #ifndef ORDO_SCHED_FLOW_H
 #define ORDO_SCHED_FLOW_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /* Fills each block's `live_in` and `live_out`, flags included. */
 void flow_find_liveness(struct function *function);

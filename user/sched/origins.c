@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/origins.h"
 
-#include "x86/registers.h"
+#include "target/x86/registers.h"
 
 enum {
 	UNKNOWN,

@@ -7,7 +7,7 @@
 #ifndef ORDO_SCHED_ORIGINS_H
 #define ORDO_SCHED_ORIGINS_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 /* `no_alias` is the promise that no two pointer arguments overlap. */
 void origins_annotate(struct function *function, bool no_alias);

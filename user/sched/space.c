@@ -10,8 +10,8 @@
 #include "sched/origins.h"
 #include "sched/rename.h"
 #include "sched/walk.h"
-#include "x86/layout.h"
-#include "x86/save.h"
+#include "target/x86/layout.h"
+#include "target/x86/save.h"
 
 static int choose_block(const struct function *function, const char *name, bool *chosen)
 {

@@ -2,7 +2,7 @@
 #include "sched/webs.h"
 
 #include "sched/flow.h"
-#include "x86/encode.h"
+#include "target/x86/encode.h"
 
 struct finder {
 	struct webs *webs;

@@ -6,7 +6,7 @@
 #ifndef ORDO_SCHED_WEBS_H
 #define ORDO_SCHED_WEBS_H
 
-#include "model/function.h"
+#include "code/function.h"
 
 struct web {
 	u8 reg;

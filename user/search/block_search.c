@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "sched/flow.h"
 #include "search/moves.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define PLACEMENT_MOVE_SHARE 0.01
 #define OPENING_SHARE 0.04

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "sched/equivalence.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 /* Of the search's time, for each of the hundred or so challenges. */
 #define CHALLENGE_SHARE 0.0006

@@ -8,7 +8,7 @@
 #include "emit/emit.h"
 #include "search/race.h"
 #include "search/variation.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define PROCESSES 10
 #define OTHER_INPUTS 3

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "compile/llvm.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
+#include "toolchain/llvm.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
 
 /* Optimising clang's front end, with an empty pipeline behind it. */
 #define FRONT_END_ONLY "-O3 -Xclang -disable-llvm-passes"

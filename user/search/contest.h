@@ -4,8 +4,8 @@
 #define ORDO_SEARCH_CONTEST_H
 
 #include "base/random.h"
-#include "compile/compile.h"
-#include "measure/harness.h"
+#include "toolchain/compile.h"
+#include "exec/harness.h"
 #include "search/contest_compare.h"
 
 #define CONTEST_STIMULI 4

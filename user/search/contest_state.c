@@ -3,9 +3,9 @@
 
 #include <ctype.h>
 
-#include "measure/imports.h"
-#include "measure/prepare.h"
-#include "measure/sandbox.h"
+#include "exec/imports.h"
+#include "exec/prepare.h"
+#include "exec/sandbox.h"
 
 #define PREPARE_TIMEOUTS 4
 #define ARGUMENT_PREFIX "ordo.argument."

@@ -6,8 +6,8 @@
 #ifndef ORDO_SEARCH_CONTEST_STATE_H
 #define ORDO_SEARCH_CONTEST_STATE_H
 
-#include "measure/link.h"
-#include "measure/workload.h"
+#include "exec/link.h"
+#include "exec/workload.h"
 
 /* A function, variable, argument buffer or live heap block. */
 struct region {

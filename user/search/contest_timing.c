@@ -7,7 +7,7 @@
 #include "base/progress.h"
 #include "sched/flow.h"
 #include "search/contest.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define TURN_SECONDS 0.001
 #define LONGEST_TURN 8

@@ -7,8 +7,8 @@
 #include "search/confirm.h"
 #include "search/crew.h"
 #include "search/race.h"
-#include "store/scales.h"
-#include "x86/layout.h"
+#include "run/scales.h"
+#include "target/x86/layout.h"
 
 /* By default, small spaces get more samples, for about this long. */
 #define PLANNED_SECONDS 3.0

@@ -5,7 +5,7 @@
 
 #include "base/process.h"
 #include "base/progress.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 #define BASELINE_INTERVAL 16
 #define ATTEMPTS 3

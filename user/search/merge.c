@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "analyze/summary.h"
-#include "store/likeness.h"
-#include "store/recording.h"
-#include "store/scales.h"
+#include "run/likeness.h"
+#include "run/recording.h"
+#include "run/scales.h"
 
 #define NAMES_LISTED 12
 

@@ -8,7 +8,7 @@
 #include "trace/blame.h"
 #include "trace/census.h"
 #include "trace/perfetto.h"
-#include "x86/layout.h"
+#include "target/x86/layout.h"
 
 /* A small space is measured several times over, since resolution is judged across subjects. */
 #define FEWEST_SUBJECTS 16

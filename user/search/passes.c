@@ -6,8 +6,8 @@
 #include <xxhash.h>
 
 #include "base/progress.h"
-#include "compile/elf.h"
-#include "compile/llvm.h"
+#include "object/elf.h"
+#include "toolchain/llvm.h"
 #include "search/passes_catalogue.h"
 
 /* The rest is for choosing among the finalists, and for shortening the winner. */

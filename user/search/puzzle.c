@@ -3,7 +3,7 @@
 #include "search/puzzle.h"
 
 #include "sched/flow.h"
-#include "x86/latency.h"
+#include "target/x86/latency.h"
 
 #define NONE UINT32_MAX
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From keys to the nearest order that the graph, the flags and the number of registers allow. */
 #include "search/puzzle.h"
-#include "x86/registers.h"
+#include "target/x86/registers.h"
 
 struct ordering {
 	const struct puzzle *puzzle;

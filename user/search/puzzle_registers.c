@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding registers for an order: colouring intervals, some of which have their colour already. */
 #include "search/puzzle.h"
-#include "x86/encode.h"
+#include "target/x86/encode.h"
 
 struct interval {
 	u32 first, last; /* gaps */

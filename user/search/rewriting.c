@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/process.h"
-#include "x86/layout.h"
-#include "x86/peephole.h"
+#include "target/x86/layout.h"
+#include "target/x86/peephole.h"
 
 /* New instructions must earn their place: a gain within the noise keeps the old ones. */
 #define WORTHWHILE 0.997

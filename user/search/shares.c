@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "x86/decode.h"
-#include "x86/layout.h"
+#include "target/x86/decode.h"
+#include "target/x86/layout.h"
 
 #define PROBE_REPEATS 5
 /* A delay below this share of the kernel's time cannot be told from noise. */

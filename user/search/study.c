@@ -3,13 +3,13 @@
 
 #include <stdio.h>
 
-#include "measure/calibration_record.h"
+#include "exec/calibration_record.h"
 #include "sched/pipeline.h"
 #include "search/race.h"
 #include "search/variation.h"
-#include "store/likeness.h"
-#include "x86/layout.h"
-#include "x86/text.h"
+#include "run/likeness.h"
+#include "target/x86/layout.h"
+#include "target/x86/text.h"
 
 /* Compilers align functions to this, so a linker can give an object any multiple of it. */
 #define FUNCTION_ALIGNMENT 16

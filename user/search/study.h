@@ -3,9 +3,9 @@
 #ifndef ORDO_SEARCH_STUDY_H
 #define ORDO_SEARCH_STUDY_H
 
-#include "measure/harness.h"
+#include "exec/harness.h"
 #include "sched/space.h"
-#include "store/recording.h"
+#include "run/recording.h"
 
 #define MOST_PLACEMENTS 5
 

@@ -4,8 +4,8 @@
 #include "sched/equivalence.h"
 #include "sched/flow.h"
 #include "sched/pipeline.h"
-#include "x86/encode.h"
-#include "x86/peephole.h"
+#include "target/x86/encode.h"
+#include "target/x86/peephole.h"
 
 /* Each makes another copy of the loop, and all must fit the slot. */
 #define MOST_PIPELININGS 2

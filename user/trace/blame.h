@@ -3,7 +3,7 @@
 #ifndef ORDO_TRACE_BLAME_H
 #define ORDO_TRACE_BLAME_H
 
-#include "measure/harness.h"
+#include "exec/harness.h"
 #include "trace/tracer.h"
 
 struct culprit {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/sample.h"
+#include "timing/sample.h"
 
 static const struct {
 	const char *name;

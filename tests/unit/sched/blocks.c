@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "tests/unit/unit.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
-#include "x86/relocation.h"
-#include "x86/text.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
+#include "target/x86/relocation.h"
+#include "target/x86/text.h"
 
 /* Offsets in the memory. */
 #define VARIABLES 384

@@ -4,7 +4,7 @@
 #define ORDO_TESTS_UNIT_SCHED_BLOCKS_H
 
 #include "sched/space.h"
-#include "tests/unit/x86/native.h"
+#include "tests/unit/target/native.h"
 
 /*
  * A block may use the 128 bytes of each of the variables a, b, hidden and apart, the red zone,

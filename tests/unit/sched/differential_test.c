@@ -5,7 +5,7 @@
 #include "sched/equivalence.h"
 #include "tests/unit/sched/blocks.h"
 #include "tests/unit/unit.h"
-#include "x86/encode.h"
+#include "target/x86/encode.h"
 
 #define BLOCKS_PER_UNIT 100
 #define STATES 4

@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "sched/equivalence.h"
 #include "search/moves.h"
 #include "tests/unit/search/runnable.h"

@@ -2,12 +2,12 @@
 /* Peephole rules and the search's moves on random blocks, judged by executing them. */
 #include <stdio.h>
 
-#include "compile/compile.h"
+#include "toolchain/compile.h"
 #include "sched/equivalence.h"
 #include "search/moves.h"
 #include "tests/unit/search/runnable.h"
 #include "tests/unit/unit.h"
-#include "x86/peephole.h"
+#include "target/x86/peephole.h"
 
 #define FUNCTIONS 400
 #define STATES 24

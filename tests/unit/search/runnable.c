@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "tests/unit/unit.h"
-#include "x86/layout.h"
-#include "x86/lift.h"
+#include "target/x86/layout.h"
+#include "target/x86/lift.h"
 
 #define SLOT_BYTES 65536
 

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/function.h"
+
+void block_copy(struct block *to, const struct block *from)
+{
+	*to = *from;
+	vec_copy(&to->insns, &from->insns);
+	vec_copy(&to->successors, &from->successors);
+}
+
+void block_permute(struct block *block, const u16 *order)
+{
+	struct insn *before = xmemdup(block->insns.at, block->insns.count * sizeof(*before));
+
+	for (size_t i = 0; i < block->insns.count; i++)
+		block->insns.at[i] = before[order[i]];
+	free(before);
+}
+
+void block_free(struct block *block)
+{
+	vec_free(&block->insns);
+	vec_free(&block->successors);
+}
+
+s64 function_block_at(const struct function *function, s64 offset)
+{
+	size_t low = 0, high = function->blocks.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (function->blocks.at[middle].origin < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < function->blocks.count && function->blocks.at[low].origin == offset ? (s64)low
+											 : -1;
+}
+
+static const char *label_at(const struct object *object, struct place place)
+{
+	const struct section *labels = object_find_section(object, LABEL_SECTION);
+
+	vec_for_each(symbol, &object->symbols)
+		if (symbol->section == place.section && (s64)symbol->value == place.offset &&
+		    *symbol->name)
+			return symbol->name;
+	for (size_t i = 0; labels && i < labels->relocations.count; i++) {
+		const struct relocation *entry = &labels->relocations.at[i];
+		struct place target = object_place(object, entry->symbol, entry->addend);
+
+		if (target.section == place.section && target.offset == place.offset &&
+		    entry->offset + sizeof(u64) < labels->bytes.size)
+			return buffer_text(&labels->bytes) + entry->offset + sizeof(u64);
+	}
+	return NULL;
+}
+
+char *function_block_label(const struct function *function, u32 block)
+{
+	u32 origin = function->blocks.at[block].origin;
+	struct place place = { function->section, (s64)(function->start + origin) };
+	const char *label = origin ? label_at(function->object, place) : function->name;
+
+	return label ? xstrdup(label) : xasprintf("%s+%#x", function->name, origin);
+}
+
+struct function *function_clone(const struct function *function)
+{
+	struct function *clone = xmemdup(function, sizeof(*function));
+
+	vec_copy(&clone->inbound, &function->inbound);
+	vec_copy(&clone->blocks, &function->blocks);
+	for (size_t i = 0; i < function->blocks.count; i++)
+		block_copy(&clone->blocks.at[i], &function->blocks.at[i]);
+	return clone;
+}
+
+void function_free(struct function *function)
+{
+	if (!function)
+		return;
+	vec_for_each(block, &function->blocks)
+		block_free(block);
+	vec_free(&function->blocks);
+	vec_free(&function->inbound);
+	free(function);
+}
+
+void code_free(struct code *code)
+{
+	buffer_free(&code->bytes);
+	vec_free(&code->relocations);
+	vec_free(&code->blocks);
+	vec_free(&code->rules);
+}

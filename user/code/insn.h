@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One machine instruction with its effects, in terms that name no instruction set. */
+#ifndef ORDO_CODE_INSN_H
+#define ORDO_CODE_INSN_H
+
+#include "base/base.h"
+
+#define INSN_MAX_LENGTH 15
+#define INSN_MAX_USES 16
+#define INSN_MAX_FIXUPS 2
+
+/* Registers are numbered below REG_LIMIT. A set has a bit for each, and for each flag above. */
+typedef u64 regset;
+#define REG_LIMIT 56
+#define REG_NONE 0xff
+#define ALL_REGISTERS (BIT(REG_LIMIT) - 1)
+#define ALL_FLAGS (UINT64_C(0x3f) << REG_LIMIT)
+
+enum use_role {
+	USE_READ = 1,
+	USE_WRITE = 2,
+	USE_MERGE = 4,	 /* a write that may leave some or all of the old value */
+	USE_FIXED = 8,	 /* no other register can stand here */
+	USE_ADDRESS = 16 /* read only to form a memory address */
+};
+
+/* A register operand, hidden or not. */
+struct use {
+	u8 reg, role;
+};
+
+/* A field that a relocation or a block's position fills. It is zero in the instruction's bytes. */
+struct fixup {
+	u8 offset, size;
+	bool is_immediate; /* as opposed to a displacement */
+	bool to_block;	   /* `target` is a block of the function, not a symbol */
+	u32 type;	   /* of the relocation, which is made up if the input needed none */
+	u32 target;
+	s64 addend;
+};
+
+/* base + index * scale + offset + the address or GOT entry of a symbol. */
+struct address {
+	u8 base, index, scale;
+	u8 segment;	/* nonzero if a segment base is added */
+	bool is_vague;	/* the bytes accessed are not simply those from here on */
+	bool is_in_got; /* it is the place of the symbol's GOT entry */
+	u32 symbol;
+	s64 offset;
+};
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_CALL,
+	FLOW_BRANCH, /* from here on, an instruction ends its block */
+	FLOW_JUMP,
+	FLOW_INDIRECT,
+	FLOW_RETURN,
+	FLOW_TRAP,
+};
+
+struct insn {
+	u8 bytes[INSN_MAX_LENGTH], length;
+	u8 use_count, fixup_count;
+	struct use uses[INSN_MAX_USES];
+	struct fixup fixups[INSN_MAX_FIXUPS];
+
+	/* Registers and flags. `merges` is the part of `writes` whose old value may survive. */
+	regset reads, writes, merges;
+	/* Equal for instructions that differ only in registers, fixups and encoding. */
+	u64 operation;
+	enum flow flow;
+	const char *barrier; /* why nothing may cross it, or NULL */
+	bool is_opaque;	     /* it may also change any register and any memory */
+	bool is_padding;
+	bool is_commutative; /* its first two uses may trade places, the result going along */
+
+	bool loads, stores;
+	bool is_sum; /* it accesses no memory, and its first use becomes `address` */
+	u16 access_size;
+	struct address address;
+	/* Masks of what the access points into, and of what that may overlap: sched/origins.h. */
+	u64 origins, reach;
+
+	u32 origin;		    /* its offset in the input function */
+	u32 first_rule, rule_count; /* the unwind rules that take effect after it */
+};
+
+static inline bool insn_ends_block(const struct insn *insn)
+{
+	return insn->flow >= FLOW_BRANCH;
+}
+
+static inline bool insn_accesses_memory(const struct insn *insn)
+{
+	return insn->loads || insn->stores;
+}
+
+static inline regset insn_live_before(const struct insn *insn, regset live_after)
+{
+	return (live_after & ~(insn->writes & ~insn->merges)) | insn->reads;
+}
+
+/* The block that a direct branch leads to, or -1. */
+static inline s64 insn_target_block(const struct insn *insn)
+{
+	return insn->fixup_count && insn->fixups[0].to_block ? (s64)insn->fixups[0].target : -1;
+}
+
+#endif

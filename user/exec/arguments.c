@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "exec/arguments.h"
+
+#include <math.h>
+
+#include "base/random.h"
+#include "base/words.h"
+
+#define DEFAULT_ALIGNMENT 64
+#define LARGEST_ALIGNMENT (UINT64_C(2) << 20)
+
+static const struct {
+	const char *prefix;
+	enum argument_kind kind;
+	u64 element_size;
+} buffer_kinds[] = {
+	{ "buf:", ARGUMENT_RANDOM, 1 },	 { "f32:", ARGUMENT_FLOATS, 4 },
+	{ "f64:", ARGUMENT_DOUBLES, 8 }, { "zero:", ARGUMENT_ZEROS, 1 },
+	{ "file:", ARGUMENT_FILE, 1 },
+};
+
+static int attach_file(const char *path, struct program *program, struct argument *argument)
+{
+	int err = 0;
+
+	while (argument->file < program->files.count &&
+	       !equals(program->files.at[argument->file].name, path))
+		argument->file++;
+	if (argument->file == program->files.count) {
+		vec_add(&program->files)->name = xstrdup(path);
+		err = buffer_read_file(&vec_last(&program->files)->contents, path,
+				       ARGUMENT_MAX_BYTES);
+	}
+	argument->size = program->files.at[argument->file].contents.size;
+	return err;
+}
+
+static int parse_buffer(const char *item, size_t kind, struct program *program,
+			struct argument *argument)
+{
+	char *value = xstrdup(item + strlen(buffer_kinds[kind].prefix)), *at = strrchr(value, '@');
+	u64 count;
+	int err = 0;
+
+	argument->kind = buffer_kinds[kind].kind;
+	if (at && parse_unsigned(at + 1, &argument->alignment))
+		*at = 0;
+	else
+		argument->alignment = DEFAULT_ALIGNMENT;
+	if (__builtin_popcountll(argument->alignment) != 1 ||
+	    argument->alignment > LARGEST_ALIGNMENT)
+		err = fail(EDOM, "--args: the alignment in '%s' must be a power of two up to 2 MiB",
+			   item);
+	else if (argument->kind == ARGUMENT_FILE)
+		err = attach_file(value, program, argument);
+	else if (!parse_unsigned(value, &count) || !count ||
+		 count > ARGUMENT_MAX_BYTES / buffer_kinds[kind].element_size)
+		err = fail(EDOM, "--args: '%s' needs a count from 1 up to %d MiB, as in %s256",
+			   item, (int)(ARGUMENT_MAX_BYTES >> 20), buffer_kinds[kind].prefix);
+	else
+		argument->size = count * buffer_kinds[kind].element_size;
+	free(value);
+	return err;
+}
+
+/* `wanted` is the parameter's kind, or 0. Without it, 0.5 is a double and 0.5f a float. */
+static int parse_scalar(const char *item, char wanted, struct argument *argument)
+{
+	bool is_real = wanted == PARAMETER_FLOAT || wanted == PARAMETER_DOUBLE;
+	double real;
+	char *end;
+
+	if (!is_real && parse_unsigned(item + (*item == '-'), &argument->bits)) {
+		argument->bits = *item == '-' ? -argument->bits : argument->bits;
+		return 0;
+	}
+	real = strtod(item, &end);
+	if (end == item || (*end && !equals(end, "f")) || (!is_real && !strpbrk(item, ".eEnN")))
+		return fail(EDOM,
+			    "--args: cannot read '%s'; give a number of up to 64 bits, buf:BYTES, "
+			    "zero:BYTES, f32:COUNT, f64:COUNT or file:PATH",
+			    item);
+	argument->kind = ARGUMENT_REAL;
+	if (wanted == PARAMETER_FLOAT || (!wanted && *end))
+		memcpy(&argument->bits, &(float){ (float)real }, sizeof(float));
+	else
+		memcpy(&argument->bits, &real, sizeof(real));
+	return 0;
+}
+
+static int parse_item(const char *item, char wanted, struct program *program,
+		      struct argument *argument)
+{
+	bool wants_real = wanted == PARAMETER_FLOAT || wanted == PARAMETER_DOUBLE;
+	size_t kind = 0;
+	int err;
+
+	while (kind < ARRAY_SIZE(buffer_kinds) && !starts_with(item, buffer_kinds[kind].prefix))
+		kind++;
+	err = kind < ARRAY_SIZE(buffer_kinds) ? parse_buffer(item, kind, program, argument)
+					      : parse_scalar(item, wanted, argument);
+	if (!err && wanted && wants_real != (argument->kind == ARGUMENT_REAL))
+		return fail(EDOM, "--args: '%s' stands where the function takes %s", item,
+			    wants_real ? "a floating-point number" : "an integer or a pointer");
+	return err;
+}
+
+int arguments_parse(const char *text, const char *entry, const struct signature *signature,
+		    struct program *program, struct arguments *arguments)
+{
+	size_t plain = strcspn(signature->parameters, "mv");
+	bool is_complete = signature->known && !signature->parameters[plain];
+	struct words items = { 0 };
+	int err = 0;
+
+	if (text && *text)
+		words_split(&items, text, ',');
+	if (items.count > ARGUMENTS_MAX)
+		err = fail(EDOM, "--args gives %zu arguments, and the limit is %d", items.count,
+			   ARGUMENTS_MAX);
+	else if (items.count < plain || (is_complete && items.count > plain))
+		err = fail(EINVAL,
+			   "'%s' takes %zu argument%s, but --args gives %zu; describe each, as in "
+			   "--args 'buf:4096,1024'",
+			   entry, plain, plain == 1 ? "" : "s", items.count);
+	for (size_t i = 0; i < items.count && !err; i++)
+		err = parse_item(items.at[i] + strspn(items.at[i], " "),
+				 i < plain ? signature->parameters[i] : '\0', program,
+				 vec_add(&arguments->list));
+	words_free(&items);
+	return err;
+}
+
+static double random_normal(struct random *random)
+{
+	double radius = sqrt(-2 * log(1 - random_fraction(random)));
+
+	return radius * cos(2 * M_PI * random_fraction(random));
+}
+
+static void fill(const struct argument *argument, struct random *random, u8 *bytes)
+{
+	size_t step = argument->kind == ARGUMENT_FLOATS ? sizeof(float) : sizeof(double);
+
+	for (u64 at = 0; at < argument->size; at += step) {
+		if (argument->kind == ARGUMENT_FLOATS)
+			memcpy(bytes + at, &(float){ (float)random_normal(random) }, step);
+		else if (argument->kind == ARGUMENT_DOUBLES)
+			memcpy(bytes + at, &(double){ random_normal(random) }, step);
+		else
+			store_integer(bytes + at, MIN(step, argument->size - at),
+				      random_next(random));
+	}
+}
+
+struct object *arguments_make_object(const struct arguments *arguments,
+				     const struct program *program, u64 seed)
+{
+	struct object *object = xcalloc(1, sizeof(*object));
+	struct random random = { scramble(seed) };
+
+	object->name = xstrdup("--args");
+	object_add_section(object, "", SHT_NULL, 0);
+	for (size_t i = 0; i < arguments->list.count; i++) {
+		const struct argument *argument = &arguments->list.at[i];
+		struct section *section;
+
+		if (argument->kind < ARGUMENT_RANDOM)
+			continue;
+		*vec_add(&object->symbols) = (struct symbol){ xasprintf("ordo.argument.%zu", i),
+							      0,
+							      argument->size,
+							      object->sections.count,
+							      STT_OBJECT,
+							      STB_GLOBAL };
+		object_add_section(object, ".data", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE);
+		section = vec_last(&object->sections);
+		section->size = argument->size;
+		section->alignment = argument->alignment;
+		if (argument->kind == ARGUMENT_FILE)
+			section->bytes = buffer_clone(&program->files.at[argument->file].contents);
+		else if (argument->kind != ARGUMENT_ZEROS)
+			fill(argument, &random, buffer_extend(&section->bytes, argument->size));
+	}
+	return object;
+}

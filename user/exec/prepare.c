@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "exec/prepare.h"
+
+#include <stdio.h>
+
+#include "exec/imports.h"
+#include "exec/sandbox.h"
+
+/* What the timed code itself can still allocate. */
+#define SPARE_HEAP_BYTES ((u64)16 << 20)
+
+struct preparation {
+	const struct linked *linked;
+	const struct prepare_options *options;
+};
+
+static void serve(struct sandbox *sandbox, void *context)
+{
+	const struct preparation *preparation = context;
+	const struct linked *linked = preparation->linked;
+	struct heap_header *heap = image_pointer(HEAP_ADDRESS);
+	u64 heap_size = 0;
+
+	if (linked->uses_heap)
+		*heap = (struct heap_header){ sizeof(*heap), HEAP_MAX_BYTES - SPARE_HEAP_BYTES };
+	if (preparation->options->random_seed) {
+		srand(preparation->options->random_seed);
+		srand48(preparation->options->random_seed);
+	}
+	vec_for_each(constructor, &linked->constructors)
+		sandbox_call(sandbox, *constructor);
+	if (preparation->options->function)
+		sandbox_call(sandbox, preparation->options->function);
+	fflush(stdout);
+	if (linked->uses_heap) {
+		heap_size =
+			align_up(MIN(heap->used, HEAP_MAX_BYTES - SPARE_HEAP_BYTES), IMAGE_PAGE);
+		heap->limit = heap_size + SPARE_HEAP_BYTES;
+	}
+	sandbox_write(sandbox, &heap_size, sizeof(heap_size));
+	vec_for_each(segment, &linked->image.segments)
+		if (segment->access == ACCESS_DATA)
+			sandbox_write(sandbox, image_pointer(segment->address),
+				      segment->address == HEAP_ADDRESS ? heap_size : segment->size);
+}
+
+static int take_snapshot(struct sandbox *sandbox, struct linked *linked, struct fault *fault)
+{
+	struct image *image = &linked->image;
+	u64 heap_size;
+	int err = sandbox_receive(sandbox, &heap_size, sizeof(heap_size), fault);
+
+	if (!err && linked->uses_heap) {
+		vec_last(&image->segments)->size = heap_size;
+		vec_last(&image->segments)->bytes = xcalloc(heap_size, 1);
+	}
+	vec_for_each(segment, &image->segments)
+		if (!err && segment->access == ACCESS_DATA)
+			err = sandbox_receive(sandbox, segment->bytes, segment->size, fault);
+	if (!err && linked->uses_heap)
+		*vec_add(&image->segments) =
+			(struct segment){ HEAP_ADDRESS + heap_size, SPARE_HEAP_BYTES, ACCESS_DATA };
+	return err;
+}
+
+int prepare_image(struct linked *linked, const struct prepare_options *options, struct fault *fault)
+{
+	struct preparation preparation = { linked, options };
+	struct sandbox sandbox;
+	int err;
+
+	if (linked->uses_heap)
+		*vec_add(&linked->image.segments) =
+			(struct segment){ HEAP_ADDRESS, HEAP_MAX_BYTES, ACCESS_DATA };
+	err = sandbox_start(&sandbox, &linked->image,
+			    &(struct sandbox_options){ -1, options->timeout, options->shows_output,
+						       serve, .context = &preparation });
+	if (err)
+		err = fail(EIO, "cannot start a process for the kernel: %s", strerror(-err));
+	err = err ?: take_snapshot(&sandbox, linked, fault);
+	sandbox_stop(&sandbox);
+	return err;
+}

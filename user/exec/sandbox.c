@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "exec/sandbox.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "base/process.h"
+
+#define SIGNAL_STACK_BYTES (256 << 10)
+#define POLL_MILLISECONDS 100
+#define PAGE_FAULT_VECTOR 14
+#define WRITE_ACCESS 2
+#define FETCH_ACCESS 16
+
+/* libc needs the real thread pointer, so the image's thread-local data lives here during a call. */
+static __thread u8 thread_data[THREAD_DATA_MAX_BYTES] __attribute__((aligned(64)));
+
+/* Set in the child only, for its signal handler. */
+static struct sandbox_status *own_status;
+static struct sandbox_options own_options;
+
+s64 sandbox_thread_data_offset(void)
+{
+	return thread_data - (u8 *)__builtin_thread_pointer();
+}
+
+static const char *describe_signal(int number, const siginfo_t *info, const mcontext_t *machine)
+{
+	greg_t access = machine->gregs[REG_ERR];
+
+	if (number == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT_VECTOR)
+		return access & FETCH_ACCESS   ? "page fault on instruction fetch"
+		       : access & WRITE_ACCESS ? "page fault on write"
+					       : "page fault on read";
+	switch (number) {
+	case SIGSEGV:
+		return "general protection fault";
+	case SIGILL:
+		return "invalid opcode";
+	case SIGFPE:
+		return info->si_code == FPE_INTDIV ? "divide error" : "floating-point exception";
+	case SIGTRAP:
+		return "breakpoint";
+	case SIGABRT:
+		return "abort";
+	default:
+		return "bus error";
+	}
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+	struct fault *fault = &own_status->fault;
+
+	fault->address = (uintptr_t)info->si_addr;
+	fault->has_address = number == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT_VECTOR;
+	if (fault->has_address && own_options.on_page_fault &&
+	    own_options.on_page_fault(fault->address, own_options.context))
+		return;
+	fault->class = number == SIGALRM ? FAULT_TIMEOUT : FAULT_EXCEPTION;
+	fault->instruction = machine->gregs[REG_RIP];
+	snprintf(fault->kind, sizeof(fault->kind), "%s", describe_signal(number, info, machine));
+	own_status->has_fault = true;
+	_exit(EXIT_FAILURE);
+}
+
+static void catch_faults(void)
+{
+	static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGALRM };
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
+
+	sigaltstack(&(stack_t){ .ss_sp = xcalloc(SIGNAL_STACK_BYTES, 1),
+				.ss_size = SIGNAL_STACK_BYTES },
+		    NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &action, NULL);
+}
+
+/* Code and constants stay writable, since patches change them between jobs. */
+static int map_image(const struct image *image)
+{
+	vec_for_each(segment, &image->segments) {
+		void *start = image_pointer(segment->address);
+		int access =
+			PROT_READ | PROT_WRITE | (segment->access == ACCESS_CODE ? PROT_EXEC : 0);
+
+		if (segment->size &&
+		    mmap(start, segment->size, access,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_NORESERVE, -1,
+			 0) != start)
+			return -errno;
+		if (segment->bytes)
+			memcpy(start, segment->bytes, segment->size);
+	}
+	return 0;
+}
+
+static void run_child(struct sandbox *sandbox, const struct sandbox_options *options)
+{
+	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC), err = map_image(sandbox->image);
+	cpu_set_t cores;
+
+	own_status = sandbox->status;
+	own_options = *options;
+	CPU_ZERO(&cores);
+	if (options->core >= 0) {
+		CPU_SET(options->core, &cores);
+		if (!err && sched_setaffinity(0, sizeof(cores), &cores))
+			err = -errno;
+	}
+	dup2(nowhere, STDIN_FILENO);
+	if (!options->shows_output)
+		dup2(nowhere, STDERR_FILENO);
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	catch_faults();
+	sandbox_write(sandbox, &err, sizeof(err));
+	if (!err)
+		options->serve(sandbox, options->context);
+	_exit(EXIT_SUCCESS);
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct image *image,
+		  const struct sandbox_options *options)
+{
+	void *shared = mmap(NULL, sizeof(*sandbox->status), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct fault fault;
+	int ends[2], err;
+
+	*sandbox = (struct sandbox){ -1, -1, options->timeout, .image = image };
+	if (shared == MAP_FAILED)
+		return -errno;
+	sandbox->status = shared;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -errno;
+	sandbox->child = process_fork();
+	err = sandbox->child < 0 ? -errno : 0;
+	sandbox->channel = ends[sandbox->child == 0];
+	close(ends[sandbox->child != 0]);
+	if (sandbox->child == 0)
+		run_child(sandbox, options);
+	if (!err && sandbox_receive(sandbox, &err, sizeof(err), &fault))
+		return -ENOMEM;
+	return err;
+}
+
+void sandbox_stop(struct sandbox *sandbox)
+{
+	if (sandbox->child > 0) {
+		kill(sandbox->child, SIGKILL);
+		process_wait(sandbox->child);
+	}
+	if (sandbox->channel >= 0)
+		close(sandbox->channel);
+	if (sandbox->status)
+		munmap(sandbox->status, sizeof(*sandbox->status));
+	*sandbox = (struct sandbox){ -1, -1 };
+}
+
+void sandbox_send(struct sandbox *sandbox, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t sent =
+			send(sandbox->channel, (const u8 *)bytes + done, size - done, MSG_NOSIGNAL);
+
+		if (sent < 0 && errno != EINTR)
+			return;
+		done += MAX(sent, 0);
+	}
+}
+
+static int explain_death(struct sandbox *sandbox, bool timed_out, struct fault *fault)
+{
+	int status = sandbox->child > 0 ? process_wait(sandbox->child) : 0;
+
+	sandbox->child = -1;
+	*fault = (struct fault){ .class = FAULT_EXIT, .address = WEXITSTATUS(status) };
+	if (sandbox->status->has_fault) {
+		*fault = sandbox->status->fault;
+	} else if (WIFSIGNALED(status)) {
+		fault->class = timed_out ? FAULT_TIMEOUT : FAULT_EXCEPTION;
+		snprintf(fault->kind, sizeof(fault->kind), "signal %d", WTERMSIG(status));
+	}
+	fault->limit = sandbox->timeout;
+	return -EFAULT;
+}
+
+int sandbox_receive(struct sandbox *sandbox, void *bytes, size_t size, struct fault *fault)
+{
+	struct pollfd channel = { sandbox->channel, POLLIN };
+	u64 calls = sandbox->status->calls, idle_polls = 0;
+	bool timed_out = false;
+
+	for (size_t done = 0; done < size;) {
+		int ready = poll(&channel, 1, POLL_MILLISECONDS);
+		ssize_t got = ready > 0 ? read(channel.fd, (u8 *)bytes + done, size - done) : 0;
+
+		if (ready > 0 && got <= 0)
+			return explain_death(sandbox, timed_out, fault);
+		done += got;
+		/* Counting polls, not seconds, so that a suspended run does not time out. */
+		idle_polls =
+			got || calls != sandbox->status->calls || !calls ? 0 : idle_polls + !ready;
+		calls = sandbox->status->calls;
+		if (!ready && (double)idle_polls * POLL_MILLISECONDS > 1000 * sandbox->timeout) {
+			/* The first signal asks where it is. */
+			kill(sandbox->child, timed_out ? SIGKILL : SIGALRM);
+			timed_out = true;
+		}
+	}
+	return 0;
+}
+
+void sandbox_read(struct sandbox *sandbox, void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = read(sandbox->channel, (u8 *)bytes + done, size - done);
+
+		if (got == 0 || (got < 0 && errno != EINTR))
+			_exit(EXIT_SUCCESS);
+		done += MAX(got, 0);
+	}
+}
+
+void sandbox_write(struct sandbox *sandbox, const void *bytes, size_t size)
+{
+	if (write_fully(sandbox->channel, bytes, size))
+		_exit(EXIT_SUCCESS);
+}
+
+/* Saves what it needs on the new stack, so that code which ruins rbx is still only wrong. */
+void call_on_stack(u64 function, u64 stack_top);
+__asm__(".pushsection .text\n"
+	"call_on_stack:\n"
+	"	push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
+	"	mov %rsp, 512(%rsi)\n"
+	"	mov %rsi, %rsp\n"
+	"	call *%rdi\n"
+	"	mov 512(%rsp), %rsp\n"
+	"	pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
+	"	ret\n"
+	".popsection");
+
+void sandbox_call(struct sandbox *sandbox, u64 function)
+{
+	const struct image *image = sandbox->image;
+	u8 *stored = image_pointer(image->thread_data);
+
+	sandbox->status->calls++;
+	memcpy(thread_data, stored, image->thread_data_size);
+	__builtin_ia32_ldmxcsr(0x1f80);
+	call_on_stack(function, image->stack_top);
+	if (memcmp(stored, thread_data, image->thread_data_size) != 0)
+		memcpy(stored, thread_data, image->thread_data_size);
+}

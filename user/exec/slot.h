@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where variants of the function run. All of them use the one slot, and everything that led to
+ * the function is patched to lead there, as it will in an emitted object.
+ */
+#ifndef ORDO_EXEC_SLOT_H
+#define ORDO_EXEC_SLOT_H
+
+#include "exec/backend.h"
+#include "exec/link.h"
+#include "code/function.h"
+
+/* The function laid out, and the bytes between the start of a cache line and its entry. */
+struct variant {
+	const struct code *code;
+	u32 lead;
+};
+
+/* A relocated field outside the function that leads into it. */
+struct site {
+	struct relocation relocation; /* its addend is the bias from the target */
+	u64 section_address;
+	u32 block;
+	bool is_entry;
+};
+
+struct slot {
+	struct linked *linked;
+	const struct linked_object *owner;
+	const struct function *function;
+	u64 home; /* the function's own address */
+	VEC(struct site) sites;
+	struct buffer rendered;
+	struct batch *undo; /* if set, gets what each patch overwrites */
+};
+
+/* The room that any variant of the function fits. */
+u64 slot_size_for(const struct function *function);
+void slot_init(struct slot *slot, struct linked *linked, const struct function *function);
+void slot_free(struct slot *slot);
+
+/* Adds the patches that install a variant, and makes the same changes to the image. */
+void slot_install(struct slot *slot, struct variant variant, struct batch *batch);
+/* Adds one patch to the batch, for the job that is added next. */
+void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t size);
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+#endif

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/dwarf.h"
+#include "object/eh_frame.h"
+
+/* A position in a section. Reading beyond `end` gives zeros and sets `failed`. */
+struct cursor {
+	const struct object *object;
+	const struct section *section;
+	u64 at, end;
+	bool failed;
+};
+
+/* What frames share through a common information entry. */
+struct common_entry {
+	bool has_data, is_signal;
+	u8 code_encoding, table_encoding;
+	struct frame_pointer personality;
+	struct cursor rules;
+};
+
+static const u8 *take(struct cursor *cursor, u64 size)
+{
+	if (cursor->failed || cursor->at > cursor->end || size > cursor->end - cursor->at) {
+		cursor->failed = true;
+		return NULL;
+	}
+	cursor->at += size;
+	return (const u8 *)buffer_text(&cursor->section->bytes) + cursor->at - size;
+}
+
+static u64 take_integer(struct cursor *cursor, size_t size)
+{
+	const u8 *bytes = take(cursor, size);
+
+	return bytes ? load_unsigned(bytes, size) : 0;
+}
+
+/* All that these tables count fits 35 bits. */
+static s64 take_leb(struct cursor *cursor, bool is_signed)
+{
+	u64 value = 0;
+
+	for (int shift = 0; shift < 35; shift += 7) {
+		u64 byte = take_integer(cursor, 1);
+
+		value |= (byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return (s64)(is_signed && (byte & 0x40) ? value - BIT(shift + 7) : value);
+	}
+	cursor->failed = true;
+	return 0;
+}
+
+static struct frame_pointer take_pointer(struct cursor *cursor, u8 encoding)
+{
+	const struct relocation *relocation = section_relocation_at(cursor->section, cursor->at);
+	u64 address = encoding & DW_EH_PE_pcrel ? cursor->section->address + cursor->at : 0;
+	const u8 *bytes = take(cursor, dwarf_pointer_size(encoding));
+	struct place place;
+
+	if (relocation)
+		return (struct frame_pointer){ encoding, relocation->symbol, relocation->addend };
+	if (!bytes || !cursor->object->is_linked)
+		return (struct frame_pointer){ 0 };
+	address += load_signed(bytes, dwarf_pointer_size(encoding));
+	place = object_place_of_address(cursor->object, address);
+	return (struct frame_pointer){ encoding, cursor->object->sections.at[place.section].symbol,
+				       place.offset };
+}
+
+static void take_expression(struct cursor *cursor, struct frame *frame)
+{
+	u64 size = take_leb(cursor, false);
+	const u8 *bytes = take(cursor, size);
+
+	/* Taking an operand for a register only errs on the safe side. */
+	for (u64 i = 0; bytes && i < size; i++)
+		if ((bytes[i] & 0xf0) == DW_OP_breg0)
+			frame->raw_registers |= BIT(bytes[i] - DW_OP_breg0);
+}
+
+/* Steps over a rule that is kept as bytes. */
+static void take_raw_rule(struct cursor *cursor, struct frame *frame, u8 opcode)
+{
+	if (opcode != DW_CFA_def_cfa_expression)
+		take_leb(cursor, false);
+	switch (opcode) {
+	case DW_CFA_undefined:
+	case DW_CFA_same_value:
+	case DW_CFA_restore_extended:
+	case DW_CFA_GNU_args_size:
+		break;
+	case DW_CFA_register:
+		frame->raw_registers |= BIT(take_leb(cursor, false) % 64);
+		break;
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		take_leb(cursor, false);
+		break;
+	case DW_CFA_def_cfa_expression:
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		take_expression(cursor, frame);
+		break;
+	default:
+		cursor->failed = true;
+	}
+}
+
+static struct cfi take_rule(struct cursor *cursor, struct frame *frame, u8 opcode)
+{
+	u32 reg = opcode & DW_CFA_operand_mask;
+	u64 start = cursor->at - 1;
+	bool scaled = opcode == DW_CFA_offset_extended_sf || opcode == DW_CFA_def_cfa_sf ||
+		      opcode == DW_CFA_def_cfa_offset_sf;
+	s64 scale = scaled ? DWARF_DATA_ALIGNMENT : 1;
+
+	switch (opcode > DW_CFA_operand_mask ? opcode - reg : opcode) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_offset_extended_sf:
+		reg = take_leb(cursor, false);
+		__attribute__((fallthrough));
+	case DW_CFA_offset:
+		return (struct cfi){ .kind = CFI_SAVED,
+				     .reg = reg,
+				     .value = take_leb(cursor, scaled) * DWARF_DATA_ALIGNMENT };
+	case DW_CFA_restore:
+		return (struct cfi){ .kind = CFI_RESTORED, .reg = reg };
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_sf:
+		reg = take_leb(cursor, false);
+		return (struct cfi){ .kind = CFI_CFA,
+				     .reg = reg,
+				     .value = take_leb(cursor, scaled) * scale };
+	case DW_CFA_def_cfa_register:
+		return (struct cfi){ .kind = CFI_CFA_REGISTER, .reg = take_leb(cursor, false) };
+	case DW_CFA_def_cfa_offset:
+	case DW_CFA_def_cfa_offset_sf:
+		return (struct cfi){ .kind = CFI_CFA_OFFSET,
+				     .value = take_leb(cursor, scaled) * scale };
+	case DW_CFA_remember_state:
+		return (struct cfi){ .kind = CFI_REMEMBER };
+	case DW_CFA_restore_state:
+		return (struct cfi){ .kind = CFI_RECALL };
+	default:
+		take_raw_rule(cursor, frame, opcode);
+		buffer_append(&frame->raw, cursor->section->bytes.bytes + start,
+			      cursor->at - start);
+		return (struct cfi){ .kind = CFI_RAW,
+				     .size = cursor->at - start,
+				     .value = (s64)(frame->raw.size - (cursor->at - start)) };
+	}
+}
+
+static void take_rules(struct cursor *cursor, struct frame *frame)
+{
+	u64 offset = 0;
+
+	while (cursor->at < cursor->end && !cursor->failed) {
+		u8 opcode = take_integer(cursor, 1);
+
+		if ((opcode & ~DW_CFA_operand_mask) == DW_CFA_advance_loc) {
+			offset += opcode & DW_CFA_operand_mask;
+		} else if (opcode >= DW_CFA_advance_loc1 && opcode <= DW_CFA_advance_loc4) {
+			offset += take_integer(cursor, 1 << (opcode - DW_CFA_advance_loc1));
+		} else if (opcode != DW_CFA_nop) {
+			vec_push(&frame->rules, take_rule(cursor, frame, opcode));
+			vec_last(&frame->rules)->offset = MIN(offset, frame->size);
+		}
+	}
+}
+
+/* Narrows a cursor to the entry that starts at `at`. */
+static struct cursor open_entry(struct cursor cursor, u64 at)
+{
+	u64 length;
+
+	cursor.at = at;
+	cursor.end = cursor.section->bytes.size;
+	length = take_integer(&cursor, 4);
+	if (cursor.failed || length > cursor.end - cursor.at)
+		cursor.failed = true;
+	else
+		cursor.end = cursor.at + length;
+	return cursor;
+}
+
+static bool read_common_entry(struct cursor cursor, struct common_entry *entry)
+{
+	const char *letters = (const char *)take(&cursor, 5);
+
+	if (!letters)
+		return false;
+	letters += 5;
+	take(&cursor, strlen(letters) + 1);
+	if (take_leb(&cursor, false) != 1 || take_leb(&cursor, true) != DWARF_DATA_ALIGNMENT ||
+	    take_integer(&cursor, 1) != DWARF_RETURN_ADDRESS)
+		return false;
+	*entry = (struct common_entry){ .has_data = *letters == 'z',
+					.table_encoding = DW_EH_PE_omit };
+	for (; *letters; letters++) {
+		if (*letters == 'z')
+			take_leb(&cursor, false);
+		else if (*letters == 'R')
+			entry->code_encoding = take_integer(&cursor, 1);
+		else if (*letters == 'L')
+			entry->table_encoding = take_integer(&cursor, 1);
+		else if (*letters == 'P')
+			entry->personality = take_pointer(&cursor, take_integer(&cursor, 1));
+		else if (*letters == 'S')
+			entry->is_signal = true;
+		else
+			return false;
+	}
+	entry->rules = cursor;
+	return !cursor.failed;
+}
+
+static void take_initial_rules(struct cursor *rules, struct frame *frame)
+{
+	static const u8 usual[] = DWARF_ENTRY_RULES;
+	struct cursor after = *rules;
+	const u8 *bytes = take(&after, sizeof(usual));
+
+	frame->from_scratch = !bytes || memcmp(bytes, usual, sizeof(usual)) != 0;
+	if (!frame->from_scratch)
+		*rules = after;
+	take_rules(rules, frame);
+}
+
+static bool read_frame(struct object *object, struct cursor cursor, u64 common_at)
+{
+	struct frame_pointer code;
+	struct common_entry common;
+	struct frame *frame;
+	struct place place;
+
+	if (!read_common_entry(open_entry(cursor, common_at), &common))
+		return false;
+	code = take_pointer(&cursor, common.code_encoding);
+	place = object_place(object, code.symbol, code.addend);
+	/* The linker leaves the frames of discarded functions behind. */
+	if (!place.section)
+		return !cursor.failed;
+	frame = vec_add(&object->frames);
+	frame->section = place.section;
+	frame->start = place.offset;
+	frame->size = take_integer(&cursor, dwarf_pointer_size(common.code_encoding));
+	frame->is_signal = common.is_signal;
+	frame->personality = common.personality;
+	if (common.has_data && take_leb(&cursor, false) && common.table_encoding != DW_EH_PE_omit)
+		frame->exception_table = take_pointer(&cursor, common.table_encoding);
+	take_initial_rules(&common.rules, frame);
+	take_rules(&cursor, frame);
+	return !cursor.failed && !common.rules.failed &&
+	       frame->start <= object->sections.at[place.section].size &&
+	       frame->size <= object->sections.at[place.section].size - frame->start;
+}
+
+static int read_section(struct object *object, struct section *section)
+{
+	for (u64 at = 0; at + 4 <= section->bytes.size;) {
+		struct cursor entry = open_entry((struct cursor){ object, section }, at);
+		u64 distance = entry.at < entry.end ? take_integer(&entry, 4) : 0;
+
+		if (entry.failed || (distance && !read_frame(object, entry, at + 4 - distance)))
+			return fail(EINVAL,
+				    "%s: cannot read the unwind information at .eh_frame+%#" PRIx64
+				    "; build it with -fno-asynchronous-unwind-tables",
+				    object->name, at);
+		at = entry.end;
+	}
+	section->type = SHT_NULL;
+	vec_free(&section->relocations);
+	return 0;
+}
+
+int eh_frame_read(struct object *object)
+{
+	int err = 0;
+
+	vec_for_each(section, &object->sections)
+		if (!err && section->type != SHT_NULL && equals(section->name, ".eh_frame"))
+			err = read_section(object, section);
+	return err;
+}
+
+static u64 take_table_offset(struct cursor *cursor, u8 encoding)
+{
+	if (encoding == DW_EH_PE_uleb128)
+		return take_leb(cursor, false);
+	cursor->failed |= encoding != DW_EH_PE_udata4;
+	return take_integer(cursor, 4);
+}
+
+bool eh_frame_visit_handlers(const struct object *object, const struct frame *frame,
+			     void (*visit)(void *context, u64 offset, bool is_landing_pad),
+			     void *context)
+{
+	struct place place =
+		object_place(object, frame->exception_table.symbol, frame->exception_table.addend);
+	const struct section *section = &object->sections.at[place.section];
+	struct cursor cursor = { object, section, place.offset, section->bytes.size };
+	u8 encoding;
+	u64 end;
+
+	if (take_integer(&cursor, 1) != DW_EH_PE_omit)
+		return false;
+	if (take_integer(&cursor, 1) != DW_EH_PE_omit)
+		take_leb(&cursor, false);
+	encoding = take_integer(&cursor, 1);
+	end = take_leb(&cursor, false);
+	end += cursor.at;
+	while (cursor.at < end && !cursor.failed) {
+		u64 start = take_table_offset(&cursor, encoding);
+		u64 size = take_table_offset(&cursor, encoding);
+		u64 landing_pad = take_table_offset(&cursor, encoding);
+
+		take_leb(&cursor, false);
+		visit(context, start, false);
+		visit(context, start + size, false);
+		if (landing_pad)
+			visit(context, landing_pad, true);
+	}
+	return !cursor.failed;
+}

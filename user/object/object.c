@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/object.h"
+
+bool section_is_commentary(const struct section *section)
+{
+	return !(section->flags & SHF_ALLOC) &&
+	       (starts_with(section->name, ".debug") || starts_with(section->name, ".zdebug") ||
+		starts_with(section->name, ".ordo.") || starts_with(section->name, ".llvm") ||
+		starts_with(section->name, ".gnu.lto") || starts_with(section->name, ".stab"));
+}
+
+const struct section *object_find_section(const struct object *object, const char *name)
+{
+	vec_for_each(section, &object->sections)
+		if (section->type != SHT_NULL && equals(section->name, name))
+			return section;
+	return NULL;
+}
+
+void object_add_section_symbol(struct object *object, u32 section)
+{
+	object->sections.at[section].symbol = object->symbols.count;
+	*vec_add(&object->symbols) =
+		(struct symbol){ .name = xstrdup(""), .section = section, .type = STT_SECTION };
+}
+
+u32 object_add_section(struct object *object, const char *name, u32 type, u64 flags)
+{
+	u32 index = object->sections.count;
+
+	*vec_add(&object->sections) = (struct section){
+		.name = xstrdup(name), .type = type, .flags = flags, .alignment = 1
+	};
+	object_add_section_symbol(object, index);
+	return index;
+}
+
+struct place object_place(const struct object *object, u32 symbol, s64 addend)
+{
+	const struct symbol *target = &object->symbols.at[symbol];
+
+	if (!symbol_in_section(target))
+		return (struct place){ 0 };
+	return (struct place){ target->section, (s64)(target->value + addend) };
+}
+
+struct place object_place_of_address(const struct object *object, u64 address)
+{
+	vec_for_each(section, &object->sections)
+		if ((section->flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+		    section->type != SHT_NULL && address - section->address < section->size)
+			return (struct place){ section - object->sections.at,
+					       (s64)(address - section->address) };
+	return (struct place){ 0 };
+}
+
+const struct frame *object_frame_at(const struct object *object, struct place place)
+{
+	vec_for_each(frame, &object->frames)
+		if (frame->section == place.section && place.offset - frame->start < frame->size)
+			return frame;
+	return NULL;
+}
+
+size_t section_first_relocation(const struct section *section, u64 offset)
+{
+	size_t low = 0, high = section->relocations.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (section->relocations.at[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct relocation *section_relocation_at(const struct section *section, u64 offset)
+{
+	size_t index = section_first_relocation(section, offset);
+
+	if (index == section->relocations.count || section->relocations.at[index].offset != offset)
+		return NULL;
+	return &section->relocations.at[index];
+}
+
+static int by_offset(const void *a, const void *b)
+{
+	return COMPARE(((const struct relocation *)a)->offset,
+		       ((const struct relocation *)b)->offset);
+}
+
+void section_sort_relocations(struct section *section)
+{
+	vec_sort(&section->relocations, by_offset);
+}
+
+void frame_copy(struct frame *to, const struct frame *from)
+{
+	*to = *from;
+	vec_copy(&to->rules, &from->rules);
+	to->raw = buffer_clone(&from->raw);
+}
+
+void frame_free(struct frame *frame)
+{
+	vec_free(&frame->rules);
+	buffer_free(&frame->raw);
+}
+
+struct object *object_clone(const struct object *object)
+{
+	struct object *clone = xcalloc(1, sizeof(*clone));
+
+	clone->name = xstrdup(object->name);
+	clone->is_linked = object->is_linked;
+	clone->is_fixed = object->is_fixed;
+	vec_for_each(section, &object->sections) {
+		struct section *copy = vec_add(&clone->sections);
+
+		*copy = *section;
+		copy->name = xstrdup(section->name);
+		copy->bytes = buffer_clone(&section->bytes);
+		vec_copy(&copy->relocations, &section->relocations);
+	}
+	vec_copy(&clone->symbols, &object->symbols);
+	vec_for_each(symbol, &clone->symbols)
+		symbol->name = xstrdup(symbol->name);
+	vec_for_each(frame, &object->frames)
+		frame_copy(vec_add(&clone->frames), frame);
+	return clone;
+}
+
+void object_free(struct object *object)
+{
+	if (!object)
+		return;
+	vec_for_each(section, &object->sections) {
+		free(section->name);
+		buffer_free(&section->bytes);
+		vec_free(&section->relocations);
+	}
+	vec_for_each(symbol, &object->symbols)
+		free(symbol->name);
+	vec_for_each(frame, &object->frames)
+		frame_free(frame);
+	vec_free(&object->sections);
+	vec_free(&object->symbols);
+	vec_free(&object->frames);
+	buffer_free(&object->file);
+	free(object->name);
+	free(object);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the IR said of a function, which machine code no longer shows. */
+#ifndef ORDO_OBJECT_SIGNATURE_H
+#define ORDO_OBJECT_SIGNATURE_H
+
+#include "base/base.h"
+
+enum value_type {
+	TYPE_UNKNOWN,
+	TYPE_VOID,
+	TYPE_I8,
+	TYPE_I16,
+	TYPE_I32,
+	TYPE_I64,
+	TYPE_I128,
+	TYPE_F32,
+	TYPE_F64,
+	TYPE_F80,
+	TYPE_VECTOR,
+	TYPE_COUNT,
+};
+
+enum parameter_kind {
+	PARAMETER_INTEGER = 'i',
+	PARAMETER_POINTER = 'p',
+	PARAMETER_RESTRICT = 'r',
+	PARAMETER_FLOAT = 'f',
+	PARAMETER_DOUBLE = 'd',
+	PARAMETER_VECTOR = 'v',
+	PARAMETER_OTHER = 'm', /* in memory, in several registers, or a variable list */
+};
+
+struct signature {
+	bool known; /* else only `ordered_memory` and `returns` may say anything */
+	enum value_type returns;
+	char parameters[32];	/* a parameter_kind each */
+	bool ordered_memory;	/* it has an atomic or volatile access */
+	bool custom_convention; /* it is not called by the platform's rules */
+	bool plain_callees;	/* all that it calls is known to keep the platform's rules */
+	bool in_bounds;		/* no pointer that it computes leaves the object that it began in */
+	bool knows_reserved;	/* the unit's source and flags were seen, so `reserved` is whole */
+	char reserved[128];	/* names of registers that the unit keeps for itself, with commas */
+};
+
+/*
+ * Signatures travel inside the object, in a section that linkers discard. Each line holds, between
+ * tabs: a return type, parameter kinds, the letters o and c for the two flags, and a name. The
+ * name "*" stands for all functions that have no line.
+ */
+#define SIGNATURE_SECTION ".ordo.signatures"
+
+struct object;
+struct signature signature_find(const struct object *object, const char *name);
+
+const char *value_type_name(enum value_type type);
+/* Takes the names above and the usual C ones. Returns TYPE_UNKNOWN for others. */
+enum value_type value_type_parse(const char *name);
+
+#endif

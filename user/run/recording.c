@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "run/recording.h"
+
+#include "object/elf.h"
+
+#define COLUMN(name, size)                                 \
+	{                                                  \
+#name, offsetof(struct sample, name), size \
+	}
+
+/* Each is a little-endian array in the record. */
+static const struct {
+	const char *name;
+	size_t offset, size;
+} columns[] = { COLUMN(subject, 4), COLUMN(disturbed, 4), COLUMN(cost, 4), COLUMN(time, 4),
+		COLUMN(ticks, 8) };
+
+int recording_add(struct log *log, const char *type, json_t *members)
+{
+	return log_append(log, &(struct record){ type, members });
+}
+
+static int add_bytes(struct log *log, const char *type, const char *name,
+		     const struct buffer *bytes)
+{
+	return log_append(log,
+			  &(struct record){ type,
+					    json_pack("{so}", "name", json_text(name)),
+					    { { "bytes", buffer_text(bytes), bytes->size } } });
+}
+
+int recording_begin(struct log *log, json_t *members, const struct program *program)
+{
+	int err;
+
+	json_object_set_new(members, "format", json_integer(RUN_FORMAT));
+	err = recording_add(log, "header", members);
+	vec_for_each(object, &program->objects)
+		err = err ?: add_bytes(log, "object", (*object)->name, &(*object)->file);
+	vec_for_each(file, &program->files)
+		err = err ?: add_bytes(log, "file", file->name, &file->contents);
+	return err;
+}
+
+int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list)
+{
+	json_t *ranks = json_array();
+
+	vec_for_each(offset, &list->rank_offsets)
+		json_array_append_new(ranks, json_string(buffer_text(&list->ranks) + *offset));
+	return log_append(
+		log,
+		&(struct record){ "schedules",
+				  json_pack("{sIso}", "first", (json_int_t)first, "ranks", ranks),
+				  { { "hashes", list->hashes.bytes, list->hashes.size },
+				    { "orders", list->orders.bytes, list->orders.size } } });
+}
+
+int recording_add_samples(struct log *log, json_t *members, const struct samples *samples)
+{
+	u8 *bytes = xcalloc(samples->rows.count, sizeof(struct sample)), *next = bytes;
+	struct record record = { "samples", members };
+	int err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		record.blobs[i] = (struct blob){ columns[i].name, next,
+						 samples->rows.count * columns[i].size };
+		vec_for_each(sample, &samples->rows)
+			next = mempcpy(next, (const u8 *)sample + columns[i].offset,
+				       columns[i].size);
+	}
+	if (samples->counts.count)
+		record.blobs[ARRAY_SIZE(columns)] =
+			(struct blob){ "counts", samples->counts.at,
+				       samples->counts.count * sizeof(u64) };
+	err = log_append(log, &record);
+	free(bytes);
+	return err;
+}
+
+bool recording_has_phase(const struct record *record, const char *phase)
+{
+	return equals(record->type, "samples") &&
+	       equals(json_get_text(record->members, "phase"), phase);
+}
+
+size_t recording_count_events(const struct record *record)
+{
+	return record_blob(record, "counts").size / MAX(record_blob(record, "ticks").size, 1);
+}
+
+int recording_read_samples(const struct record *record, size_t event_count, struct samples *samples)
+{
+	size_t count = record_blob(record, "subject").size / sizeof(u32);
+	struct blob counts = record_blob(record, "counts");
+
+	samples_clear(samples);
+	vec_reserve(&samples->rows, count);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		struct blob column = record_blob(record, columns[i].name);
+
+		if (column.size != count * columns[i].size)
+			return -EBADMSG;
+		for (size_t row = 0; row < count; row++)
+			memcpy((u8 *)&samples->rows.at[row] + columns[i].offset,
+			       (const u8 *)column.bytes + row * columns[i].size, columns[i].size);
+	}
+	if (counts.size != count * event_count * sizeof(u64))
+		return -EBADMSG;
+	vec_reserve(&samples->counts, count * event_count);
+	memcpy(samples->counts.at, counts.bytes, counts.size);
+	samples->event_count = event_count;
+	samples->rows.count = count;
+	samples->counts.count = count * event_count;
+	return 0;
+}
+
+int recording_add_winner(struct log *log, const struct object *object)
+{
+	struct buffer file = { 0 };
+	int err = elf_write(object, &file);
+
+	err = err ?: add_bytes(log, "winner", object->name, &file);
+	buffer_free(&file);
+	return err;
+}
+
+void schedule_list_add(struct schedule_list *list, const char *rank, const u8 *hash,
+		       const void *order, size_t order_bytes)
+{
+	vec_push(&list->rank_offsets, list->ranks.size);
+	buffer_append(&list->ranks, rank, strlen(rank) + 1);
+	buffer_append(&list->hashes, hash, RUN_HASH_BYTES);
+	buffer_append(&list->orders, order, order_bytes);
+	list->count++;
+}
+
+void schedule_list_free(struct schedule_list *list)
+{
+	buffer_free(&list->ranks);
+	vec_free(&list->rank_offsets);
+	buffer_free(&list->hashes);
+	buffer_free(&list->orders);
+	list->count = 0;
+}

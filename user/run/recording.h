@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writing the records that store/run.h reads. */
+#ifndef ORDO_RUN_RECORDING_H
+#define ORDO_RUN_RECORDING_H
+
+#include "run/run.h"
+
+#define SCHEDULES_PER_RECORD 1024
+
+/* Takes over `members`, and adds the format's version. The program's objects and files follow. */
+int recording_begin(struct log *log, json_t *members, const struct program *program);
+/* A record of plain values. Takes over `members`. */
+int recording_add(struct log *log, const char *type, json_t *members);
+/* `first` is the number of the list's first schedule. */
+int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list);
+/* Takes over `members`, which name the phase and give the run's clocks. */
+int recording_add_samples(struct log *log, json_t *members, const struct samples *samples);
+int recording_add_winner(struct log *log, const struct object *object);
+
+/* Whether it is a record of samples of that phase. */
+bool recording_has_phase(const struct record *record, const char *phase);
+/* The counts that each of a record's samples has. */
+size_t recording_count_events(const struct record *record);
+/* Replaces `samples` with a record's. */
+int recording_read_samples(const struct record *record, size_t event_count,
+			   struct samples *samples);
+
+void schedule_list_add(struct schedule_list *list, const char *rank, const u8 *hash,
+		       const void *order, size_t order_bytes);
+void schedule_list_free(struct schedule_list *list);
+
+#endif

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A run as its log describes it. Samples stay in the file, and are read in passes. */
+#ifndef ORDO_RUN_RUN_H
+#define ORDO_RUN_RUN_H
+
+#include "object/object.h"
+#include "timing/sample.h"
+#include "run/log.h"
+
+#define RUN_FORMAT 1
+#define RUN_HASH_BYTES 32
+/* The phase of the samples that statistics and exports use. Others only steer or confirm. */
+#define PHASE_EXPLORE "explore"
+
+/* Schedules with consecutive numbers. */
+struct schedule_list {
+	size_t count;
+	struct buffer ranks; /* a NUL after each */
+	VEC(u64) rank_offsets;
+	struct buffer hashes;
+	struct buffer orders; /* equally many 16-bit indices for each */
+};
+
+struct run {
+	char *folder;
+	/* The last record of each type that holds plain values only, such as "header", by type. */
+	json_t *records;
+	struct program program;
+	struct buffer winner; /* the object to ship, if the run got as far as a verdict */
+	struct schedule_list schedules;
+	VEC(u32) sample_counts; /* by schedule */
+	u32 baseline_samples;
+	double seconds, seconds_in_kernel;
+	struct log_health health;
+};
+
+int run_open(const char *folder, struct run **run);
+/* The same, but takes a log that lacks its opening records. */
+int run_open_partial(const char *folder, struct run **result);
+void run_free(struct run *run);
+
+static inline json_t *run_record(const struct run *run, const char *type)
+{
+	return json_object_get(run->records, type);
+}
+
+static inline const char *run_rank(const struct run *run, u32 subject)
+{
+	if (subject == SUBJECT_BASELINE)
+		return "baseline";
+	return buffer_text(&run->schedules.ranks) + run->schedules.rank_offsets.at[subject];
+}
+
+/* False where damage took a schedule's description. It then has no samples, and an empty rank. */
+static inline bool run_knows(const struct run *run, u32 schedule)
+{
+	return schedule < run->schedules.count && *run_rank(run, schedule);
+}
+
+static inline bool run_is_complete(const struct run *run)
+{
+	return json_is_true(json_object_get(run_record(run, "end"), "complete"));
+}
+
+static inline const u8 *run_hash(const struct run *run, u32 schedule)
+{
+	return run->schedules.hashes.bytes + (size_t)schedule * RUN_HASH_BYTES;
+}
+
+/* The indices in one schedule's orders. */
+static inline size_t run_order_length(const struct run *run)
+{
+	return run->schedules.count
+		       ? run->schedules.orders.size / run->schedules.count / sizeof(u16)
+		       : 0;
+}
+
+static inline const u16 *run_order(const struct run *run, u32 schedule)
+{
+	return (const u16 *)run->schedules.orders.bytes + schedule * run_order_length(run);
+}
+
+/* The names of the counted events, as a JSON array; NULL if there are none. */
+static inline json_t *run_events(const struct run *run)
+{
+	return json_object_get(run_record(run, "calibration"), "events");
+}
+
+/*
+ * Visits the samples of one phase, a batch at a time, in the order in which they were taken. Those
+ * of jobs and shards come scaled by their own baseline.
+ */
+int run_visit_samples(const struct run *run, const char *phase,
+		      int (*visit)(const struct samples *batch, void *context), void *context);
+/*
+ * Visits the explored samples subject by subject, in bounded memory: the baseline first, then each
+ * schedule that has any.
+ */
+int run_visit_subjects(const struct run *run,
+		       int (*visit)(u32 subject, const struct samples *own, void *context),
+		       void *context);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Changing instructions. Each result is decoded again, and a failure changes nothing. */
+#ifndef ORDO_TARGET_X86_ENCODE_H
+#define ORDO_TARGET_X86_ENCODE_H
+
+#include "base/buffer.h"
+#include "target/x86/registers.h"
+
+/* The registers that could take the place of one use. */
+regset x86_alternatives(const struct insn *insn, unsigned int use);
+/* Gives use i the register `regs[i]`. */
+bool x86_rename(struct insn *insn, const u8 *regs);
+/* Adds to the displacement of the memory operand. */
+bool x86_displace(struct insn *insn, s32 distance);
+
+/* Fills `size` bytes with as few no-ops as possible. */
+void x86_fill_nops(u8 *bytes, size_t size);
+
+#define X86_TRAP 0xcc
+#define X86_CALL 0xe8
+#define X86_JUMP 0xe9
+#define X86_JUMP_LENGTH 5
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a symbolic function to bytes. */
+#ifndef ORDO_TARGET_X86_LAYOUT_H
+#define ORDO_TARGET_X86_LAYOUT_H
+
+#include "code/function.h"
+
+#define CACHE_LINE 64
+
+/*
+ * Replaces `code`, which may be all zeros. Branches grow as needed and never shrink, so an
+ * unchanged function gets its own bytes back.
+ */
+void x86_layout(const struct function *function, struct code *code);
+
+/* Rewrites one block of the function's code in another order. No length changes. */
+void x86_reorder(const struct function *function, u32 index, const u16 *order, struct code *code);
+
+/* The bytes to put before the entry so that `block` starts `placement` bytes into a cache line. */
+u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement);
+
+#endif

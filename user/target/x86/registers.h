@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The registers of x86-64, and their roles in the System V calling convention. */
+#ifndef ORDO_TARGET_X86_REGISTERS_H
+#define ORDO_TARGET_X86_REGISTERS_H
+
+#include "code/insn.h"
+
+enum {
+	RAX,
+	RCX,
+	RDX,
+	RBX,
+	RSP,
+	RBP,
+	RSI,
+	RDI,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	XMM0,
+	XMM16 = XMM0 + 16,
+	K0 = XMM0 + 32,
+	FLAG_CARRY = REG_LIMIT,
+	FLAG_PARITY,
+	FLAG_ADJUST,
+	FLAG_ZERO,
+	FLAG_SIGN,
+	FLAG_OVERFLOW,
+};
+
+#define GENERAL_REGISTERS (BIT(XMM0) - 1)
+#define LOW_VECTORS (BIT(XMM16) - BIT(XMM0))
+#define HIGH_VECTORS (BIT(K0) - BIT(XMM16))
+#define MASK_REGISTERS (BIT(REG_LIMIT) - BIT(K0))
+
+#define STACK_POINTER RSP
+#define CALLEE_SAVED (BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15))
+#define VECTOR_ARGUMENTS (BIT(XMM0 + 8) - BIT(XMM0))
+#define INTEGER_ARGUMENTS                  \
+	{                                  \
+		RDI, RSI, RDX, RCX, R8, R9 \
+	}
+
+/* Of the whole register or of the flag, such as "rax", "xmm3" or "CF". */
+const char *x86_register_name(unsigned int reg);
+/* The register with a DWARF number, or REG_NONE. */
+u8 x86_register_from_dwarf(u32 number);
+u32 x86_register_to_dwarf(u8 reg);
+
+#endif

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "target/x86/relocation.h"
+
+#include "target/x86/encode.h"
+
+#define TYPE(type, ...) [R_X86_64_##type] = { "R_X86_64_" #type, __VA_ARGS__ }
+
+static const struct relocation_type types[] = {
+	TYPE(NONE, 0),
+	TYPE(64, 8, .suffix = ""),
+	TYPE(32, 4, .is_unsigned = true, .suffix = ""),
+	TYPE(32S, 4, .suffix = ""),
+	TYPE(16, 2),
+	TYPE(8, 1),
+	TYPE(PC64, 8, true),
+	TYPE(PC32, 4, true, .suffix = ""),
+	TYPE(PC16, 2, true),
+	TYPE(PC8, 1, true),
+	TYPE(PLT32, 4, true, .suffix = "@PLT"),
+	TYPE(GOTPCREL, 4, true, false, BASE_GOT_ENTRY, "@GOTPCREL"),
+	TYPE(GOTPCRELX, 4, true, false, BASE_GOT_ENTRY, "@GOTPCREL", true),
+	TYPE(REX_GOTPCRELX, 4, true, false, BASE_GOT_ENTRY, "@GOTPCREL", true),
+	TYPE(TPOFF32, 4, false, false, BASE_THREAD_OFFSET, "@TPOFF"),
+	TYPE(TPOFF64, 8, false, false, BASE_THREAD_OFFSET),
+	TYPE(DTPOFF32, 4, false, false, BASE_MODULE_OFFSET, "@DTPOFF"),
+	TYPE(DTPOFF64, 8, false, false, BASE_MODULE_OFFSET),
+	TYPE(GOTTPOFF, 4, true, false, BASE_THREAD_OFFSET_ENTRY, "@GOTTPOFF", true),
+	TYPE(TLSGD, 4, true, false, BASE_SYMBOL_INDEX, "@TLSGD", true, true),
+	TYPE(TLSLD, 4, true, false, BASE_MODULE_INDEX, "@TLSLD", true, true),
+	TYPE(GOTPC32_TLSDESC, 4, true, false, BASE_UNSUPPORTED, NULL, true, true),
+	TYPE(TLSDESC_CALL, 0, .base = BASE_UNSUPPORTED),
+	TYPE(GOT32, 4, .base = BASE_UNSUPPORTED),
+	TYPE(GOT64, 8, .base = BASE_UNSUPPORTED),
+	TYPE(GOTOFF64, 8, .base = BASE_UNSUPPORTED),
+	TYPE(GOTPC32, 4, true, .base = BASE_UNSUPPORTED),
+	TYPE(GOTPC64, 8, true, .base = BASE_UNSUPPORTED),
+	TYPE(GOTPCREL64, 8, true, .base = BASE_UNSUPPORTED),
+	TYPE(GOTPLT64, 8, .base = BASE_UNSUPPORTED),
+	TYPE(PLTOFF64, 8, .base = BASE_UNSUPPORTED),
+	TYPE(SIZE32, 4, .base = BASE_UNSUPPORTED),
+	TYPE(SIZE64, 8, .base = BASE_UNSUPPORTED),
+};
+
+const struct relocation_type *x86_relocation_type(u32 type)
+{
+	static const struct relocation_type unknown = { .base = BASE_UNSUPPORTED };
+
+	return type < ARRAY_SIZE(types) && types[type].name ? &types[type] : &unknown;
+}
+
+bool x86_relocation_is_branch(const struct section *section, const struct relocation *relocation)
+{
+	u8 opcode = relocation->offset ? section->bytes.bytes[relocation->offset - 1] : 0;
+
+	return (relocation->type == R_X86_64_PC32 || relocation->type == R_X86_64_PLT32) &&
+	       (opcode == X86_CALL || opcode == X86_JUMP);
+}
+
+bool x86_relocate(const struct relocation *relocation, u64 base, u8 *bytes, u64 address)
+{
+	const struct relocation_type *type = x86_relocation_type(relocation->type);
+	u64 value = base + relocation->addend;
+	u8 *field = bytes + relocation->offset;
+
+	if (!type->size)
+		return true;
+	if (type->is_relative)
+		value -= address + relocation->offset;
+	store_integer(field, type->size, value);
+	return value == (type->is_unsigned ? load_unsigned(field, type->size)
+					   : (u64)load_signed(field, type->size));
+}

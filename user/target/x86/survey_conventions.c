@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the code outside a function may read: the System V convention, and its exceptions. */
+#include "target/x86/decode.h"
+#include "target/x86/survey.h"
+
+#define EVERYTHING (ALL_REGISTERS | ALL_FLAGS)
+#define PRESERVED (CALLEE_SAVED | BIT(RSP))
+/* Beyond the arguments: an exception that unwinds through the call needs the preserved ones. */
+#define READ_BY_CALLS (GENERAL_REGISTERS | VECTOR_ARGUMENTS)
+
+static regset result_registers(const struct signature *signature)
+{
+	regset pairs = BIT(RAX) | BIT(RDX) | BIT(XMM0) | BIT(XMM0 + 1);
+
+	switch (signature->returns) {
+	case TYPE_VOID:
+	case TYPE_F80:
+		return 0;
+	case TYPE_I8:
+	case TYPE_I16:
+	case TYPE_I32:
+	case TYPE_I64:
+		return BIT(RAX);
+	case TYPE_F32:
+	case TYPE_F64:
+		return BIT(XMM0);
+	case TYPE_VECTOR:
+		return BIT(XMM0) | BIT(XMM0 + 1) | BIT(XMM0 + 2) | BIT(XMM0 + 3) | BIT(RAX);
+	case TYPE_I128:
+		return pairs;
+	default:
+		/* LLVM returns larger aggregates in registers than C does. */
+		return pairs | (signature->known ? BIT(RCX) | BIT(XMM0 + 2) | BIT(XMM0 + 3) : 0);
+	}
+}
+
+static regset live_at_return(const struct function *function)
+{
+	regset live = PRESERVED | result_registers(&function->signature);
+	regset clobbered = 0, restored = 0;
+
+	if (function->has_own_convention)
+		return EVERYTHING;
+	if (function->signature.known || !function->has_callers)
+		return live;
+	/* With -fipa-ra, gcc's callers keep values in whatever the function leaves alone. */
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			clobbered |= insn->writes & ~insn->merges;
+			restored |= insn->barrier && x86_is_pop(insn) ? insn->writes : 0;
+		}
+	}
+	return live | restored | (ALL_REGISTERS & ~clobbered);
+}
+
+/* The symbol that a call or jump goes to, directly or through the GOT. */
+static const struct symbol *destination(const struct function *function, const struct insn *insn)
+{
+	return &function->object->symbols.at[insn->fixup_count ? insn->fixups[0].target : 0];
+}
+
+static void describe_call(const struct function *function, struct insn *call)
+{
+	const struct symbol *callee = destination(function, call);
+	struct signature signature = { 0 };
+
+	if (symbol_in_section(callee) && *callee->name)
+		signature = signature_find(function->object, callee->name);
+	if (signature.custom_convention ||
+	    (symbol_in_section(callee) && !signature.known &&
+	     (function->is_hand_written || function->object->is_linked))) {
+		call->reads = EVERYTHING;
+		return;
+	}
+	/* A callee may preserve more than it must, so no register counts as overwritten. */
+	call->reads = function->is_hand_written ? ALL_REGISTERS : READ_BY_CALLS;
+	call->writes |= ALL_FLAGS;
+	call->merges &= ~ALL_FLAGS;
+	if (equals(callee->name, "__stack_chk_fail"))
+		call->reads = PRESERVED;
+}
+
+static regset live_on_leaving(const struct function *function, const struct block *block,
+			      regset at_return)
+{
+	const struct insn *last = block_last(block);
+	bool is_last = block == vec_last(&function->blocks);
+	regset by_tail_call = function->is_hand_written ? EVERYTHING : at_return | READ_BY_CALLS;
+
+	switch (last->flow) {
+	case FLOW_RETURN:
+		return at_return;
+	case FLOW_TRAP:
+		return function->is_hand_written ? EVERYTHING : PRESERVED;
+	case FLOW_INDIRECT:
+		/* A table may also lead to a cold part. */
+		return function->has_side_entries ? EVERYTHING : by_tail_call;
+	case FLOW_JUMP:
+	case FLOW_BRANCH:
+		if (is_last && last->flow == FLOW_BRANCH)
+			return EVERYTHING;
+		if (insn_target_block(last) >= 0)
+			return 0;
+		return symbol_in_section(destination(function, last)) ? EVERYTHING : by_tail_call;
+	case FLOW_CALL:
+		return is_last ? PRESERVED : 0;
+	default:
+		return is_last ? EVERYTHING : 0;
+	}
+}
+
+static regset read_by_unwinding(const struct frame *frame)
+{
+	u64 numbers = frame ? frame->raw_registers : 0;
+	regset registers = BIT(RSP);
+
+	for (size_t i = 0; frame && i < frame->rules.count; i++)
+		if (frame->rules.at[i].kind == CFI_CFA ||
+		    frame->rules.at[i].kind == CFI_CFA_REGISTER)
+			numbers |= BIT(frame->rules.at[i].reg % 64);
+	mask_for_each(number, numbers)
+		if (x86_register_from_dwarf(number) != REG_NONE)
+			registers |= BIT(x86_register_from_dwarf(number));
+	return registers;
+}
+
+/* Assembly writers make up conventions for their own helpers, and share those as hidden symbols. */
+static bool may_be_private_assembly(const struct function *function)
+{
+	const struct symbol *symbol = &function->object->symbols.at[function->symbol];
+	bool is_used = function->has_callers || function->has_side_entries;
+
+	if (!function->is_hand_written && !function->object->is_linked)
+		return false;
+	return symbol->visibility == STV_HIDDEN || symbol->visibility == STV_INTERNAL ||
+	       (symbol->binding == STB_LOCAL && is_used);
+}
+
+void survey_conventions(struct survey *survey)
+{
+	struct function *function = survey->function;
+	regset at_return;
+
+	function->has_own_convention = function->signature.custom_convention ||
+				       strstr(function->name, ".cold") ||
+				       may_be_private_assembly(function);
+	function->reserved = read_by_unwinding(function->frame);
+	at_return = live_at_return(function);
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns)
+			if (insn->flow == FLOW_CALL)
+				describe_call(function, insn);
+		block->leaves = live_on_leaving(function, block, at_return);
+	}
+}

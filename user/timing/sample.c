@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "timing/sample.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+
+double samples_mean_count(const struct samples *samples, size_t event)
+{
+	double sums[2] = { 0 }, rows[2] = { 0 };
+
+	for (size_t i = 0; i < samples->rows.count; i++) {
+		bool is_disturbed = samples->rows.at[i].disturbed;
+
+		sums[is_disturbed] += (double)samples->counts.at[i * samples->event_count + event];
+		rows[is_disturbed]++;
+	}
+	return rows[false] ? sums[false] / rows[false] : sums[true] / rows[true];
+}
+
+void samples_append(struct samples *to, const struct samples *from, size_t row)
+{
+	to->event_count = from->event_count;
+	vec_push(&to->rows, from->rows.at[row]);
+	for (size_t i = 0; i < from->event_count; i++)
+		vec_push(&to->counts, samples_counts(from, row)[i]);
+}
+
+void samples_clear(struct samples *samples)
+{
+	samples->rows.count = samples->counts.count = 0;
+}
+
+void samples_free(struct samples *samples)
+{
+	vec_free(&samples->rows);
+	vec_free(&samples->counts);
+}
+
+struct estimate estimate_from(const struct sample *samples, size_t count)
+{
+	struct estimate estimate = { count, 0, NAN, NAN, NAN };
+	double *costs = xcalloc(count, sizeof(*costs));
+	size_t used = 0;
+
+	for (size_t i = 0; i < count; i++)
+		estimate.undisturbed += !samples[i].disturbed;
+	for (size_t i = 0; i < count; i++)
+		if (!samples[i].disturbed || !estimate.undisturbed)
+			costs[used++] = samples[i].cost;
+	if (used) {
+		numbers_sort(costs, used);
+		estimate.cost = numbers_trimmed_mean(costs, used);
+		estimate.median = numbers_quantile(costs, used, 0.5);
+		estimate.deviation = numbers_deviation(costs, used);
+	}
+	free(costs);
+	return estimate;
+}

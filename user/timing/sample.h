@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Measurements, as they are taken, stored and read again. */
+#ifndef ORDO_TIMING_SAMPLE_H
+#define ORDO_TIMING_SAMPLE_H
+
+#include "base/base.h"
+
+enum disturbance {
+	DISTURBED_INTERRUPT = 1, /* the kernel took the CPU during the sample */
+	DISTURBED_CANARY = 2,	 /* the core was slow just before or after it */
+	/* What tracing saw inside it. Each comes with DISTURBED_INTERRUPT. */
+	DISTURBED_DEVICE = 4,
+	DISTURBED_TIMER = 8,
+	DISTURBED_IPI = 16,
+	DISTURBED_SOFTIRQ = 32,
+	DISTURBED_NMI = 64,
+	DISTURBED_SWITCH = 128,
+	DISTURBED_PAGE_FAULT = 256,
+};
+
+/* What a sample is of: an enumerated schedule, by its number in the run, or one of these. */
+#define SUBJECT_BASELINE UINT32_MAX
+
+struct sample {
+	u32 subject;
+	u32 disturbed; /* a mask of the causes */
+	float cost;    /* per call, in the run's unit */
+	float time;    /* seconds since the run began */
+	u64 ticks;     /* of the time-stamp counter, over all its calls */
+};
+
+struct samples {
+	VEC(struct sample) rows;
+	size_t event_count;
+	VEC(u64) counts; /* `event_count` for each row, over all its calls */
+};
+
+static inline const u64 *samples_counts(const struct samples *samples, size_t row)
+{
+	return samples->event_count ? samples->counts.at + row * samples->event_count : NULL;
+}
+
+/* One event's mean over the undisturbed rows, or over all if there is none. */
+double samples_mean_count(const struct samples *samples, size_t event);
+/* Appends one row of `from`, with its counts. */
+void samples_append(struct samples *to, const struct samples *from, size_t row);
+void samples_clear(struct samples *samples);
+void samples_free(struct samples *samples);
+
+struct estimate {
+	u32 samples, undisturbed;
+	/* Of the undisturbed samples, or of all if there is none. `cost` is their trimmed mean. */
+	double cost, median, deviation;
+};
+
+/* From no samples, the figures are NaN. */
+struct estimate estimate_from(const struct sample *samples, size_t count);
+
+#endif
