@@ -95,4 +95,5 @@ void code_free(struct code *code)
 	vec_free(&code->relocations);
 	vec_free(&code->blocks);
 	vec_free(&code->rules);
+	vec_free(&code->origins);
 }

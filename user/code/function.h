@@ -38,6 +38,8 @@ struct function {
 	const char *name;
 	u32 symbol, section;
 	u64 start, size; /* in that section */
+	u64 prefix;	 /* bytes before the entry that belong to it */
+	u32 alignment;	 /* of the entry, as declared */
 	const struct frame *frame;
 	struct signature signature;
 
@@ -59,12 +61,18 @@ struct block_extent {
 	u32 offset, size, first_relocation;
 };
 
+/* The offset of a laid-out instruction, and the one that it had in the input function. */
+struct code_origin {
+	u32 offset, origin;
+};
+
 /* A function as bytes. Offsets count from its entry. */
 struct code {
 	struct buffer bytes;
 	VEC(struct relocation) relocations;
 	VEC(struct block_extent) blocks;
 	VEC(struct cfi) rules;
+	VEC(struct code_origin) origins;
 };
 
 static inline const struct insn *block_last(const struct block *block)

@@ -260,6 +260,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	function->has_unknown_entries = survey.takes_own_label || is_table_shared(&survey);
 	stop_unknown_blocks(function);
 	survey_conventions(&survey);
+	survey_surroundings(&survey);
 
 	vec_free(&survey.insns);
 	free(survey.marks);

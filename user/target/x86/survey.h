@@ -47,5 +47,7 @@ void survey_instructions(struct survey *survey);
 void survey_references(struct survey *survey);
 /* Says what calls read, and what is live wherever control leaves the finished blocks. */
 void survey_conventions(struct survey *survey);
+/* Finds what belongs to the function besides its instructions: its prefix and its alignment. */
+void survey_surroundings(struct survey *survey);
 
 #endif
