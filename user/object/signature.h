@@ -3,7 +3,7 @@
 #ifndef ORDO_OBJECT_SIGNATURE_H
 #define ORDO_OBJECT_SIGNATURE_H
 
-#include "base/base.h"
+#include "base/buffer.h"
 
 enum value_type {
 	TYPE_UNKNOWN,
@@ -44,13 +44,18 @@ struct signature {
 
 /*
  * Signatures travel inside the object, in a section that linkers discard. Each line holds, between
- * tabs: a return type, parameter kinds, the letters o and c for the two flags, and a name. The
- * name "*" stands for all functions that have no line.
+ * tabs: a return type, parameter kinds, a letter for each flag, and a name. The name "*" adds its
+ * cautions (o, c) to every function, and gives its promises (p, b) to those that have no line.
+ * Lines of two fields, "reserved" and names of registers, add up to the unit's whole list.
  */
 #define SIGNATURE_SECTION ".ordo.signatures"
+#define SIGNATURE_OF_ALL "*"
 
 struct object;
 struct signature signature_find(const struct object *object, const char *name);
+/* Append a line of the section each. Registers are spelled as in the source, less any "%". */
+void signature_print(const struct signature *signature, const char *name, struct buffer *lines);
+void signature_print_reserved(const char *registers, struct buffer *lines);
 
 const char *value_type_name(enum value_type type);
 /* Takes the names above and the usual C ones. Returns TYPE_UNKNOWN for others. */

@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 #include "object/elf.h"
-#include "toolchain/ir_signatures.h"
+#include "object/signature.h"
 #include "toolchain/llvm.h"
+#include "toolchain/source.h"
 
 #define ASSEMBLER "the assembler"
 
@@ -193,11 +194,20 @@ static void append_signatures(struct unit *unit)
 		if (!starts_with(unit->cflags.at[i], "-f") &&
 		    !starts_with(unit->cflags.at[i], "--param"))
 			words_add(&plain.cflags, unit->cflags.at[i]);
-	if (run_driver(&plain, compile_clang(), "-w -c -emit-llvm", &ir) &&
-	    llvm_describe(&job, &described))
-		buffer_append(&unit->contents, described.output.bytes, described.output.size);
-	else
-		ir_print_unknown_signatures(&unit->contents);
+	if (!run_driver(&plain, compile_clang(), "-w -c -emit-llvm", &ir) ||
+	    !llvm_describe(&job, &described))
+		signature_print(&(struct signature){ .ordered_memory = true }, SIGNATURE_OF_ALL,
+				&described.output);
+	process_result_free(&ir);
+	if (run_driver(unit, unit->options->cc, "-E", &ir))
+		source_print_reserved(buffer_text(&ir.output), &described.output);
+	vec_for_each(flag, &unit->cflags)
+		if (starts_with(*flag, "-ffixed-") || starts_with(*flag, "-fcall-"))
+			signature_print_reserved(strrchr(*flag, '-') + 1, &described.output);
+	buffer_printf(&unit->contents, "\n.pushsection %s,\"e\"\n.byte 10", SIGNATURE_SECTION);
+	for (size_t i = 0; i < described.output.size; i++)
+		buffer_printf(&unit->contents, ",%d", described.output.bytes[i]);
+	buffer_printf(&unit->contents, "\n.popsection\n");
 	process_result_free(&ir);
 	process_result_free(&described);
 	words_free(&plain.cflags);

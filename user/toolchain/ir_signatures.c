@@ -3,7 +3,8 @@
 
 #include <llvm-c/Core.h>
 
-#include "object/signature.h"
+#include "base/words.h"
+#include "toolchain/ir_body.h"
 
 static bool has_attribute(LLVMValueRef function, unsigned int parameter, const char *name)
 {
@@ -62,113 +63,117 @@ static enum parameter_kind parameter_kind(LLVMValueRef function, unsigned int in
 	}
 }
 
-static bool call_orders_memory(LLVMValueRef call)
-{
-	LLVMValueRef callee = LLVMGetCalledValue(call), is_volatile;
-	char *text;
-	bool clobbers;
-
-	if (LLVMIsAMemIntrinsic(call)) {
-		is_volatile = LLVMGetOperand(call, 3);
-		return !LLVMIsNull(is_volatile);
-	}
-	if (!LLVMIsAInlineAsm(callee))
-		return false;
-	text = LLVMPrintValueToString(callee);
-	clobbers = strstr(text, "~{memory}") || strstr(text, "*m");
-	LLVMDisposeMessage(text);
-	return clobbers;
-}
-
-static bool orders_memory(LLVMValueRef instruction)
-{
-	switch (LLVMGetInstructionOpcode(instruction)) {
-	case LLVMLoad:
-	case LLVMStore:
-		return LLVMGetVolatile(instruction) ||
-		       LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-	case LLVMFence:
-	case LLVMAtomicRMW:
-	case LLVMAtomicCmpXchg:
-		return true;
-	case LLVMCall:
-		return call_orders_memory(instruction);
-	default:
-		return false;
-	}
-}
-
-static bool has_ordered_access(LLVMValueRef function)
-{
-	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-	     block = LLVMGetNextBasicBlock(block))
-		for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
-		     instruction = LLVMGetNextInstruction(instruction))
-			if (orders_memory(instruction))
-				return true;
-	return false;
-}
-
 static bool has_custom_convention(LLVMValueRef function, enum value_type returns)
 {
 	unsigned int convention = LLVMGetFunctionCallConv(function);
-	const char *keeps_all = "no_caller_saved_registers";
 
-	if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, keeps_all,
-					  strlen(keeps_all)))
-		return true;
 	/* The fast convention differs only in returning more of an aggregate in registers. */
-	return convention != LLVMCCallConv && (convention != LLVMFastCallConv ||
-					       returns == TYPE_UNKNOWN || returns == TYPE_VECTOR);
+	return ir_changes_saved_registers(function) ||
+	       (convention != LLVMCCallConv && (convention != LLVMFastCallConv ||
+						returns == TYPE_UNKNOWN || returns == TYPE_VECTOR));
 }
 
-static void describe_function(LLVMValueRef function, struct buffer *lines)
+/* `signature` comes with what the body says. */
+static void describe_function(LLVMValueRef function, struct signature signature,
+			      struct buffer *lines)
 {
 	LLVMTypeRef type = LLVMGlobalGetValueType(function);
-	enum value_type returns = value_type(LLVMGetReturnType(type));
-	size_t room = sizeof(((struct signature *)0)->parameters) - 2, length;
+	size_t room = sizeof(signature.parameters) - 2, length;
 	unsigned int count = LLVMCountParams(function);
+	const char *name = LLVMGetValueName2(function, &length);
 
-	if (count && has_attribute(function, 0, "sret"))
-		returns = TYPE_I64;
-	buffer_printf(lines, "%s\t", value_type_name(returns));
+	signature.returns = count && has_attribute(function, 0, "sret")
+				    ? TYPE_I64
+				    : value_type(LLVMGetReturnType(type));
 	for (unsigned int i = 0; i < MIN(count, room); i++)
-		buffer_printf(lines, "%c", parameter_kind(function, i));
+		signature.parameters[i] = (char)parameter_kind(function, i);
 	if (count > room || LLVMIsFunctionVarArg(type))
-		buffer_printf(lines, "%c", PARAMETER_OTHER);
-	buffer_printf(lines, "\t%s%s\t%s\n", has_ordered_access(function) ? "o" : "",
-		      has_custom_convention(function, returns) ? "c" : "",
-		      LLVMGetValueName2(function, &length));
+		signature.parameters[MIN(count, room)] = PARAMETER_OTHER;
+	signature.custom_convention = has_custom_convention(function, signature.returns);
+	signature_print(&signature, name, lines);
 }
 
-static void print_section(const char *lines, struct buffer *assembly)
+#define for_each_definition(function, module)                                \
+	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
+	     (function) = LLVMGetNextFunction(function))                     \
+		if (!LLVMIsDeclaration(function))
+
+static const struct signature innocent = { .plain_callees = true, .in_bounds = true };
+
+static void print_named_registers(LLVMModuleRef module, struct buffer *lines)
 {
-	buffer_printf(assembly, "\n.pushsection %s,\"e\"\n.byte 10", SIGNATURE_SECTION);
-	for (; *lines; lines++)
-		buffer_printf(assembly, ",%d", (u8)*lines);
-	buffer_printf(assembly, "\n.popsection\n");
-}
+	static const char prefix[] = "llvm.named.register.";
+	size_t length;
 
-#define ALL_ORDERED "unknown\t\to\t*\n"
+	for (LLVMNamedMDNodeRef node = LLVMGetFirstNamedMetadata(module); node;
+	     node = LLVMGetNextNamedMetadata(node)) {
+		const char *name = LLVMGetNamedMetadataName(node, &length);
 
-void ir_print_signatures(LLVMModuleRef module, bool for_any_compiler, struct buffer *assembly)
-{
-	struct buffer lines = { 0 };
-
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-	     function = LLVMGetNextFunction(function)) {
-		if (LLVMIsDeclaration(function))
-			continue;
-		if (!for_any_compiler || LLVMGetLinkage(function) != LLVMInternalLinkage)
-			describe_function(function, &lines);
-		if (for_any_compiler && has_ordered_access(function))
-			buffer_printf(&lines, ALL_ORDERED);
+		if (starts_with(name, prefix))
+			signature_print_reserved(name + strlen(prefix), lines);
 	}
-	print_section(buffer_text(&lines), assembly);
-	buffer_free(&lines);
 }
 
-void ir_print_unknown_signatures(struct buffer *assembly)
+/* Where clang has -ffixed-REGISTER, it is a feature of every function. */
+static void print_fixed_registers(LLVMModuleRef module, struct buffer *lines)
 {
-	print_section(ALL_ORDERED, assembly);
+	static const char prefix[] = "+reserve-";
+	struct words features = { 0 };
+
+	for_each_definition(function, module) if (!features.count)
+		words_split(&features, ir_attribute(function, "target-features") ?: "", ',');
+	vec_for_each(feature, &features)
+		if (starts_with(*feature, prefix))
+			signature_print_reserved(*feature + strlen(prefix), lines);
+	words_free(&features);
+}
+
+void ir_print_signatures(LLVMModuleRef module, struct buffer *lines)
+{
+	for_each_definition(function, module)
+	{
+		struct signature signature = innocent;
+
+		ir_survey_body(function, &signature);
+		describe_function(function, signature, lines);
+	}
+	signature_print(&(struct signature){ 0 }, SIGNATURE_OF_ALL, lines);
+	signature_print_reserved("", lines);
+	print_named_registers(module, lines);
+	print_fixed_registers(module, lines);
+}
+
+/* Whether `value` is in a list that __attribute__((used)) makes, perhaps behind a cast. */
+static bool is_marked_used(LLVMValueRef value)
+{
+	size_t length;
+
+	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef user = LLVMGetUser(use);
+		const char *name = LLVMGetValueName2(user, &length);
+
+		if (LLVMIsAGlobalValue(user)
+			    ? starts_with(name, "llvm.") && ends_with(name, ".used")
+			    : LLVMIsAConstant(user) && is_marked_used(user))
+			return true;
+	}
+	return false;
+}
+
+void ir_print_portable_signatures(LLVMModuleRef module, struct buffer *lines)
+{
+	struct signature all = innocent;
+	size_t assembly;
+
+	/* Any body may have been inlined into any other. */
+	for_each_definition(function, module) ir_survey_body(function, &all);
+	for_each_definition(function, module) if (LLVMGetLinkage(function) != LLVMInternalLinkage ||
+						  is_marked_used(function))
+		describe_function(function, all, lines);
+	/* The rest are static functions and their clones, unless there is assembly at file scope.
+	 */
+	LLVMGetModuleInlineAsm(module, &assembly);
+	all.plain_callees &= !assembly;
+	all.in_bounds &= !assembly;
+	signature_print(&all, SIGNATURE_OF_ALL, lines);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Deriving the section of model/signature.h from IR. */
+/* Deriving the lines of object/signature.h from IR. */
 #ifndef ORDO_TOOLCHAIN_IR_SIGNATURES_H
 #define ORDO_TOOLCHAIN_IR_SIGNATURES_H
 
@@ -7,12 +7,12 @@
 
 #include "base/buffer.h"
 
+/* For the code that is generated from this very IR. */
+void ir_print_signatures(LLVMModuleRef module, struct buffer *lines);
 /*
- * Appends assembly directives that make the section. `for_any_compiler` leaves out what depends on
- * this compiler's inlining and on its private treatment of static functions.
+ * For any compiler's code of the same source: nothing depends on inlining or on a private treatment
+ * of static functions. Reserved registers are left to the caller.
  */
-void ir_print_signatures(LLVMModuleRef module, bool for_any_compiler, struct buffer *assembly);
-/* The same where no IR can be had, so that any function may have a volatile access. */
-void ir_print_unknown_signatures(struct buffer *assembly);
+void ir_print_portable_signatures(LLVMModuleRef module, struct buffer *lines);
 
 #endif

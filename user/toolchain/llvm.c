@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "object/signature.h"
 #include "toolchain/ir_signatures.h"
 
 /* Everything here runs in a child that is about to exit, so nothing is disposed of. */
@@ -154,12 +155,23 @@ static void separate_sections(LLVMModuleRef module)
 	}
 }
 
+static void append_signatures(LLVMModuleRef module)
+{
+	struct buffer lines = { 0 }, assembly = { 0 };
+
+	ir_print_signatures(module, &lines);
+	buffer_printf(&assembly, "\n.pushsection %s,\"e\"\n.byte 10", SIGNATURE_SECTION);
+	for (size_t i = 0; i < lines.size; i++)
+		buffer_printf(&assembly, ",%d", lines.bytes[i]);
+	buffer_printf(&assembly, "\n.popsection\n");
+	LLVMAppendModuleInlineAsm(module, buffer_text(&assembly), assembly.size);
+}
+
 static int compile(const void *argument)
 {
 	const struct llvm_job *job = argument;
 	LLVMTargetMachineRef machine = create_machine(job);
 	LLVMModuleRef module = parse_ir(job);
-	struct buffer signatures = { 0 };
 	LLVMErrorRef error;
 
 	if (!module)
@@ -175,8 +187,7 @@ static int compile(const void *argument)
 			return complain(LLVMGetErrorMessage(error));
 	}
 	separate_sections(module);
-	ir_print_signatures(module, false, &signatures);
-	LLVMAppendModuleInlineAsm(module, buffer_text(&signatures), signatures.size);
+	append_signatures(module);
 	return emit_object(machine, module);
 }
 
@@ -199,7 +210,7 @@ static int describe(const void *argument)
 
 	if (!module)
 		return EXIT_FAILURE;
-	ir_print_signatures(module, true, &signatures);
+	ir_print_portable_signatures(module, &signatures);
 	return write_fully(STDOUT_FILENO, signatures.bytes, signatures.size) != 0;
 }
 
