@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/input.h"
 
-#include <sys/stat.h>
-
-#include "target/x86/lift.h"
-
 const struct option_group compile_group = {
 	"Compiling",
 	(const struct option_spec[]){
@@ -89,94 +85,74 @@ static int inherit_to_resume(struct invocation *invocation, json_t *settings)
 	return err;
 }
 
-static int load_run(struct invocation *invocation, struct input *input)
+static int open_run(struct invocation *invocation, struct run **run)
 {
 	const char *folder = invocation->operands.at[0];
-	int err = run_open(folder, &input->run);
+	int err = run_open(folder, run);
 	json_t *settings;
 
 	if (err)
 		return err;
-	SWAP(input->program, input->run->program);
-	settings = json_object_get(run_record(input->run, "header"), "settings");
+	settings = json_object_get(run_record(*run, "header"), "settings");
 	if (option_given(invocation, "resume") &&
 	    same_file(folder, option_text(invocation, "output") ?: ""))
 		return inherit_to_resume(invocation, settings);
 	return invocation_inherit(invocation, settings);
 }
 
-static int load_files(const struct invocation *invocation, struct input *input)
+static struct input_options given_options(const struct invocation *invocation)
 {
-	struct compile_options options = input_compile_options(invocation);
+	const char *entry = option_text(invocation, "entry");
+	const char *function = option_text(invocation, "function") ?: entry ?: "compute";
 
-	vec_for_each(path, &invocation->operands) {
-		struct stat status;
-
-		if (stat(*path, &status) == 0 && S_ISDIR(status.st_mode))
-			return fail(
-				EISDIR,
-				"%s is a folder; give source files or objects, or one run's folder alone",
-				*path);
-		if (ends_with(*path, "/" LOG_FILE))
-			return fail(EINVAL, "%s is a run's log; give the folder that holds it",
-				    *path);
-	}
-	return compile_inputs(&invocation->operands, &options, &input->program);
+	return (struct input_options){
+		.files = &invocation->operands,
+		.compile = input_compile_options(invocation),
+		.function = function,
+		.entry = entry ?: function,
+		.returns = value_type_parse(option_text(invocation, "returns") ?: ""),
+		.model = { option_text(invocation, "block"), option_given(invocation, "no-rename"),
+			   option_given(invocation, "commute"),
+			   option_is(invocation, "flags", "strict"),
+			   option_is(invocation, "memory", "strict"),
+			   option_given(invocation, "no-alias") },
+	};
 }
 
-int input_make_space(const struct invocation *invocation, const struct input *input,
-		     const char *blocks, struct space **space)
-{
-	struct model_options options = { blocks,
-					 option_given(invocation, "no-rename"),
-					 option_given(invocation, "commute"),
-					 option_is(invocation, "flags", "strict"),
-					 option_is(invocation, "memory", "strict"),
-					 option_given(invocation, "no-alias") };
-	const char *returns =
-		equals(input->function, input->entry) ? option_text(invocation, "returns") : NULL;
-	const struct object *object;
-	struct function *function;
-	u32 symbol;
-	int err = program_find_function(&input->program, input->function, &object, &symbol);
-
-	err = err ?: x86_lift(object, symbol, value_type_parse(returns ?: ""), &function);
-	return err ?: space_create(function, &options, space);
-}
-
-int input_load(struct invocation *invocation, struct input *input)
+int input_read_options(struct invocation *invocation, struct input_options *options)
 {
 	const char *returns = option_text(invocation, "returns");
-	int err;
+	struct run *run = NULL;
+	int err = 0;
 
-	*input = (struct input){ 0 };
 	if (returns && !value_type_parse(returns))
 		return fail(
 			EUSAGE,
 			"--returns takes void, i8, i16, i32, i64, i128, ptr, f32, f64 or f80, not '%s'",
 			returns);
 	if (invocation->operands.count == 1 && log_exists(invocation->operands.at[0]))
-		err = load_run(invocation, input);
-	else
-		err = load_files(invocation, input);
-	input->function = option_text(invocation, "function") ?: option_text(invocation, "entry") ?: "compute";
-	input->entry = option_text(invocation, "entry") ?: input->function;
-	return err
-		       ?: input_make_space(invocation, input, option_text(invocation, "block"),
-					   &input->space);
+		err = open_run(invocation, &run);
+	if (err) {
+		run_free(run);
+		return err;
+	}
+	*options = given_options(invocation);
+	options->run = run;
+	return 0;
 }
 
-void input_free(struct input *input)
+int input_make_space(const struct invocation *invocation, const struct input *input,
+		     const char *blocks, struct space **space)
 {
-	space_free(input->space);
-	run_free(input->run);
-	program_free(&input->program);
+	struct input_options options = given_options(invocation);
+
+	return input_select_blocks(&options, input, blocks, space);
 }
 
-void input_warn_of_threads(const struct space *space)
+int input_load(struct invocation *invocation, struct input *input)
 {
-	if (!space->input->signature.known && !space->rules.strict_memory)
-		notice("without IR, '%s' is taken to be single-threaded; if it has atomic or volatile "
-		       "accesses, use --memory strict",
-		       space->input->name);
+	struct input_options options;
+
+	*input = (struct input){ 0 };
+	return input_read_options(invocation, &options) ?: input_open(&options, input);
 }

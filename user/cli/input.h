@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From the operands FILE... or RUN to a program, its function and its schedules. */
+/* The operands FILE... or RUN, and the options that say what to make of them. */
 #ifndef ORDO_CLI_INPUT_H
 #define ORDO_CLI_INPUT_H
 
 #include "cli/command.h"
-#include "toolchain/compile.h"
+#include "driver/input.h"
 #include "sched/selection.h"
-#include "run/run.h"
 
 extern const struct option_group compile_group, function_group, model_group;
 
@@ -31,24 +30,16 @@ extern const struct option_group compile_group, function_group, model_group;
 		"shard", OPTION_SHARE, "K/N", "only every Nth schedule, from the Kth on" \
 	}
 
-struct input {
-	struct program program;
-	struct run *run; /* if that is what the operand was; its objects have moved to `program` */
-	const char *function, *entry;
-	struct space *space;
-};
-
-/* A run's stored settings become the invocation's defaults. Call input_free even if it fails. */
+/* Opens a run that is the operand, whose stored settings become the invocation's defaults. */
+int input_read_options(struct invocation *invocation, struct input_options *options);
+/* That, and then input_open. Call input_free even if it fails. */
 int input_load(struct invocation *invocation, struct input *input);
 /* Lifts the function again, and builds its space with another choice of blocks. */
 int input_make_space(const struct invocation *invocation, const struct input *input,
 		     const char *blocks, struct space **space);
-void input_free(struct input *input);
 
 struct compile_options input_compile_options(const struct invocation *invocation);
 /* From --limit, --sample, --seed and --shard. */
 struct selection_options input_selection_options(const struct invocation *invocation);
-/* Says, where it is so, that nothing told ordo of atomic or volatile accesses. */
-void input_warn_of_threads(const struct space *space);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "base/process.h"
 #include "sched/flow.h"
-#include "search/moves.h"
+#include "opt/moves.h"
 #include "target/x86/layout.h"
 
 #define PLACEMENT_MOVE_SHARE 0.01
@@ -62,7 +62,7 @@ static void *copy(struct problem *problem, const void *original)
 	const struct candidate *from = original;
 	struct arrangement to;
 
-	arrangement_copy(search_of(problem)->mover.puzzle, &to, &from->arrangement);
+	arrangement_copy(search_of(problem)->mover.constraints, &to, &from->arrangement);
 	return finish(search_of(problem), true, &to, from);
 }
 
@@ -251,19 +251,19 @@ int block_search(struct champion *champion, const struct block_search_options *o
 	struct function *function = function_clone(champion->reigning.variation.function);
 	u32 block = variation_block(study->space, function, options->block);
 	struct block own = function->blocks.at[block];
-	struct puzzle *puzzle =
-		puzzle_create(&own, function->reserved, study->space->rules, options->renames);
-	struct search search = { { &ops, &study->random, puzzle->size },
+	struct constraints *constraints =
+		constraints_create(&own, function->reserved, study->space->rules, options->renames);
+	struct search search = { { &ops, &study->random, constraints->size },
 				 champion,
 				 options,
 				 function,
 				 block,
-				 { puzzle, &study->random },
+				 { constraints, &study->random },
 				 .started = seconds_now() };
 	struct arrangement start;
 	int err;
 
-	puzzle_start(puzzle, &start);
+	constraints_start(constraints, &start);
 	search.best = finish(&search, true, &start,
 			     &(struct candidate){ .placement = champion->reigning.placement });
 	err = options->is_opening ? open_game(&search) : 0;
@@ -271,6 +271,6 @@ int block_search(struct champion *champion, const struct block_search_options *o
 	release(&search.problem, search.best);
 	function->blocks.at[block] = own;
 	function_free(function);
-	puzzle_free(puzzle);
+	constraints_free(constraints);
 	return err;
 }

@@ -6,7 +6,7 @@
 
 #include "toolchain/compile.h"
 #include "sched/equivalence.h"
-#include "search/moves.h"
+#include "opt/moves.h"
 #include "tests/unit/search/runnable.h"
 #include "tests/unit/unit.h"
 
@@ -72,18 +72,18 @@ static void check_all_trips(struct arena *arena, const struct function *before,
 static void shuffle_loop(struct arena *arena, struct function *function, u32 index,
 			 struct dag_rules rules)
 {
-	struct puzzle *puzzle =
-		puzzle_create(&function->blocks.at[index], function->reserved, rules, true);
+	struct constraints *constraints =
+		constraints_create(&function->blocks.at[index], function->reserved, rules, true);
 	struct arrangement start, shuffled;
 
-	puzzle_start(puzzle, &start);
-	if (move_anywhere((struct mover){ puzzle, &arena->random }, &start, &shuffled)) {
+	constraints_start(constraints, &start);
+	if (move_anywhere((struct mover){ constraints, &arena->random }, &start, &shuffled)) {
 		CHECK(!equivalence_compare(&start.block, &shuffled.block, false));
 		SWAP(function->blocks.at[index], shuffled.block);
 		arrangement_free(&shuffled);
 	}
 	arrangement_free(&start);
-	puzzle_free(puzzle);
+	constraints_free(constraints);
 }
 
 /* Pipelines at one cut, shuffles, and does both again. Returns how often it applied. */

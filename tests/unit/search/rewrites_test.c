@@ -4,7 +4,7 @@
 
 #include "toolchain/compile.h"
 #include "sched/equivalence.h"
-#include "search/moves.h"
+#include "opt/moves.h"
 #include "tests/unit/search/runnable.h"
 #include "tests/unit/unit.h"
 #include "target/x86/peephole.h"
@@ -229,15 +229,16 @@ static void check_moves(struct random *random, const struct space *space, u64 *c
 							       move_to_list_schedule };
 	struct function *changed = function_clone(space->input);
 	struct block *block = &changed->blocks.at[BODY];
-	struct puzzle *puzzle = puzzle_create(block, changed->reserved, space->rules, true);
+	struct constraints *constraints =
+		constraints_create(block, changed->reserved, space->rules, true);
 	struct arrangement current, next;
 	struct dag with_fixed_flags;
 
-	dag_build(block, space->rules, &puzzle->webs, &with_fixed_flags);
-	puzzle_start(puzzle, &current);
+	dag_build(block, space->rules, &constraints->webs, &with_fixed_flags);
+	constraints_start(constraints, &current);
 	for (size_t step = 0; step < 24; step++) {
-		if (!moves[step % ARRAY_SIZE(moves)]((struct mover){ puzzle, random }, &current,
-						     &next))
+		if (!moves[step % ARRAY_SIZE(moves)]((struct mover){ constraints, random },
+						     &current, &next))
 			continue;
 		arrangement_free(&current);
 		current = next;
@@ -250,7 +251,7 @@ static void check_moves(struct random *random, const struct space *space, u64 *c
 	}
 	arrangement_free(&current);
 	dag_free(&with_fixed_flags);
-	puzzle_free(puzzle);
+	constraints_free(constraints);
 	function_free(changed);
 }
 

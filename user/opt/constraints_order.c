@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From keys to the nearest order that the graph, the flags and the number of registers allow. */
-#include "search/puzzle.h"
+#include "opt/constraints.h"
 #include "target/x86/registers.h"
 
 struct ordering {
-	const struct puzzle *puzzle;
+	const struct constraints *constraints;
 	const float *keys;
 	u16 *waiting;	   /* for each instruction, its predecessors that are not placed */
 	u16 *members_left; /* for each web */
@@ -35,26 +35,26 @@ static void make_ready(struct ordering *ordering, u16 index)
  */
 static void add_balance(const struct ordering *ordering, u16 index, int *balance)
 {
-	const struct puzzle *puzzle = ordering->puzzle;
-	const struct piece *piece = &puzzle->pieces[index];
+	const struct constraints *constraints = ordering->constraints;
+	const struct insn_constraints *own = &constraints->of_insn[index];
 
-	for (int i = 0; i < piece->web_count; i++) {
-		u32 number = piece->webs[i];
-		const struct web *web = &puzzle->webs.all.at[number];
+	for (int i = 0; i < own->web_count; i++) {
+		u32 number = own->webs[i];
+		const struct web *web = &constraints->webs.all.at[number];
 
 		balance[class_of(web)] += (ordering->members_left[number] == 1 &&
-					   puzzle->held_until[number] != puzzle->size) -
+					   constraints->held_until[number] != constraints->size) -
 					  (web->first_gap == index + 1U);
 	}
 }
 
 static bool is_possible(const struct ordering *ordering, u16 index)
 {
-	const struct piece *piece = &ordering->puzzle->pieces[index];
+	const struct insn_constraints *own = &ordering->constraints->of_insn[index];
 	int balance[REGISTER_CLASSES];
 
-	mask_for_each(flag, piece->flags_written)
-		if (ordering->flag_readers[flag] > (piece->flags_read >> flag & 1))
+	mask_for_each(flag, own->flags_written)
+		if (ordering->flag_readers[flag] > (own->flags_read >> flag & 1))
 			return false;
 	memcpy(balance, ordering->free_registers, sizeof(balance));
 	add_balance(ordering, index, balance);
@@ -63,16 +63,16 @@ static bool is_possible(const struct ordering *ordering, u16 index)
 
 static void place(struct ordering *ordering, u16 index)
 {
-	const struct piece *piece = &ordering->puzzle->pieces[index];
+	const struct insn_constraints *own = &ordering->constraints->of_insn[index];
 
 	add_balance(ordering, index, ordering->free_registers);
-	for (int i = 0; i < piece->web_count; i++)
-		ordering->members_left[piece->webs[i]]--;
-	mask_for_each(flag, piece->flags_read)
+	for (int i = 0; i < own->web_count; i++)
+		ordering->members_left[own->webs[i]]--;
+	mask_for_each(flag, own->flags_read)
 		ordering->flag_readers[flag]--;
-	mask_for_each(flag, piece->flags_written)
-		ordering->flag_readers[flag] = piece->flag_readers[flag];
-	dag_for_each_successor(after, &ordering->puzzle->dag, index)
+	mask_for_each(flag, own->flags_written)
+		ordering->flag_readers[flag] = own->flag_readers[flag];
+	dag_for_each_successor(after, &ordering->constraints->dag, index)
 		if (!--ordering->waiting[after])
 			make_ready(ordering, after);
 }
@@ -82,39 +82,39 @@ static void start(struct ordering *ordering)
 	static const regset classes[REGISTER_CLASSES] = { GENERAL_REGISTERS,
 							  LOW_VECTORS | HIGH_VECTORS,
 							  MASK_REGISTERS };
-	const struct puzzle *puzzle = ordering->puzzle;
+	const struct constraints *constraints = ordering->constraints;
 	regset usable = 0;
 
-	for (size_t i = 0; i < puzzle->webs.all.count; i++) {
-		const struct web *web = &puzzle->webs.all.at[i];
+	for (size_t i = 0; i < constraints->webs.all.count; i++) {
+		const struct web *web = &constraints->webs.all.at[i];
 
 		ordering->members_left[i] = web->members.count;
 		usable |= web->allowed;
 		if (!web->first_gap &&
-		    (web->members.count || puzzle->held_until[i] == puzzle->size))
+		    (web->members.count || constraints->held_until[i] == constraints->size))
 			ordering->free_registers[class_of(web)]--;
 	}
 	for (int i = 0; i < REGISTER_CLASSES; i++)
 		ordering->free_registers[i] += __builtin_popcountll(usable & classes[i]);
-	memcpy(ordering->flag_readers, puzzle->incoming_flag_readers,
+	memcpy(ordering->flag_readers, constraints->incoming_flag_readers,
 	       sizeof(ordering->flag_readers));
-	for (size_t i = 0; i < puzzle->size; i++) {
-		ordering->waiting[i] =
-			puzzle->dag.predecessor_starts[i + 1] - puzzle->dag.predecessor_starts[i];
+	for (size_t i = 0; i < constraints->size; i++) {
+		ordering->waiting[i] = constraints->dag.predecessor_starts[i + 1] -
+				       constraints->dag.predecessor_starts[i];
 		if (!ordering->waiting[i])
 			make_ready(ordering, i);
 	}
 }
 
-bool puzzle_order(const struct puzzle *puzzle, const float *keys, u16 *order)
+bool constraints_order(const struct constraints *constraints, const float *keys, u16 *order)
 {
-	u16 *scratch = xcalloc(2 * puzzle->size + puzzle->webs.all.count, sizeof(u16));
-	struct ordering ordering = { puzzle, keys, scratch, scratch + 2 * puzzle->size,
-				     scratch + puzzle->size };
+	u16 *scratch = xcalloc(2 * constraints->size + constraints->webs.all.count, sizeof(u16));
+	struct ordering ordering = { constraints, keys, scratch, scratch + 2 * constraints->size,
+				     scratch + constraints->size };
 	size_t placed = 0;
 
 	start(&ordering);
-	for (; placed < puzzle->size; placed++) {
+	for (; placed < constraints->size; placed++) {
 		size_t choice = ordering.ready_count;
 
 		while (choice && !is_possible(&ordering, ordering.ready[choice - 1]))
@@ -128,13 +128,13 @@ bool puzzle_order(const struct puzzle *puzzle, const float *keys, u16 *order)
 		place(&ordering, order[placed]);
 	}
 	free(scratch);
-	return placed == puzzle->size;
+	return placed == constraints->size;
 }
 
-void puzzle_pull(const struct puzzle *puzzle, float *keys)
+void constraints_pull(const struct constraints *constraints, float *keys)
 {
-	for (size_t i = puzzle->dag.edges.count; i--;) {
-		const struct edge *edge = &puzzle->dag.edges.at[i];
+	for (size_t i = constraints->dag.edges.count; i--;) {
+		const struct edge *edge = &constraints->dag.edges.at[i];
 
 		keys[edge->from] = MIN(keys[edge->from], keys[edge->to]);
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding registers for an order: colouring intervals, some of which have their colour already. */
-#include "search/puzzle.h"
+#include "opt/constraints.h"
 #include "target/x86/encode.h"
 
 struct interval {
@@ -8,7 +8,7 @@ struct interval {
 };
 
 struct allocation {
-	const struct puzzle *puzzle;
+	const struct constraints *constraints;
 	struct interval *intervals; /* by web */
 	VEC(u32) movable;	    /* webs, by first gap */
 	regset *fixed, *occupied;   /* by gap */
@@ -17,25 +17,23 @@ struct allocation {
 
 static void find_intervals(struct allocation *allocation, const u16 *order)
 {
-	const struct puzzle *puzzle = allocation->puzzle;
+	const struct constraints *constraints = allocation->constraints;
 
-	for (size_t i = 0; i < puzzle->webs.all.count; i++)
-		allocation->intervals[i].last = puzzle->held_until[i];
-	for (u32 place = 0; place < puzzle->size; place++) {
-		const struct piece *piece = &puzzle->pieces[order[place]];
+	for (size_t i = 0; i < constraints->webs.all.count; i++)
+		allocation->intervals[i].last = constraints->held_until[i];
+	for (u32 place = 0; place < constraints->size; place++) {
+		const struct insn_constraints *own = &constraints->of_insn[order[place]];
 
-		for (int i = 0; i < piece->web_count; i++) {
-			const struct web *web = &puzzle->webs.all.at[piece->webs[i]];
-			struct interval *interval = &allocation->intervals[piece->webs[i]];
+		for (int i = 0; i < own->web_count; i++) {
+			const struct web *web = &constraints->webs.all.at[own->webs[i]];
+			struct interval *interval = &allocation->intervals[own->webs[i]];
 
-			interval->last =
-				MAX(interval->last, place + (piece->written_webs >> i & 1));
+			interval->last = MAX(interval->last, place + (own->written_webs >> i & 1));
 			if (web->first_gap != order[place] + 1U)
 				continue;
 			interval->first = place + 1;
 			if (!web_is_fixed(web))
-				allocation->movable.at[allocation->movable.count++] =
-					piece->webs[i];
+				allocation->movable.at[allocation->movable.count++] = own->webs[i];
 		}
 	}
 }
@@ -55,13 +53,14 @@ static regset free_for(const struct allocation *allocation, u32 web)
 	for (u32 gap = allocation->intervals[web].first; gap <= allocation->intervals[web].last;
 	     gap++)
 		taken |= allocation->occupied[gap];
-	return allocation->puzzle->webs.all.at[web].allowed & ~taken;
+	return allocation->constraints->webs.all.at[web].allowed & ~taken;
 }
 
 /* The register that is needed again soonest, which leaves the long gaps for long webs. */
 static u8 best_fit(const struct allocation *allocation, u32 web, regset choices)
 {
-	for (u32 gap = allocation->intervals[web].last + 1; gap <= allocation->puzzle->size; gap++)
+	for (u32 gap = allocation->intervals[web].last + 1; gap <= allocation->constraints->size;
+	     gap++)
 		if (allocation->occupied[gap] & choices)
 			return __builtin_ctzll(allocation->occupied[gap] & choices);
 	return __builtin_ctzll(choices);
@@ -78,7 +77,7 @@ enum policy {
 static bool colour(struct allocation *allocation, const u8 *wishes, enum policy policy)
 {
 	memcpy(allocation->occupied, allocation->fixed,
-	       (allocation->puzzle->size + 1) * sizeof(regset));
+	       (allocation->constraints->size + 1) * sizeof(regset));
 	vec_for_each(web, &allocation->movable) {
 		allocation->registers[*web] = REG_NONE;
 		if (policy == WISHES_FIRST && (free_for(allocation, *web) & BIT(wishes[*web])))
@@ -100,20 +99,22 @@ static bool colour(struct allocation *allocation, const u8 *wishes, enum policy 
 	return true;
 }
 
-static bool allocate(const struct puzzle *puzzle, const u16 *order, const u8 *wishes, u8 *registers)
+static bool allocate(const struct constraints *constraints, const u16 *order, const u8 *wishes,
+		     u8 *registers)
 {
-	size_t webs = puzzle->webs.all.count;
-	struct allocation allocation = { puzzle, xcalloc(webs, sizeof(struct interval)),
-					 .fixed = xcalloc(2 * (puzzle->size + 1), sizeof(regset)),
+	size_t webs = constraints->webs.all.count;
+	struct allocation allocation = { constraints, xcalloc(webs, sizeof(struct interval)),
+					 .fixed = xcalloc(2 * (constraints->size + 1),
+							  sizeof(regset)),
 					 .registers = registers };
 	bool succeeded = false;
 
-	allocation.occupied = allocation.fixed + puzzle->size + 1;
+	allocation.occupied = allocation.fixed + constraints->size + 1;
 	vec_reserve(&allocation.movable, webs);
 	find_intervals(&allocation, order);
 	for (u32 i = 0; i < webs; i++)
-		if (web_is_fixed(&puzzle->webs.all.at[i]))
-			occupy(&allocation, allocation.fixed, i, puzzle->webs.all.at[i].reg);
+		if (web_is_fixed(&constraints->webs.all.at[i]))
+			occupy(&allocation, allocation.fixed, i, constraints->webs.all.at[i].reg);
 	for (enum policy policy = WISHES_FIRST; policy < POLICIES && !succeeded; policy++)
 		succeeded = colour(&allocation, wishes, policy);
 	free(allocation.intervals);
@@ -122,15 +123,15 @@ static bool allocate(const struct puzzle *puzzle, const u16 *order, const u8 *wi
 	return succeeded;
 }
 
-static bool encode(const struct puzzle *puzzle, const struct arrangement *near,
+static bool encode(const struct constraints *constraints, const struct arrangement *near,
 		   struct arrangement *arrangement)
 {
-	u16 *was_at = xcalloc(puzzle->size, sizeof(u16));
+	u16 *was_at = xcalloc(constraints->size, sizeof(u16));
 	bool succeeded = true;
 
-	for (size_t place = 0; place < puzzle->size; place++)
+	for (size_t place = 0; place < constraints->size; place++)
 		was_at[near->order[place]] = place;
-	for (size_t place = 0; place < puzzle->size && succeeded; place++) {
+	for (size_t place = 0; place < constraints->size && succeeded; place++) {
 		u16 index = arrangement->order[place];
 		struct insn *insn = &arrangement->block.insns.at[place];
 		u8 regs[INSN_MAX_USES] = { 0 };
@@ -139,12 +140,12 @@ static bool encode(const struct puzzle *puzzle, const struct arrangement *near,
 		if (was_at[index] != place)
 			*insn = near->block.insns.at[was_at[index]];
 		for (int use = 0; use < insn->use_count; use++) {
-			regs[use] = arrangement->registers[puzzle->webs.of_use[index][use]];
+			regs[use] = arrangement->registers[constraints->webs.of_use[index][use]];
 			differs |= regs[use] != insn->uses[use].reg;
 		}
-		/* From the puzzle's own copy, so that equal arrangements have equal bytes. */
+		/* From the constraints' own copy, so that equal arrangements have equal bytes. */
 		if (differs) {
-			*insn = puzzle->block.insns.at[index];
+			*insn = constraints->block.insns.at[index];
 			succeeded = x86_rename(insn, regs);
 		}
 	}
@@ -152,19 +153,19 @@ static bool encode(const struct puzzle *puzzle, const struct arrangement *near,
 	return succeeded;
 }
 
-bool puzzle_arrange(const struct puzzle *puzzle, const u16 *order, const u8 *wishes,
-		    const struct arrangement *near, struct arrangement *arrangement)
+bool constraints_arrange(const struct constraints *constraints, const u16 *order, const u8 *wishes,
+			 const struct arrangement *near, struct arrangement *arrangement)
 {
-	u8 *registers = xcalloc(puzzle->webs.all.count, 1);
+	u8 *registers = xcalloc(constraints->webs.all.count, 1);
 
-	if (!allocate(puzzle, order, wishes, registers)) {
+	if (!allocate(constraints, order, wishes, registers)) {
 		free(registers);
 		return false;
 	}
 	arrangement->registers = registers;
-	arrangement->order = xmemdup(order, puzzle->size * sizeof(u16));
+	arrangement->order = xmemdup(order, constraints->size * sizeof(u16));
 	block_copy(&arrangement->block, &near->block);
-	if (encode(puzzle, near, arrangement))
+	if (encode(constraints, near, arrangement))
 		return true;
 	arrangement_free(arrangement);
 	return false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "search/moves.h"
+#include "opt/moves.h"
 
 #include <math.h>
 
@@ -18,31 +18,31 @@ struct wish {
 
 static struct wish start_wish(struct mover mover, const struct arrangement *from)
 {
-	struct wish wish = { mover, from, xcalloc(mover.puzzle->size, sizeof(float)),
-			     xmemdup(from->registers, mover.puzzle->webs.all.count) };
+	struct wish wish = { mover, from, xcalloc(mover.constraints->size, sizeof(float)),
+			     xmemdup(from->registers, mover.constraints->webs.all.count) };
 
-	for (size_t place = 0; place < mover.puzzle->size; place++)
+	for (size_t place = 0; place < mover.constraints->size; place++)
 		wish.keys[from->order[place]] = (float)place;
 	return wish;
 }
 
 static bool try_wish(struct wish *wish, u16 *order, struct arrangement *to)
 {
-	const struct puzzle *puzzle = wish->mover.puzzle;
+	const struct constraints *constraints = wish->mover.constraints;
 
 	if (wish->pulls)
-		puzzle_pull(puzzle, wish->keys);
-	if (!puzzle_order(puzzle, wish->keys, order))
+		constraints_pull(constraints, wish->keys);
+	if (!constraints_order(constraints, wish->keys, order))
 		return false;
-	if (memcmp(order, wish->from->order, puzzle->size * sizeof(u16)) == 0 &&
-	    memcmp(wish->registers, wish->from->registers, puzzle->webs.all.count) == 0)
+	if (memcmp(order, wish->from->order, constraints->size * sizeof(u16)) == 0 &&
+	    memcmp(wish->registers, wish->from->registers, constraints->webs.all.count) == 0)
 		return false;
-	return puzzle_arrange(puzzle, order, wish->registers, wish->from, to);
+	return constraints_arrange(constraints, order, wish->registers, wish->from, to);
 }
 
 static bool grant(struct wish *wish, int retreats, struct arrangement *to)
 {
-	size_t size = wish->mover.puzzle->size;
+	size_t size = wish->mover.constraints->size;
 	u16 *order = xcalloc(size, sizeof(u16));
 	bool granted;
 
@@ -69,7 +69,8 @@ static size_t pick_scale(const struct wish *wish, size_t most)
 
 static float pick_distance(struct wish *wish)
 {
-	float distance = (float)pick_scale(wish, MIN(wish->mover.puzzle->size / 2 + 1, 96)) + 0.5F;
+	float distance =
+		(float)pick_scale(wish, MIN(wish->mover.constraints->size / 2 + 1, 96)) + 0.5F;
 
 	wish->pulls = pick(wish, 2);
 	return wish->pulls ? -distance : distance;
@@ -77,23 +78,23 @@ static float pick_distance(struct wish *wish)
 
 static void shift_one(struct wish *wish)
 {
-	wish->keys[pick(wish, wish->mover.puzzle->size)] += pick_distance(wish);
+	wish->keys[pick(wish, wish->mover.constraints->size)] += pick_distance(wish);
 }
 
 static void shift_flag_range(struct wish *wish)
 {
-	const struct puzzle *puzzle = wish->mover.puzzle;
-	u16 group = puzzle->pieces[pick(wish, puzzle->size)].flag_group;
+	const struct constraints *constraints = wish->mover.constraints;
+	u16 group = constraints->of_insn[pick(wish, constraints->size)].flag_group;
 	float distance = pick_distance(wish);
 
-	for (size_t i = group; i < puzzle->size; i++)
-		if (puzzle->pieces[i].flag_group == group)
+	for (size_t i = group; i < constraints->size; i++)
+		if (constraints->of_insn[i].flag_group == group)
 			wish->keys[i] += distance;
 }
 
 static void shift_chain(struct wish *wish)
 {
-	const struct dag *dag = &wish->mover.puzzle->dag;
+	const struct dag *dag = &wish->mover.constraints->dag;
 	float distance = pick_distance(wish);
 	u32 link = pick(wish, dag->size);
 
@@ -114,7 +115,7 @@ struct stretch {
 
 static struct stretch pick_stretch(const struct wish *wish, size_t least, size_t most)
 {
-	size_t size = wish->mover.puzzle->size, length = least - 1 + pick_scale(wish, most);
+	size_t size = wish->mover.constraints->size, length = least - 1 + pick_scale(wish, most);
 
 	length = MIN(length, size);
 	return (struct stretch){ pick(wish, size - length + 1), length };
@@ -133,10 +134,10 @@ static void shift_run(struct wish *wish)
 			anchor + distance + ((float)place - anchor) * spacing;
 }
 
-static float delay_of(const struct puzzle *puzzle, const struct edge *edge)
+static float delay_of(const struct constraints *constraints, const struct edge *edge)
 {
 	return edge->kind == EDGE_FLOW || edge->kind == EDGE_FLAG || edge->kind == EDGE_MEMORY
-		       ? (float)puzzle->pieces[edge->from].latency
+		       ? (float)constraints->of_insn[edge->from].latency
 		       : 0;
 }
 
@@ -146,24 +147,24 @@ static float delay_of(const struct puzzle *puzzle, const struct edge *edge)
  */
 static void list_schedule(struct wish *wish, struct stretch stretch)
 {
-	const struct puzzle *puzzle = wish->mover.puzzle;
-	float *earliest = xcalloc(2 * puzzle->size, sizeof(float)),
-	      *height = earliest + puzzle->size;
+	const struct constraints *constraints = wish->mover.constraints;
+	float *earliest = xcalloc(2 * constraints->size, sizeof(float)),
+	      *height = earliest + constraints->size;
 	float lateness = (float)CLAMP(1.4 * random_fraction(wish->mover.random) - 0.2, 0, 1);
 	float width = (float)(3 + pick_scale(wish, 64)), low = INFINITY, high = -INFINITY;
 
-	for (size_t i = 0; i < puzzle->size; i++) {
+	for (size_t i = 0; i < constraints->size; i++) {
 		earliest[i] = wish->keys[i] / width;
 		height[i] = -earliest[i];
 	}
-	vec_for_each(edge, &puzzle->dag.edges)
-		earliest[edge->to] =
-			fmaxf(earliest[edge->to], earliest[edge->from] + delay_of(puzzle, edge));
-	for (size_t i = puzzle->dag.edges.count; i--;) {
-		const struct edge *edge = &puzzle->dag.edges.at[i];
+	vec_for_each(edge, &constraints->dag.edges)
+		earliest[edge->to] = fmaxf(earliest[edge->to],
+					   earliest[edge->from] + delay_of(constraints, edge));
+	for (size_t i = constraints->dag.edges.count; i--;) {
+		const struct edge *edge = &constraints->dag.edges.at[i];
 
 		height[edge->from] =
-			fmaxf(height[edge->from], height[edge->to] + delay_of(puzzle, edge));
+			fmaxf(height[edge->from], height[edge->to] + delay_of(constraints, edge));
 	}
 	for (const u16 *i = wish->from->order + stretch.start;
 	     i < wish->from->order + stretch.start + stretch.length; i++) {
@@ -182,12 +183,12 @@ static void list_schedule(struct wish *wish, struct stretch stretch)
 
 static void schedule_stretch(struct wish *wish)
 {
-	list_schedule(wish, pick_stretch(wish, 8, wish->mover.puzzle->size));
+	list_schedule(wish, pick_stretch(wish, 8, wish->mover.constraints->size));
 }
 
 static void reassign_register(struct wish *wish)
 {
-	const struct webs *webs = &wish->mover.puzzle->webs;
+	const struct webs *webs = &wish->mover.constraints->webs;
 	size_t web = pick(wish, webs->all.count);
 
 	wish->registers[web] = random_bit(wish->mover.random, webs->all.at[web].allowed);
@@ -214,7 +215,7 @@ bool move_to_list_schedule(struct mover mover, const struct arrangement *from,
 {
 	struct wish wish = start_wish(mover, from);
 
-	list_schedule(&wish, (struct stretch){ 0, mover.puzzle->size });
+	list_schedule(&wish, (struct stretch){ 0, mover.constraints->size });
 	return grant(&wish, RETREATS, to);
 }
 
@@ -222,8 +223,9 @@ bool move_anywhere(struct mover mover, const struct arrangement *from, struct ar
 {
 	struct wish wish = start_wish(mover, from);
 
-	for (size_t i = 0; i < mover.puzzle->size; i++)
-		wish.keys[i] = (float)(random_fraction(mover.random) * (double)mover.puzzle->size);
+	for (size_t i = 0; i < mover.constraints->size; i++)
+		wish.keys[i] =
+			(float)(random_fraction(mover.random) * (double)mover.constraints->size);
 	return grant(&wish, RETREATS, to);
 }
 
@@ -231,7 +233,7 @@ bool move_towards(struct mover mover, const struct arrangement *from,
 		  const struct arrangement *other, struct arrangement *to)
 {
 	struct wish wish = start_wish(mover, from);
-	size_t size = mover.puzzle->size, length = 1 + pick(&wish, size);
+	size_t size = mover.constraints->size, length = 1 + pick(&wish, size);
 	float start = (float)pick(&wish, size - length + 1), end = start + (float)length,
 	      next = start;
 
@@ -266,7 +268,7 @@ bool move_to_imitate(struct mover mover, const struct arrangement *from, const s
 {
 	u64 *ours = fingerprint(&from->block), *theirs = fingerprint(model);
 	struct wish wish = start_wish(mover, from);
-	size_t size = mover.puzzle->size;
+	size_t size = mover.constraints->size;
 	float shift = 0;
 
 	for (size_t place = 0; place < size; place++) {
@@ -292,10 +294,10 @@ bool move_decide(struct mover mover, const struct arrangement *from, size_t dept
 {
 	struct wish wish = start_wish(mover, from);
 
-	for (size_t place = depth + 1; place < mover.puzzle->size; place++) {
+	for (size_t place = depth + 1; place < mover.constraints->size; place++) {
 		bool is_ready = true;
 
-		dag_for_each_predecessor(before, &mover.puzzle->dag, from->order[place])
+		dag_for_each_predecessor(before, &mover.constraints->dag, from->order[place])
 			is_ready &= wish.keys[before] < (float)depth;
 		if (is_ready && !choice--) {
 			wish.keys[from->order[place]] = (float)depth - 0.5F;

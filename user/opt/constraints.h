@@ -4,8 +4,8 @@
  * wishes, as a key for each instruction and a register for each web, and gets the nearest valid
  * block. Live ranges of the flags may come in any order, as long as they stay whole.
  */
-#ifndef ORDO_SEARCH_PUZZLE_H
-#define ORDO_SEARCH_PUZZLE_H
+#ifndef ORDO_OPT_CONSTRAINTS_H
+#define ORDO_OPT_CONSTRAINTS_H
 
 #include "sched/dag.h"
 
@@ -14,8 +14,8 @@ enum {
 	REGISTER_CLASSES = 3
 };
 
-/* What the puzzle knows of one instruction. */
-struct piece {
+/* What ties one instruction to the others. */
+struct insn_constraints {
 	u8 flags_read, flags_written;
 	u16 flag_readers[FLAG_COUNT]; /* of the values that it writes */
 	u16 flag_group;		      /* the first instruction that flags tie it to */
@@ -25,18 +25,18 @@ struct piece {
 	u16 written_webs;	 /* a mask over those */
 };
 
-struct puzzle {
+struct constraints {
 	struct block block;
 	size_t size;
 	struct webs webs;
 	struct dag dag;
-	struct piece *pieces;
+	struct insn_constraints *of_insn;
 	u16 incoming_flag_readers[FLAG_COUNT];
 	u32 *held_until; /* for each web, the gap up to which a barrier or the block's end needs it
 			  */
 };
 
-/* One solution. Instructions and webs have their numbers in the puzzle. */
+/* One solution. Instructions and webs have their numbers in the constrained block. */
 struct arrangement {
 	u16 *order;
 	u8 *registers;
@@ -44,27 +44,27 @@ struct arrangement {
 };
 
 /* Copies the block. Without `renames`, every web keeps its register. */
-struct puzzle *puzzle_create(const struct block *block, regset reserved, struct dag_rules rules,
-			     bool renames);
-void puzzle_free(struct puzzle *puzzle);
+struct constraints *constraints_create(const struct block *block, regset reserved,
+				       struct dag_rules rules, bool renames);
+void constraints_free(struct constraints *constraints);
 
-/* The block as the puzzle was made from it. */
-void puzzle_start(const struct puzzle *puzzle, struct arrangement *arrangement);
+/* The block as its constraints were found in it. */
+void constraints_start(const struct constraints *constraints, struct arrangement *arrangement);
 /*
  * Orders by rising key, holding back what is not yet possible. Returns false at a dead end, where
  * the flags or all registers are taken and nothing can free them.
  */
-bool puzzle_order(const struct puzzle *puzzle, const float *keys, u16 *order);
+bool constraints_order(const struct constraints *constraints, const float *keys, u16 *order);
 /* Lowers keys so that what an instruction needs comes along, instead of holding it back. */
-void puzzle_pull(const struct puzzle *puzzle, float *keys);
+void constraints_pull(const struct constraints *constraints, float *keys);
 /*
  * Makes an arrangement with that order, keeping `wishes` where it can and encoding only what
  * differs from `near`. Returns false, and makes nothing, if the registers do not suffice.
  */
-bool puzzle_arrange(const struct puzzle *puzzle, const u16 *order, const u8 *wishes,
-		    const struct arrangement *near, struct arrangement *arrangement);
+bool constraints_arrange(const struct constraints *constraints, const u16 *order, const u8 *wishes,
+			 const struct arrangement *near, struct arrangement *arrangement);
 
-void arrangement_copy(const struct puzzle *puzzle, struct arrangement *to,
+void arrangement_copy(const struct constraints *constraints, struct arrangement *to,
 		      const struct arrangement *from);
 void arrangement_free(struct arrangement *arrangement);
 

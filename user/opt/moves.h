@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ways from one arrangement of a puzzle to another. Each returns false if it found nothing new. */
-#ifndef ORDO_SEARCH_MOVES_H
-#define ORDO_SEARCH_MOVES_H
+/* Ways from one arrangement of a block to another. Each returns false if it found nothing new. */
+#ifndef ORDO_OPT_MOVES_H
+#define ORDO_OPT_MOVES_H
 
 #include "base/random.h"
-#include "search/puzzle.h"
+#include "opt/constraints.h"
 
 struct mover {
-	const struct puzzle *puzzle;
+	const struct constraints *constraints;
 	struct random *random;
 };
 
