@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/temp_file.h"
+
 u8 *buffer_extend(struct buffer *buffer, size_t size)
 {
 	buffer->bytes = vec_grow(buffer->bytes, &buffer->room, buffer->size + size + 1, 1);
@@ -108,34 +110,21 @@ int write_fully(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
-static int write_and_close(const struct buffer *buffer, int fd)
-{
-	int err = fd < 0 ? -errno : write_fully(fd, buffer->bytes, buffer->size);
-
-	if (fd >= 0 && close(fd) && !err)
-		err = -errno;
-	return err;
-}
-
 int buffer_write_file(const struct buffer *buffer, const char *path, unsigned int mode)
 {
-	const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
-	char *temporary = xasprintf("%s.%d~", path, getpid());
-	struct stat status;
-	int err;
+	struct temp_file output;
+	int err = temp_file_open_as(&output, path, mode);
 
-	/* Renaming over a device or a link such as /dev/stdout would destroy it. */
-	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		err = write_and_close(buffer, open(path, flags, mode));
-	} else {
-		err = write_and_close(buffer, open(temporary, flags, mode));
-		if (!err && rename(temporary, path))
-			err = -errno;
-		if (err)
-			unlink(temporary);
-	}
-	free(temporary);
-	return err ? fail(-err, "cannot write %s: %s", path, strerror(-err)) : 0;
+	if (!err)
+		fwrite(buffer_text(buffer), 1, buffer->size, output.file);
+	return temp_file_close(&output, err);
+}
+
+char *folder_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? xasprintf("%.*s", (int)MAX(slash - path, 1), path) : xstrdup(".");
 }
 
 bool same_file(const char *a, const char *b)
@@ -144,6 +133,17 @@ bool same_file(const char *a, const char *b)
 
 	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
+}
+
+static int make_folder(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+		return fail(ENOTDIR, "cannot create the folder %s: a file has that name", path);
+	if (access(path, F_OK) && mkdir(path, 0777) && errno != EEXIST)
+		return fail_errno("cannot create the folder %s", path);
+	return 0;
 }
 
 int make_folders(const char *path)
@@ -157,8 +157,7 @@ int make_folders(const char *path)
 		end = strchrnul(end + 1, '/');
 		held = *end;
 		*end = 0;
-		if (mkdir(prefix, 0777) && errno != EEXIST && access(prefix, F_OK))
-			err = fail_errno("cannot create the folder %s", prefix);
+		err = make_folder(prefix);
 		*end = held;
 	}
 	free(prefix);

@@ -24,9 +24,11 @@ void buffer_free(struct buffer *buffer);
 int buffer_read_fd(struct buffer *buffer, int fd, size_t limit);
 /* Appends a file of at most `limit` bytes. */
 int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
-/* Replaces `path` atomically, so that a failure leaves the old file whole. */
+/* Writes it as a temp_file, so that a failure leaves the old file whole. */
 int buffer_write_file(const struct buffer *buffer, const char *path, unsigned int mode);
 
+/* What comes before the last slash, or ".". The caller frees it. */
+char *folder_of(const char *path);
 /* Whether both paths exist and lead to one file or folder. */
 bool same_file(const char *a, const char *b);
 /* Makes a folder and those above it, unless they exist. */

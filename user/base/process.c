@@ -115,6 +115,8 @@ static int execute(const void *argument)
 	char *const *argv = argument;
 
 	execvp(argv[0], argv);
+	if (errno != ENOENT)
+		notice_errno("cannot start %s", argv[0]);
 	return PROCESS_MISSING;
 }
 

@@ -9,6 +9,22 @@
 #define HELP_COLUMN 28
 #define LONGEST_SECONDS (366 * 24 * 3600.0)
 
+/* The options that may be given again with another value. */
+static const struct repeatable {
+	const char *name;
+	const char *separator; /* that joins the values; NULL if each is a setting of its own */
+} repeatables[] = {
+	{ "cflags", " " },
+	{ "block", "," },
+	{ "events", "," },
+	{ "moves", "," },
+	{ "only", "," },
+	{ "floats", "," },
+	{ "target-basic-block", "," },
+	{ "papi-event-list", "," },
+	{ "with" },
+};
+
 /* The command's options one after another, across its groups; NULL after the last. */
 static const struct option_spec *spec_at(const struct command *command, size_t index)
 {
@@ -28,6 +44,11 @@ static const struct option_spec *find_spec(const struct command *command, const 
 		if (name ? equals(spec->name, name) : spec->letter == letter)
 			return spec;
 	return NULL;
+}
+
+bool command_has_option(const struct command *command, const char *name)
+{
+	return find_spec(command, name, 0);
 }
 
 static double parse_seconds(const char *text)
@@ -87,14 +108,58 @@ static int check_value(const struct option_spec *spec, const char *value)
 	return 0;
 }
 
+static const struct repeatable *find_repeatable(const struct option_spec *spec)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(repeatables); i++)
+		if (equals(repeatables[i].name, spec->name))
+			return &repeatables[i];
+	return NULL;
+}
+
+static bool means_the_same(const struct setting *setting, const char *value)
+{
+	u64 old, new;
+
+	if (setting->spec->kind == OPTION_NUMBER)
+		return parse_unsigned(setting->value, &old) && parse_unsigned(value, &new) &&
+		       old == new;
+	if (setting->spec->kind == OPTION_DURATION)
+		return parse_seconds(setting->value) == parse_seconds(value);
+	return equals(setting->value, value);
+}
+
+static void extend_setting(struct setting *setting, const char *separator, const char *value)
+{
+	char *joined = xasprintf("%s%s%s", setting->value, separator, value);
+
+	free(setting->value);
+	setting->value = joined;
+}
+
+/* A repeated option is used or refused, and never dropped. */
 static int add_setting(struct invocation *invocation, const struct option_spec *spec,
 		       const char *value)
 {
+	const struct repeatable *repeatable = find_repeatable(spec);
 	int err = check_value(spec, value);
 
-	if (!err)
-		*vec_add(&invocation->settings) = (struct setting){ spec, xstrdup(value) };
-	return err;
+	if (err)
+		return err;
+	vec_for_each(earlier, &invocation->settings) {
+		if (earlier->spec != spec)
+			continue;
+		if (means_the_same(earlier, value))
+			return 0;
+		if (!repeatable)
+			return fail(EUSAGE, "--%s is given twice, as '%s' and as '%s'; keep one",
+				    spec->name, earlier->value, value);
+		if (repeatable->separator) {
+			extend_setting(earlier, repeatable->separator, value);
+			return 0;
+		}
+	}
+	*vec_add(&invocation->settings) = (struct setting){ spec, xstrdup(value) };
+	return 0;
 }
 
 static int reject_option(const struct command *command, const char *word, const char *name)

@@ -77,6 +77,7 @@ double option_seconds(const struct invocation *invocation, const char *name, dou
 /* Reports a missing option as wrong usage. */
 int option_require(const struct invocation *invocation, const char *name);
 
+bool command_has_option(const struct command *command, const char *name);
 void command_print_help(const struct command *command);
 
 #endif

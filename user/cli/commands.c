@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 
+#include "cli/command_files.h"
+#include "cli/idle_options.h"
+
 extern const struct command *const first_registered[] __asm__("__start_ordo_commands");
 extern const struct command *const after_registered[] __asm__("__stop_ordo_commands");
 
@@ -28,6 +31,16 @@ const struct command *commands_find(const char *name)
 	return NULL;
 }
 
+static int start(struct invocation *invocation)
+{
+	int err = command_files_guard(invocation);
+
+	if (err)
+		return err;
+	idle_options_report(invocation);
+	return invocation->command->run(invocation);
+}
+
 int commands_run(const struct command *command, char **argv)
 {
 	struct invocation invocation;
@@ -35,7 +48,7 @@ int commands_run(const struct command *command, char **argv)
 
 	if (err > 0)
 		command_print_help(command);
-	err = err ? MIN(err, 0) : command->run(&invocation);
+	err = err ? MIN(err, 0) : start(&invocation);
 	invocation_free(&invocation);
 	return err;
 }
