@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Putting a crash into words. */
+#include "exec/imports.h"
 #include "exec/jobs.h"
 #include "target/x86/decode.h"
 #include "target/x86/text.h"
@@ -79,6 +80,13 @@ void fault_describe(const struct harness *harness, const struct fault *fault, st
 			      "calls '%s' from the C library, which cannot run under the kernel "
 			      "module; use --backend perf or --backend tsc",
 			      import->name);
+	} else if (fault->has_address && fault->address == HEAP_FULL_ADDRESS) {
+		buffer_printf(text,
+			      "ran out of heap: malloc gives prepare %" PRIu64
+			      " MiB, and the timed "
+			      "calls of one sample %" PRIu64 " MiB more; allocate large buffers in "
+			      "prepare or pass them with --args, and free what each call allocates",
+			      (HEAP_MAX_BYTES - HEAP_SPARE_BYTES) >> 20, HEAP_SPARE_BYTES >> 20);
 	} else if (fault->class == FAULT_EXIT) {
 		buffer_printf(text, "called exit with status %d; it must return instead",
 			      (int)fault->address);

@@ -8,6 +8,9 @@
 
 #include "exec/image.h"
 
+/* No process has that much address space, so libc would refuse it too. */
+#define IMPOSSIBLE_BYTES BIT(47)
+
 /* Comes just before each block. Space is reused once all that lies above it is free too. */
 struct block_header {
 	u64 size, used_before, previous, is_free;
@@ -25,8 +28,11 @@ static void *heap_memalign(size_t alignment, size_t size)
 		align_up(heap->used + sizeof(struct block_header), CLAMP(alignment, 16, BIT(24)));
 	void *block = image_pointer(HEAP_ADDRESS + start);
 
-	if (start > heap->limit || size > heap->limit - start)
+	if (size >= IMPOSSIBLE_BYTES)
 		return NULL;
+	/* Given NULL, careful code would have its error path measured in place of its work. */
+	if (start > heap->limit || size > heap->limit - start)
+		*(volatile u8 *)image_pointer(HEAP_FULL_ADDRESS) = 0;
 	*header_of(block) = (struct block_header){ size, heap->used, heap->last };
 	heap->used = start + size;
 	heap->last = HEAP_ADDRESS + start;

@@ -11,6 +11,10 @@
 #define HEAP_MAX_BYTES ((u64)1 << 30)
 /* Where the image's heap lies, and so the limit for everything else in it. */
 #define HEAP_ADDRESS ((u64)0x3f000000)
+/* What the timed code itself can still allocate. The rest is for constructors and `prepare`. */
+#define HEAP_SPARE_BYTES ((u64)16 << 20)
+/* Never mapped. An allocation beyond those limits faults here, which tells the parent why. */
+#define HEAP_FULL_ADDRESS (HEAP_ADDRESS + HEAP_MAX_BYTES)
 
 struct library_symbol {
 	void *address; /* NULL if no library has it */

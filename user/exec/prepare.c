@@ -6,9 +6,6 @@
 #include "exec/imports.h"
 #include "exec/sandbox.h"
 
-/* What the timed code itself can still allocate. */
-#define SPARE_HEAP_BYTES ((u64)16 << 20)
-
 struct preparation {
 	const struct linked *linked;
 	const struct prepare_options *options;
@@ -22,7 +19,7 @@ static void serve(struct sandbox *sandbox, void *context)
 	u64 heap_size = 0;
 
 	if (linked->uses_heap)
-		*heap = (struct heap_header){ sizeof(*heap), HEAP_MAX_BYTES - SPARE_HEAP_BYTES };
+		*heap = (struct heap_header){ sizeof(*heap), HEAP_MAX_BYTES - HEAP_SPARE_BYTES };
 	if (preparation->options->random_seed) {
 		srand(preparation->options->random_seed);
 		srand48(preparation->options->random_seed);
@@ -34,8 +31,8 @@ static void serve(struct sandbox *sandbox, void *context)
 	fflush(stdout);
 	if (linked->uses_heap) {
 		heap_size =
-			align_up(MIN(heap->used, HEAP_MAX_BYTES - SPARE_HEAP_BYTES), IMAGE_PAGE);
-		heap->limit = heap_size + SPARE_HEAP_BYTES;
+			align_up(MIN(heap->used, HEAP_MAX_BYTES - HEAP_SPARE_BYTES), IMAGE_PAGE);
+		heap->limit = heap_size + HEAP_SPARE_BYTES;
 	}
 	sandbox_write(sandbox, &heap_size, sizeof(heap_size));
 	vec_for_each(segment, &linked->image.segments)
@@ -59,7 +56,7 @@ static int take_snapshot(struct sandbox *sandbox, struct linked *linked, struct 
 			err = sandbox_receive(sandbox, segment->bytes, segment->size, fault);
 	if (!err && linked->uses_heap)
 		*vec_add(&image->segments) =
-			(struct segment){ HEAP_ADDRESS + heap_size, SPARE_HEAP_BYTES, ACCESS_DATA };
+			(struct segment){ HEAP_ADDRESS + heap_size, HEAP_SPARE_BYTES, ACCESS_DATA };
 	return err;
 }
 
