@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding the function that a user names. */
 #include "base/words.h"
+#include "object/demangle.h"
 #include "object/object.h"
 
 #define NAMES_LISTED 8
@@ -19,62 +20,23 @@ static bool is_function(const struct object *object, const struct symbol *symbol
 		symbol->type == STT_GNU_IFUNC);
 }
 
-/* The C++ runtime's own, which has no header for C. */
-char *demangle(const char *name, char *room, size_t *size, int *status) __asm__("__cxa_demangle");
-
-/* Such as "blas::dot(long, long)". NULL unless it is a C++ function's main part. */
-static char *cxx_name(const char *symbol)
-{
-	return starts_with(symbol, "_Z") && !strchr(symbol, '.')
-		       ? demangle(symbol, NULL, NULL, NULL)
-		       : NULL;
-}
-
-/* Where `name` ends if `text` starts with it, whatever the spaces; otherwise NULL. */
-static const char *skip_name(const char *text, const char *name)
-{
-	for (; *name; name++) {
-		if (*name == ' ')
-			continue;
-		text += strspn(text, " ");
-		if (*text++ != *name)
-			return NULL;
-	}
-	return text;
-}
-
-/* Whether nothing but a template's arguments, a tag and the parameters follow a name. */
-static bool ends_name(const char *rest)
-{
-	for (int depth = 0; *rest && (depth || *rest == '<' || *rest == '['); rest++)
-		depth += (*rest == '<' || *rest == '[') - (*rest == '>' || *rest == ']');
-	return !*rest || *rest == '(' || equals(rest, " const");
-}
-
-/* Whether `symbol` is the C++ function `name`, such as "dot", "blas::dot" or "dot(long, long)". */
-static bool is_mangled_form(const char *symbol, const char *name)
-{
-	char *text = *name ? cxx_name(symbol) : NULL;
-	bool matches = false;
-	int depth = 0;
-
-	for (const char *at = text; at && *at && !matches; at++) {
-		const char *rest = !depth && (at == text || strchr(": *&", at[-1]))
-					   ? skip_name(at, name)
-					   : NULL;
-
-		matches = rest && ends_name(rest);
-		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-	}
-	free(text);
-	return matches;
-}
-
 static int match_quality(const struct symbol *symbol, const char *name)
 {
 	if (!equals(symbol->name, name))
-		return is_mangled_form(symbol->name, name);
+		return demangle_matches(symbol->name, name);
 	return symbol->binding == STB_LOCAL ? 2 : symbol->binding == STB_WEAK ? 3 : 4;
+}
+
+/* Neither another name of the same code nor another copy of a weak function is a rival. */
+static bool is_rival(const struct match *best, const struct object *object,
+		     const struct symbol *symbol)
+{
+	const struct symbol *first = &best->object->symbols.at[best->symbol];
+
+	if (object == best->object && symbol->section == first->section &&
+	    symbol->value == first->value)
+		return false;
+	return symbol->binding != STB_WEAK || !equals(symbol->name, first->name);
 }
 
 static struct match best_match(const struct program *program, const char *name)
@@ -89,7 +51,8 @@ static struct match best_match(const struct program *program, const char *name)
 			if (quality > best.quality)
 				best = (struct match){ *object, symbol - (*object)->symbols.at,
 						       quality };
-			else if (quality && quality == best.quality && symbol->binding != STB_WEAK)
+			else if (quality && quality == best.quality &&
+				 is_rival(&best, *object, symbol))
 				best.ties++;
 		}
 	}
@@ -104,7 +67,7 @@ bool program_has_function(const struct program *program, const char *name)
 static void list_function(const struct symbol *symbol, const struct object *owner,
 			  struct buffer *list)
 {
-	char *readable = cxx_name(symbol->name);
+	char *readable = demangle_symbol(symbol->name);
 
 	buffer_printf(list, "%s%s", list->size ? ", " : "", symbol->name);
 	if (readable)
@@ -138,6 +101,60 @@ static size_t list_functions(const struct program *program, bool matching,
 	return count;
 }
 
+/* Whether it is a part or a specialised copy of the function, such as "name.isra.0". */
+static bool is_derived(const struct symbol *symbol, const char *name)
+{
+	char *stem = xasprintf("%.*s", (int)strcspn(symbol->name, "."), symbol->name);
+	bool derives = *stem && (equals(stem, name) || demangle_matches(stem, name));
+
+	free(stem);
+	return derives;
+}
+
+/* Says why there is no such function, if this symbol shows it. */
+static bool explain_by(const struct object *object, const struct symbol *symbol, const char *name)
+{
+	if (equals(symbol->name, "__gnu_lto_slim"))
+		notice("%s has no function '%s', since -flto left no machine code in it; compile it "
+		       "with -fno-lto or -ffat-lto-objects",
+		       object->name, name);
+	else if (is_function(object, symbol) && is_derived(symbol, name))
+		notice("%s has no function '%s', only the compiler's variant '%s'; choose that with "
+		       "--function, or mark the function __attribute__((noinline, used))",
+		       object->name, name, symbol->name);
+	else if (!*name || symbol->type == STT_FILE || !match_quality(symbol, name))
+		return false;
+	else if (symbol->section == SHN_UNDEF)
+		notice("%s has no function '%s', and only refers to it; give the file that defines it",
+		       object->name, name);
+	else
+		notice("%s has no function '%s': that name is data, outside any section of code",
+		       object->name, name);
+	return true;
+}
+
+static bool explain_absence(const struct program *program, const char *name)
+{
+	vec_for_each(object, &program->objects)
+		vec_for_each(symbol, &(*object)->symbols)
+			if (explain_by(*object, symbol, name))
+				return true;
+	return false;
+}
+
+/* How functions commonly go missing from this kind of file. */
+static const char *likely_cause(const struct object *object)
+{
+	vec_for_each(symbol, &object->symbols)
+		if (symbol->type == STT_FILE && strstr(symbol->name, "-cgu."))
+			return "Rust keeps a small or unused function only with #[inline(never)] and pub, "
+			       "and a generic one only where it is used";
+	if (object->is_linked)
+		return "if it is stripped, use the unstripped file; an inlined function needs "
+		       "__attribute__((noinline, used))";
+	return "a static or inlined function that the compiler removed needs __attribute__((noinline, used))";
+}
+
 int program_find_function(const struct program *program, const char *name,
 			  const struct object **object, u32 *symbol)
 {
@@ -150,18 +167,19 @@ int program_find_function(const struct program *program, const char *name,
 	*symbol = match.symbol;
 	if (match.object && !match.ties)
 		return 0;
+	if (!match.object && explain_absence(program, name))
+		return -ENOENT;
 	if (!list_functions(program, match.ties, &suggestion, &list))
-		notice("%s has no function '%s' and names no other; if it is stripped, use the "
-		       "unstripped file, and if the function is static or inline, remove that word",
-		       where, name);
+		notice("%s has no function '%s' and names no other; %s", where, name,
+		       likely_cause(program->objects.at[0]));
 	else if (match.ties)
 		notice("'%s' is defined more than once in %s (%s); give the full name, or "
 		       "leave out a file",
 		       name, where, buffer_text(&list));
 	else
-		notice("%s has no function '%s'%s; it has %s. Choose one with --function. A static "
-		       "or inlined function needs __attribute__((noinline, used))",
-		       where, name, suggestion_text(&suggestion, ""), buffer_text(&list));
+		notice("%s has no function '%s'%s; it has %s. Choose one with --function; %s",
+		       where, name, suggestion_text(&suggestion, ""), buffer_text(&list),
+		       likely_cause(program->objects.at[0]));
 	buffer_free(&list);
 	return -ENOENT;
 }
