@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/contest_run.h"
 
+#include "base/host.h"
 #include "cli/tuning.h"
-#include "exec/host.h"
 #include "report/contest.h"
 #include "run/likeness.h"
 

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/host.h"
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "exec/host.h"
 #include "pmu/pmu.h"
 #include "trace/tracer.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The settings that make a core noisy. */
+#include "base/host.h"
 #include "base/words.h"
 #include "cli/doctor.h"
-#include "exec/host.h"
 
 struct examination {
 	const char *root;

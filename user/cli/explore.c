@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "search/explore.h"
 
+#include "base/host.h"
 #include "base/process.h"
 #include "cli/commands.h"
 #include "cli/resuming.h"
 #include "cli/second_baseline.h"
-#include "exec/host.h"
 #include "run/likeness.h"
 
 /* Shards of a stored run take samples of its size, and put the baseline where it did. */

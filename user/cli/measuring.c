@@ -3,8 +3,8 @@
 
 #include <time.h>
 
+#include "base/host.h"
 #include "base/process.h"
-#include "exec/host.h"
 #include "exec/neighbour.h"
 #include "report/space.h"
 #include "report/terminal.h"

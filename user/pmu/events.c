@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "exec/host.h"
+#include "base/host.h"
 
 #define EXTENDED_TYPE_SHIFT 32
 #define AMD_HIGH_EVENT_SHIFT 32

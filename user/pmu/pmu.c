@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "exec/host.h"
+#include "base/host.h"
 
 #define ATOM_FOLDER PMU_FOLDER "/cpu_atom"
 #define PIPES_AND_TOKENS "operations per floating-point pipe, and stalls for scheduler tokens"

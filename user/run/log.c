@@ -195,7 +195,7 @@ struct reader {
 	int fd;
 	u64 size;
 	struct buffer payload;
-	struct log_health health;
+	struct log_health *health;
 };
 
 static bool read_payload(struct reader *reader, u64 at)
@@ -252,9 +252,9 @@ static int read_records(struct reader *reader, const char *path, bool quiet,
 		next = err ? find_next_record(reader, at)
 			   : at + sizeof(struct envelope) + reader->payload.size;
 		if (!err)
-			reader->health.whole_size = next;
+			reader->health->whole_size = next;
 		else if (next < reader->size || (!at && !starts_like_a_log(reader)))
-			reader->health.gaps++;
+			reader->health->gaps++;
 		if (err && !quiet && next < reader->size)
 			notice("%s is damaged from byte %" PRIu64 " to %" PRIu64
 			       "; reading the rest",
@@ -271,10 +271,11 @@ static int read_log(const char *folder, bool quiet, int (*visit)(const struct re
 		    void *context, struct log_health *health)
 {
 	char *path = log_path(folder);
-	struct reader reader = { open(path, O_RDONLY | O_CLOEXEC) };
+	struct reader reader = { open(path, O_RDONLY | O_CLOEXEC), .health = health };
 	struct stat status;
 	int err;
 
+	*health = (struct log_health){ 0 };
 	if (reader.fd < 0 && (errno == ENOENT || errno == ENOTDIR)) {
 		err = fail(ENOENT,
 			   "%s is not a run, since it has no " LOG_FILE
@@ -288,7 +289,6 @@ static int read_log(const char *folder, bool quiet, int (*visit)(const struct re
 	}
 	if (reader.fd >= 0)
 		close(reader.fd);
-	*health = reader.health;
 	buffer_free(&reader.payload);
 	free(path);
 	return err;

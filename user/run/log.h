@@ -44,7 +44,7 @@ struct log_health {
 	u64 gaps;	/* damaged stretches before that, or a start that is not a record's */
 };
 
-/* log_read that reports damage and also measures it. */
+/* log_read that reports damage and also measures it, as it goes. */
 int log_inspect(const char *folder, int (*visit)(const struct record *, void *), void *context,
 		struct log_health *health);
 

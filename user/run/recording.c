@@ -20,6 +20,12 @@ int recording_add(struct log *log, const char *type, json_t *members)
 	return log_append(log, &(struct record){ type, members });
 }
 
+int recording_put(struct log *log, enum record_type type, const void *record)
+{
+	return recording_add(log, record_type_name(type),
+			     schema_encode(record_type_schema(type), record));
+}
+
 static int add_bytes(struct log *log, const char *type, const char *name,
 		     const struct buffer *bytes)
 {
@@ -40,6 +46,17 @@ int recording_begin(struct log *log, json_t *members, const struct program *prog
 	vec_for_each(file, &program->files)
 		err = err ?: add_bytes(log, "file", file->name, &file->contents);
 	return err;
+}
+
+int recording_start(struct log *log, const struct header_record *header,
+		    const struct program *program)
+{
+	return recording_begin(log, schema_encode(header_record_schema(), header), program);
+}
+
+int recording_resume(struct log *log, const struct header_record *header)
+{
+	return recording_put(log, RECORD_RESUME, header);
 }
 
 int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list)
@@ -76,6 +93,20 @@ int recording_add_samples(struct log *log, json_t *members, const struct samples
 	err = log_append(log, &record);
 	free(bytes);
 	return err;
+}
+
+int recording_append_samples(struct log *log, const struct samples_record *record,
+			     const struct samples *samples)
+{
+	return recording_add_samples(log, schema_encode(samples_record_schema(), record), samples);
+}
+
+struct samples_record recording_describe_samples(const struct record *record)
+{
+	struct samples_record described;
+
+	schema_decode(samples_record_schema(), record->members, &described);
+	return described;
 }
 
 bool recording_has_phase(const struct record *record, const char *phase)

@@ -1,11 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writing the records that store/run.h reads. */
+/* Writing the records that run/run.h reads. */
 #ifndef ORDO_RUN_RECORDING_H
 #define ORDO_RUN_RECORDING_H
 
 #include "run/run.h"
 
 #define SCHEDULES_PER_RECORD 1024
+
+/* All of these borrow the record. */
+int recording_put(struct log *log, enum record_type type, const void *record);
+/* clang-format off */
+/* The same, by the type of the record that it is pointed to. */
+#define recording_append(log, ...)                                                \
+	recording_put(log, _Generic(*(__VA_ARGS__),                               \
+			struct space_record: RECORD_SPACE,                        \
+			struct calibration_record: RECORD_CALIBRATION,            \
+			struct baseline_record: RECORD_BASELINE,                  \
+			struct plan_record: RECORD_PLAN,                          \
+			struct scales_record: RECORD_SCALES,                      \
+			struct second_baseline_record: RECORD_SECOND_BASELINE,    \
+			struct search_record: RECORD_SEARCH,                      \
+			struct checkpoint_record: RECORD_CHECKPOINT,              \
+			struct contest_record: RECORD_CONTEST,                    \
+			struct verdict_record: RECORD_VERDICT,                    \
+			struct merge_record: RECORD_MERGE,                        \
+			struct end_record: RECORD_END), __VA_ARGS__)
+/* clang-format on */
+/* The header, and then the program's objects and files. */
+int recording_start(struct log *log, const struct header_record *header,
+		    const struct program *program);
+int recording_resume(struct log *log, const struct header_record *header);
+int recording_append_samples(struct log *log, const struct samples_record *record,
+			     const struct samples *samples);
 
 /* Takes over `members`, and adds the format's version. The program's objects and files follow. */
 int recording_begin(struct log *log, json_t *members, const struct program *program);
@@ -19,6 +45,8 @@ int recording_add_winner(struct log *log, const struct object *object);
 
 /* Whether it is a record of samples of that phase. */
 bool recording_has_phase(const struct record *record, const char *phase);
+/* What a record of samples says beside its columns. The caller frees it with its schema. */
+struct samples_record recording_describe_samples(const struct record *record);
 /* The counts that each of a record's samples has. */
 size_t recording_count_events(const struct record *record);
 /* Replaces `samples` with a record's. */

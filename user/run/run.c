@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "run/run.h"
 
+#include <math.h>
+
 #include "base/random.h"
 #include "object/elf.h"
 #include "run/recording.h"
@@ -9,20 +11,65 @@
 struct reading {
 	struct run *run;
 	u64 log_size;
-	VEC(u32) block_sizes; /* of the selected blocks; empty until the space is read */
 	size_t order_bytes;   /* 0 until the space or a schedule is read */
+	struct buffer winner; /* the last, which counts only once a verdict follows */
+	u64 gaps_at_winner;
 };
 
-static int read_header(struct run *run, const struct record *record)
+static void *member_of(struct run *run, enum record_type type)
 {
-	s64 format = json_get_integer(record->members, "format");
+	void *const members[RECORD_TYPES] = {
+		[RECORD_HEADER] = &run->header,
+		[RECORD_RESUME] = &run->resume,
+		[RECORD_SPACE] = &run->space,
+		[RECORD_CALIBRATION] = &run->calibration,
+		[RECORD_BASELINE] = &run->baseline,
+		[RECORD_PLAN] = &run->plan,
+		[RECORD_SCALES] = &run->scales,
+		[RECORD_SECOND_BASELINE] = &run->second_baseline,
+		[RECORD_SEARCH] = &run->search,
+		[RECORD_CHECKPOINT] = &run->checkpoint,
+		[RECORD_CONTEST] = &run->contest,
+		[RECORD_VERDICT] = &run->verdict,
+		[RECORD_MERGE] = &run->merge,
+		[RECORD_END] = &run->end,
+	};
 
-	if (format > RUN_FORMAT)
+	return members[type];
+}
+
+/* A NULL `source` leaves an empty record. */
+static void replace_record(struct run *run, enum record_type type, json_t *source)
+{
+	schema_free(record_type_schema(type), member_of(run, type));
+	json_decref(run->sources[type]);
+	run->sources[type] = json_incref(source);
+	schema_decode(record_type_schema(type), source, member_of(run, type));
+}
+
+static int read_typed(struct reading *reading, enum record_type type, json_t *source)
+{
+	struct run *run = reading->run;
+
+	if (type == RECORD_SPACE && reading->order_bytes)
+		return -EBADMSG;
+	replace_record(run, type, source);
+	if (type == RECORD_SPACE)
+		vec_for_each(block, &run->space.blocks)
+			reading->order_bytes += block->instructions.count * sizeof(u16);
+	if (type == RECORD_RESUME)
+		replace_record(run, RECORD_END, NULL);
+	if (type == RECORD_VERDICT) {
+		buffer_free(&run->winner);
+		/* Damage since may have taken the object that this verdict speaks of. */
+		if (reading->gaps_at_winner == run->health.gaps && reading->winner.size)
+			run->winner = buffer_clone(&reading->winner);
+	}
+	if (run->header.format > RUN_FORMAT)
 		return fail(ENOTSUP,
 			    "%s has format %" PRId64
 			    ", and this ordo reads up to %d; use a newer ordo",
-			    run->folder, format, RUN_FORMAT);
-	json_object_set(run->records, record->type, record->members);
+			    run->folder, run->header.format, RUN_FORMAT);
 	return 0;
 }
 
@@ -46,23 +93,6 @@ static int read_object(struct run *run, const struct record *record)
 	return err;
 }
 
-static int read_space(struct reading *reading, const struct record *record)
-{
-	const json_t *block;
-	size_t index;
-
-	if (reading->order_bytes)
-		return -EBADMSG;
-	json_array_foreach(json_object_get(record->members, "blocks"), index, block) {
-		size_t size = json_array_size(json_object_get(block, "instructions"));
-
-		vec_push(&reading->block_sizes, size);
-		reading->order_bytes += size * sizeof(u16);
-	}
-	json_object_set(reading->run->records, record->type, record->members);
-	return 0;
-}
-
 static bool is_rank(const json_t *rank)
 {
 	size_t length = json_string_length(rank);
@@ -73,10 +103,10 @@ static bool is_rank(const json_t *rank)
 /* Whether the indices are a permutation of each selected block's instructions. */
 static bool is_order(const struct reading *reading, const u8 *indices)
 {
-	vec_for_each(size, &reading->block_sizes) {
+	vec_for_each(block, &reading->run->space.blocks) {
 		u64 sum = 0;
 
-		for (u32 i = 0; i < *size; i++, indices += sizeof(u16))
+		for (u32 i = 0; i < block->instructions.count; i++, indices += sizeof(u16))
 			sum += scramble(load_unsigned(indices, sizeof(u16)) + 1) - scramble(i + 1);
 		if (sum)
 			return false;
@@ -165,34 +195,32 @@ static int count_samples(const struct reading *reading, const struct record *rec
 
 static int read_record(const struct record *record, void *context)
 {
+	enum record_type type = record_type_find(record->type);
 	struct reading *reading = context;
 	struct run *run = reading->run;
+	struct clocks clocks;
 
-	if (json_object_get(record->members, "seconds_in_kernel")) {
-		run->seconds = json_get_figure(record->members, "seconds");
-		run->seconds_in_kernel = json_get_figure(record->members, "seconds_in_kernel");
+	schema_decode(clocks_schema(), record->members, &clocks);
+	if (!isnan(clocks.seconds_in_kernel)) {
+		run->seconds = clocks.seconds;
+		run->seconds_in_kernel = clocks.seconds_in_kernel;
 	}
-	if (equals(record->type, "header"))
-		return read_header(run, record);
+	if (type != RECORD_TYPES)
+		return read_typed(reading, type, record->members);
 	if (equals(record->type, "object"))
 		return read_object(run, record);
 	if (equals(record->type, "schedules"))
 		return read_schedules(reading, record);
-	if (equals(record->type, "space"))
-		return read_space(reading, record);
 	if (equals(record->type, "samples"))
 		return count_samples(reading, record);
-	if (equals(record->type, "resume"))
-		json_object_del(run->records, "end");
 	if (equals(record->type, "file")) {
 		*vec_add(&run->program.files) =
 			(struct data_file){ xstrdup(json_get_text(record->members, "name")),
 					    copy_blob(record, "bytes") };
 	} else if (equals(record->type, "winner")) {
-		buffer_free(&run->winner);
-		run->winner = copy_blob(record, "bytes");
-	} else {
-		json_object_set(run->records, record->type, record->members);
+		buffer_free(&reading->winner);
+		reading->winner = copy_blob(record, "bytes");
+		reading->gaps_at_winner = run->health.gaps;
 	}
 	return 0;
 }
@@ -204,10 +232,11 @@ int run_open_partial(const char *folder, struct run **result)
 	int err;
 
 	run->folder = xstrdup(folder);
-	run->records = json_object();
+	for (int type = 0; type < RECORD_TYPES; type++)
+		replace_record(run, type, NULL);
 	err = log_inspect(folder, read_record, &reading, &run->health);
 	settle_counts(run);
-	vec_free(&reading.block_sizes);
+	buffer_free(&reading.winner);
 	if (err)
 		run_free(run);
 	*result = err ? NULL : run;
@@ -218,7 +247,7 @@ int run_open(const char *folder, struct run **run)
 {
 	int err = run_open_partial(folder, run);
 
-	if (err || (run_record(*run, "header") && (*run)->program.objects.count))
+	if (err || (run_has(*run, RECORD_HEADER) && (*run)->program.objects.count))
 		return err;
 	run_free(*run);
 	*run = NULL;
@@ -233,7 +262,10 @@ void run_free(struct run *run)
 {
 	if (!run)
 		return;
-	json_decref(run->records);
+	for (int type = 0; type < RECORD_TYPES; type++) {
+		schema_free(record_type_schema(type), member_of(run, type));
+		json_decref(run->sources[type]);
+	}
 	program_free(&run->program);
 	buffer_free(&run->winner);
 	schedule_list_free(&run->schedules);
@@ -253,7 +285,7 @@ struct pass {
 static int visit_record(const struct record *record, void *context)
 {
 	struct pass *pass = context;
-	size_t events = json_array_size(run_events(pass->run));
+	size_t events = pass->run->calibration.events.count;
 	bool is_explored = equals(pass->phase, PHASE_EXPLORE);
 	int err;
 

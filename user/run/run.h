@@ -4,8 +4,9 @@
 #define ORDO_RUN_RUN_H
 
 #include "object/object.h"
-#include "timing/sample.h"
 #include "run/log.h"
+#include "run/records.h"
+#include "timing/sample.h"
 
 #define RUN_FORMAT 1
 #define RUN_HASH_BYTES 32
@@ -23,10 +24,24 @@ struct schedule_list {
 
 struct run {
 	char *folder;
-	/* The last record of each type that holds plain values only, such as "header", by type. */
-	json_t *records;
+	/* The last record of each type. One that the log lacks is empty: 0, NaN and "". */
+	struct header_record header, resume;
+	struct space_record space;
+	struct calibration_record calibration;
+	struct baseline_record baseline;
+	struct plan_record plan;
+	struct scales_record scales;
+	struct second_baseline_record second_baseline;
+	struct search_record search;
+	struct checkpoint_record checkpoint;
+	struct contest_record contest;
+	struct verdict_record verdict;
+	struct merge_record merge;
+	struct end_record end;
+	json_t *sources[RECORD_TYPES]; /* which those borrow their const texts from */
+
 	struct program program;
-	struct buffer winner; /* the object to ship, if the run got as far as a verdict */
+	struct buffer winner; /* the object that the verdict speaks of; empty if there is none */
 	struct schedule_list schedules;
 	VEC(u32) sample_counts; /* by schedule */
 	u32 baseline_samples;
@@ -39,9 +54,15 @@ int run_open(const char *folder, struct run **run);
 int run_open_partial(const char *folder, struct run **result);
 void run_free(struct run *run);
 
+static inline bool run_has(const struct run *run, enum record_type type)
+{
+	return run->sources[type];
+}
+
+/* A record as JSON, or NULL. */
 static inline json_t *run_record(const struct run *run, const char *type)
 {
-	return json_object_get(run->records, type);
+	return run->sources[record_type_find(type)];
 }
 
 static inline const char *run_rank(const struct run *run, u32 subject)
@@ -59,7 +80,7 @@ static inline bool run_knows(const struct run *run, u32 schedule)
 
 static inline bool run_is_complete(const struct run *run)
 {
-	return json_is_true(json_object_get(run_record(run, "end"), "complete"));
+	return run->end.complete;
 }
 
 static inline const u8 *run_hash(const struct run *run, u32 schedule)

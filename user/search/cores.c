@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "exec/host.h"
+#include "base/host.h"
 
 /* Adds the CPUs of a file that reads like "0-3,8". Takes over `path`. */
 static void add_listed(char *path, cpu_set_t *set)

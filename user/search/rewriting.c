@@ -15,7 +15,7 @@
 #define PIPELINE_TRIALS 2
 #define CUTS_SCREENED 8
 
-static struct rule_record *record_of(struct rewriting *rewriting, size_t rule)
+static struct rule_tally *record_of(struct rewriting *rewriting, size_t rule)
 {
 	while (rewriting->rules.count <= peephole_count())
 		vec_add(&rewriting->rules)->ratio = 1;
@@ -65,7 +65,7 @@ static int compare(struct rewriting *rewriting, const struct function *before,
 
 /* The ratio that won was lucky, so what a rewrite gained is measured once more. */
 static int challenge(struct rewriting *rewriting, struct variation variation, u32 placement,
-		     const struct rewrite *rewrite, struct rule_record *record)
+		     const struct rewrite *rewrite, struct rule_tally *record)
 {
 	struct champion *champion = rewriting->champion;
 	double ratio;
@@ -124,7 +124,7 @@ static int try_rule(struct rewriting *rewriting, const struct block_search_optio
 	    *places = matches + block->insns.count;
 	struct rewrite rewrite = { peephole_name(rule), turn->block, places,
 				   .pads = rewriting->pads };
-	struct rule_record *record = record_of(rewriting, rule);
+	struct rule_tally *record = record_of(rewriting, rule);
 	size_t count =
 		find_matches(block, rule, champion->study->space->rules.strict_memory, matches);
 	bool has_challenged = false;

@@ -5,7 +5,7 @@
 
 #include "search/block_search.h"
 
-struct rule_record {
+struct rule_tally {
 	u64 matched;  /* the most places that it fitted at one time */
 	double ratio; /* of costs, over all its applications that were kept */
 };
@@ -14,7 +14,7 @@ struct rule_record {
 struct rewriting {
 	struct champion *champion;
 	bool pads;		       /* no-ops hold the layout still */
-	VEC(struct rule_record) rules; /* and pipelining last */
+	VEC(struct rule_tally) rules; /* and pipelining last */
 };
 
 /* Both work on `turn->block` of the input until `turn->deadline`. */

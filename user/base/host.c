@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "exec/host.h"
+#include "base/host.h"
 
 #include <cpuid.h>
 #include <ctype.h>
@@ -9,8 +9,14 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/schema_table.h"
 
 #define HYPERVISOR_BIT BIT(31)
+
+SCHEMA(host, FIELD(name), FIELD(kernel, KEY("linux")), FIELD(cpu), FIELD(family), FIELD(model),
+       FIELD(hypervisor), FIELD(core), FIELD(siblings, NULLABLE), FIELD(governor, NULLABLE),
+       FIELD(boost, NULLABLE), FIELD(no_turbo, NULLABLE), FIELD(isolated, NULLABLE),
+       FIELD(load, NULLABLE));
 
 char *host_read_line(const char *path)
 {
@@ -23,13 +29,12 @@ char *host_read_line(const char *path)
 	return got_line ? xasprintf("%.*s", (int)strcspn(line, "\n"), line) : NULL;
 }
 
-static void add_setting(json_t *host, const char *key, const char *folder, const char *file)
+static char *read_core_setting(int core, const char *file)
 {
-	char *path = xasprintf("%s/%s", folder, file), *line = host_read_line(path);
+	char *path = xasprintf(CPU_FOLDER "/cpu%d/%s", core, file), *line = host_read_line(path);
 
-	json_object_set_new(host, key, line ? json_text(line) : json_null());
-	free(line);
 	free(path);
+	return line;
 }
 
 struct processor host_processor(void)
@@ -43,9 +48,8 @@ struct processor host_processor(void)
 				   (signature >> 4 & 0xf) | (signature >> 12 & 0xf0) };
 }
 
-static void add_processor(json_t *host)
+static char *read_brand(void)
 {
-	struct processor processor = host_processor();
 	unsigned int brand[13] = { 0 };
 	char *name = (char *)brand;
 
@@ -54,10 +58,7 @@ static void add_processor(json_t *host)
 			    &brand[4 * i + 3]);
 	for (size_t end = strlen(name); end && name[end - 1] == ' ';)
 		name[--end] = 0;
-	json_object_set_new(host, "cpu", json_text(name + strspn(name, " ")));
-	json_object_set_new(host, "family", json_integer(processor.family));
-	json_object_set_new(host, "model", json_integer(processor.model));
-	json_object_set_new(host, "hypervisor", json_boolean(processor.has_hypervisor));
+	return xstrdup(name + strspn(name, " "));
 }
 
 bool host_list_has(const char *list, int core)
@@ -79,36 +80,45 @@ bool host_has_pmu(void)
 
 int host_sibling(int core)
 {
-	char *path = xasprintf(CPU_FOLDER "/cpu%d/topology/thread_siblings_list", core);
-	char *list = host_read_line(path);
+	char *list = read_core_setting(core, "topology/thread_siblings_list");
 	int sibling = CPU_SETSIZE - 1;
 
 	while (sibling >= 0 && (sibling == core || !host_list_has(list, sibling)))
 		sibling--;
 	free(list);
-	free(path);
 	return sibling;
+}
+
+struct host host_read(int core)
+{
+	struct processor processor = host_processor();
+	struct utsname system = { 0 };
+
+	uname(&system);
+	return (struct host){
+		.name = xstrdup(system.nodename),
+		.kernel = xstrdup(system.release),
+		.cpu = read_brand(),
+		.family = processor.family,
+		.model = processor.model,
+		.hypervisor = processor.has_hypervisor,
+		.core = core,
+		.siblings = read_core_setting(core, "topology/thread_siblings_list"),
+		.governor = read_core_setting(core, "cpufreq/scaling_governor"),
+		.boost = host_read_line(CPU_FOLDER "/cpufreq/boost"),
+		.no_turbo = host_read_line(CPU_FOLDER "/intel_pstate/no_turbo"),
+		.isolated = host_read_line(CPU_FOLDER "/isolated"),
+		.load = host_read_line("/proc/loadavg"),
+	};
 }
 
 json_t *host_describe(int core)
 {
-	char *folder = xasprintf(CPU_FOLDER "/cpu%d", core);
-	struct utsname system = { 0 };
-	json_t *host = json_object();
+	struct host host = host_read(core);
+	json_t *json = schema_encode(host_schema(), &host);
 
-	uname(&system);
-	json_object_set_new(host, "name", json_text(system.nodename));
-	json_object_set_new(host, "linux", json_text(system.release));
-	add_processor(host);
-	json_object_set_new(host, "core", json_integer(core));
-	add_setting(host, "siblings", folder, "topology/thread_siblings_list");
-	add_setting(host, "governor", folder, "cpufreq/scaling_governor");
-	add_setting(host, "boost", CPU_FOLDER, "cpufreq/boost");
-	add_setting(host, "no_turbo", CPU_FOLDER, "intel_pstate/no_turbo");
-	add_setting(host, "isolated", CPU_FOLDER, "isolated");
-	add_setting(host, "load", "/proc", "loadavg");
-	free(folder);
-	return host;
+	schema_free(host_schema(), &host);
+	return json;
 }
 
 int host_choose_core(s64 wanted, int *core)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The machine that a run is taken on. */
-#ifndef ORDO_EXEC_HOST_H
-#define ORDO_EXEC_HOST_H
+#ifndef ORDO_BASE_HOST_H
+#define ORDO_BASE_HOST_H
 
-#include "base/json.h"
+#include "base/schema.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define PMU_FOLDER "/sys/bus/event_source/devices"
@@ -13,8 +13,21 @@ struct processor {
 	u32 family, model;
 };
 
+/* The CPU, the kernel, and the settings that make one core noisy or quiet. */
+struct host {
+	char *name, *kernel, *cpu;
+	u32 family, model;
+	bool hypervisor;
+	u32 core;
+	char *siblings, *governor, *boost, *no_turbo, *isolated, *load; /* NULL if unknown */
+};
+
+const struct schema *host_schema(void);
+
 struct processor host_processor(void);
-/* The CPU, the kernel, and the settings that make `core` noisy or quiet. */
+/* The caller frees it with its schema. */
+struct host host_read(int core);
+/* The same as JSON. */
 json_t *host_describe(int core);
 /* Checks the core that the user named, or with a negative one, chooses. */
 int host_choose_core(s64 wanted, int *core);

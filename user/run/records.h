@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The log's records as plain structs; docs/run-format.md says what they mean. To free, copy or
+ * compare one, give its schema to base/schema.h. "Optional" members are left out of the log while
+ * they are NULL, empty, NaN or an integer 0.
+ */
+#ifndef ORDO_RUN_RECORDS_H
+#define ORDO_RUN_RECORDS_H
+
+#include "base/host.h"
+#include "base/words.h"
+#include "timing/trace_notes.h"
+
+enum record_type {
+	RECORD_HEADER,
+	RECORD_RESUME, /* a header_record too */
+	RECORD_SPACE,
+	RECORD_CALIBRATION,
+	RECORD_BASELINE,
+	RECORD_PLAN,
+	RECORD_SCALES,
+	RECORD_SECOND_BASELINE,
+	RECORD_SEARCH,
+	RECORD_CHECKPOINT,
+	RECORD_CONTEST,
+	RECORD_VERDICT,
+	RECORD_MERGE,
+	RECORD_END,
+	RECORD_TYPES,
+};
+
+/* Since the run began, without the pauses between sittings. */
+struct clocks {
+	double seconds, seconds_in_kernel;
+};
+
+/* All optional. */
+struct compiler_record {
+	const char *name, *version, *cpu, *flags;
+};
+
+struct header_record {
+	s64 format; /* set when it is appended */
+	const char *version, *command;
+	s64 started;
+	const char *function, *entry;
+	struct text_map settings;
+	struct host host;
+	struct compiler_record compiler;
+};
+
+struct insn_record {
+	u32 index;
+	char *text, *bytes;
+	s64 offset;
+	const char *barrier; /* why it is one; optional */
+};
+
+struct edge_record {
+	u32 from, to;
+	const char *kind;
+};
+
+struct block_record {
+	u32 index;
+	char *label;
+	bool selected;
+	u32 loop_depth;
+	VEC(u32) successors;
+	char *schedules; /* a decimal count */
+	bool exact;
+	VEC(struct insn_record) instructions;
+	VEC(struct edge_record) edges;
+	struct words input; /* before renaming, if it is selected */
+};
+
+struct space_record {
+	char *function, *schedules;
+	bool exact;
+	char *pinned; /* why, or NULL */
+	struct words saved;
+	bool ordered_memory;
+	VEC(struct block_record) blocks;
+};
+
+struct calibration_record {
+	const char *backend, *unit;
+	u64 calls, warmup;
+	double ticks_per_second, ticks_per_cycle, overhead, canary_floor, sample_seconds;
+	double cycle_overhead, metronome;
+	/* Optional. */
+	struct words events;
+	u32 passes;
+	bool neighbour;
+};
+
+struct placement_cost {
+	u32 placement;
+	double cost;
+};
+
+struct baseline_record {
+	char *result, *hash;
+	u32 placement;
+	VEC(struct placement_cost) placements;
+};
+
+struct plan_record {
+	u64 schedules;
+	u32 samples;
+};
+
+/* All but the columns. */
+struct samples_record {
+	const char *phase;
+	u32 part;
+	struct clocks clocks;
+	struct trace_notes trace;
+};
+
+struct scales_record {
+	VEC(double) baselines, factors;
+};
+
+struct second_baseline_record {
+	char *hash;
+	bool same_code;
+	u32 placement;
+	double cost, deviation, baseline_cost;
+	VEC(struct words) instructions; /* by selected block */
+};
+
+struct search_point {
+	double seconds;
+	u64 measured;
+	double gain;
+};
+
+struct search_record {
+	const char *strategy;
+	u64 measured;
+	VEC(struct search_point) progress;
+	struct clocks clocks;
+};
+
+/* For each selected block and each place in it: an instruction's origin, then its registers. */
+struct arrangement_record {
+	VEC(VEC(VEC(s64))) blocks;
+};
+
+struct rewrite_record {
+	struct arrangement_record before;
+	const char *rewrite;
+	u32 block;
+	VEC(u32) places;
+	bool pads;
+};
+
+struct checkpoint_record {
+	VEC(struct rewrite_record) steps;
+	struct arrangement_record arrangement;
+	u32 placement;
+};
+
+struct contender_record {
+	char *name;
+	bool correct;
+	const char *status;
+	double cost, cost_low, cost_high, gain, gain_low, gain_high;
+	struct words unchecked;
+	bool has_entry_offset;
+	u32 entry_offset;
+	/* Optional. */
+	char *reason, *same_as;
+	double beats;
+};
+
+struct passes_record {
+	char *pipeline;
+	const char *strategy;
+	u64 pipelines, lost, objects, rejected, measured;
+	double seconds;
+};
+
+struct contest_record {
+	const char *function, *entry, *backend, *unit;
+	char *reference, *winner;
+	bool winner_is_faster;
+	double tolerance;
+	VEC(struct contender_record) contenders;
+	bool has_passes;
+	struct passes_record passes;
+};
+
+struct block_share {
+	u32 index;
+	double share;
+};
+
+struct rule_record {
+	const char *name;
+	u64 matched, applied;
+	double gain;
+};
+
+struct contributions {
+	double order, pipeline, peephole;
+};
+
+struct state_gain {
+	const char *state; /* "quiet" or "shared" */
+	double gain, gain_low, gain_high, cost, baseline_cost;
+	u64 samples;
+};
+
+struct verdict_record {
+	char *rank;
+	double gain, gain_low, gain_high, control;
+	bool improved, too_noisy;
+	u32 placement;
+	VEC(struct words) instructions; /* by selected block */
+
+	bool is_tuned; /* or else the next two are left out */
+	bool enumerable;
+	VEC(struct block_share) blocks;
+
+	bool has_rules; /* likewise */
+	VEC(struct rule_record) rules;
+	struct contributions contributions;
+
+	/* Optional. */
+	double explored_cost, placement_gain, cost, baseline_cost;
+	VEC(struct state_gain) states;
+	const char *state, *confirmed_by;
+	u32 layouts, inputs;
+	char *data;
+	struct words caveats;
+};
+
+struct shard_record {
+	u64 shard;
+	char *folder;
+	struct host host;
+	double baseline;
+	bool complete;
+};
+
+struct merge_record {
+	u64 total, lead;
+	VEC(struct shard_record) shards;
+};
+
+struct end_record {
+	struct clocks clocks;
+	bool complete;
+};
+
+const struct schema *clocks_schema(void);
+const struct schema *compiler_record_schema(void);
+const struct schema *header_record_schema(void);
+const struct schema *block_record_schema(void);
+const struct schema *space_record_schema(void);
+const struct schema *calibration_record_schema(void);
+const struct schema *baseline_record_schema(void);
+const struct schema *plan_record_schema(void);
+const struct schema *trace_notes_schema(void);
+const struct schema *samples_record_schema(void);
+const struct schema *scales_record_schema(void);
+const struct schema *second_baseline_record_schema(void);
+const struct schema *search_record_schema(void);
+const struct schema *arrangement_record_schema(void);
+const struct schema *rewrite_record_schema(void);
+const struct schema *checkpoint_record_schema(void);
+const struct schema *contender_record_schema(void);
+const struct schema *contest_record_schema(void);
+const struct schema *verdict_record_schema(void);
+const struct schema *merge_record_schema(void);
+const struct schema *end_record_schema(void);
+
+/* The type's name in the log. */
+const char *record_type_name(enum record_type type);
+/* RECORD_TYPES if the name is not one of them. */
+enum record_type record_type_find(const char *name);
+const struct schema *record_type_schema(enum record_type type);
+
+#endif
