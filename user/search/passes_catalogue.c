@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "search/passes_catalogue.h"
 
+#include <llvm/Config/llvm-config.h>
+
 #include "base/buffer.h"
+
+/* From LLVM 18, the bare name is for LLVM's own tests: it aborts unless one round was enough. */
+#if LLVM_VERSION_MAJOR >= 18
+#define INSTCOMBINE "instcombine<no-verify-fixpoint>"
+#else
+#define INSTCOMBINE "instcombine"
+#endif
 
 /* Names are LLVM 14's. One that another version lacks only loses its candidates. */
 static const struct pass {
@@ -20,7 +29,7 @@ static const struct pass {
 
 	{ "sroa", 4 },
 	{ "mem2reg", 1 },
-	{ "instcombine", 5 },
+	{ INSTCOMBINE, 5 },
 	{ "aggressive-instcombine", 1 },
 	{ "instsimplify", 1 },
 	{ "simplifycfg", 4 },
