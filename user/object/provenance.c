@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/provenance.h"
+
+/* The section is the strings in the order of the struct, each with its NUL. */
+
+bool provenance_find(const struct object *object, struct provenance *provenance)
+{
+	const struct section *section = object_find_section(object, PROVENANCE_SECTION);
+	const char **fields[] = { &provenance->compiler, &provenance->version, &provenance->cpu,
+				  &provenance->flags };
+	size_t offset = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		bool is_there = section && offset < section->bytes.size;
+
+		*fields[i] = is_there ? buffer_text(&section->bytes) + offset : "";
+		offset += strlen(*fields[i]) + 1;
+	}
+	return section;
+}
+
+void provenance_print(const struct provenance *provenance, struct buffer *contents)
+{
+	const char *fields[] = { provenance->compiler, provenance->version, provenance->cpu,
+				 provenance->flags };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		buffer_append(contents, fields[i], strlen(fields[i]) + 1);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What made an object. It travels inside the object, in a section that linkers discard. */
+#ifndef ORDO_OBJECT_PROVENANCE_H
+#define ORDO_OBJECT_PROVENANCE_H
+
+#include "object/object.h"
+
+#define PROVENANCE_SECTION ".ordo.provenance"
+
+/* All are borrowed. None is NULL: what is not known, or does not apply, is empty. */
+struct provenance {
+	const char *compiler; /* the command */
+	const char *version;  /* in the compiler's words */
+	const char *cpu;      /* what -march came to */
+	const char *flags;    /* the user's and ordo's, with spaces */
+};
+
+/* False for an object that the user brought. The strings last as long as the object. */
+bool provenance_find(const struct object *object, struct provenance *provenance);
+/* Appends the contents of the section. */
+void provenance_print(const struct provenance *provenance, struct buffer *contents);
+
+#endif
