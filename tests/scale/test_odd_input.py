@@ -43,9 +43,7 @@ def test_text_from_any_editor_gives_the_same_schedules(plain_ordo, tmp_path, nam
     ("k.s", b"compute:\n ldr x0, [x1]\n", r"k\.s:2:(?s:.*)takes x86-64 assembly"),
     ("k.ll", b"define i64 @compute() {\n %a = newop i64 1\n}", "If this IR is newer"),
     ("k.o", b"\x7fELF\x02\x01\x01", "damaged ELF"),
-    ("k.a", b"!<arch>\n", "ar x"),
-    ("k.c", b"static " + ONE.encode(), "static or inline"),
-    ("k.c", b"static " + ONE.encode() + b"long f(void) { return compute(); }", "noinline"),
+    ("k.a", b"!<arch>\n", "has no function 'compute'"),
     ("k.c", ONE.replace("compute", "computer").encode(), r"did you mean computer\?"),
 ])
 def test_a_file_that_will_not_do(ordo, tmp_path, name, contents, cause):

@@ -110,7 +110,7 @@ bool process_call(int (*body)(const void *), const void *argument, double second
 	return result->status == 0;
 }
 
-static int execute(const void *argument)
+int process_exec(const void *argument)
 {
 	char *const *argv = argument;
 
@@ -122,7 +122,7 @@ static int execute(const void *argument)
 
 bool process_run(char *const argv[], double seconds, struct process_result *result)
 {
-	return process_call(execute, (const void *)argv, seconds, result);
+	return process_call(process_exec, (const void *)argv, seconds, result);
 }
 
 void process_result_free(struct process_result *result)

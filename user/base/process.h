@@ -27,6 +27,8 @@ bool process_call(int (*body)(const void *), const void *argument, double second
 /* The same for a program on the PATH. One that cannot be started exits with PROCESS_MISSING. */
 bool process_run(char *const argv[], double seconds, struct process_result *result);
 #define PROCESS_MISSING 127
+/* What process_run's child does with `argv`, for one that has something to set up first. */
+int process_exec(const void *argument);
 void process_result_free(struct process_result *result);
 
 /* From now on the first SIGINT or SIGTERM only makes stop_requested() true. */

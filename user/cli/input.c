@@ -8,7 +8,8 @@ const struct option_group compile_group = {
 		  "the level, as in -O1 (default 2)", .letter = 'O' },
 		{ "march", OPTION_TEXT, "CPU", "default: native for C, and its own for IR" },
 		{ "cflags", OPTION_TEXT, "FLAGS", "more options for the compiler" },
-		{ "cc", OPTION_TEXT, "COMPILER", "take this compiler's assembly, as in --cc gcc" },
+		{ "cc", OPTION_TEXT, "COMPILER",
+		  "as in --cc gcc or --cc clang-22 (default: clang)" },
 		{ 0 } }
 };
 

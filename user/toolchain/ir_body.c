@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "toolchain/ir_body.h"
 
-#include <llvm-c/Core.h>
-
 const char *ir_attribute(LLVMValueRef function, const char *key)
 {
 	LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(

@@ -3,9 +3,14 @@
 #ifndef ORDO_TOOLCHAIN_IR_BODY_H
 #define ORDO_TOOLCHAIN_IR_BODY_H
 
-#include <llvm-c/Types.h>
+#include <llvm-c/Core.h>
 
 #include "object/signature.h"
+
+#define for_each_definition(function, module)                                \
+	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
+	     (function) = LLVMGetNextFunction(function))                     \
+		if (!LLVMIsDeclaration(function))
 
 /* May set `ordered_memory`, and clear `plain_callees` and `in_bounds`. */
 void ir_survey_body(LLVMValueRef function, struct signature *signature);

@@ -93,11 +93,6 @@ static void describe_function(LLVMValueRef function, struct signature signature,
 	signature_print(&signature, name, lines);
 }
 
-#define for_each_definition(function, module)                                \
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
-	     (function) = LLVMGetNextFunction(function))                     \
-		if (!LLVMIsDeclaration(function))
-
 static const struct signature innocent = { .plain_callees = true, .in_bounds = true };
 
 static void print_named_registers(LLVMModuleRef module, struct buffer *lines)
@@ -120,8 +115,10 @@ static void print_fixed_registers(LLVMModuleRef module, struct buffer *lines)
 	static const char prefix[] = "+reserve-";
 	struct words features = { 0 };
 
-	for_each_definition(function, module) if (!features.count)
-		words_split(&features, ir_attribute(function, "target-features") ?: "", ',');
+	for_each_definition(function, module)
+		if (!features.count)
+			words_split(&features, ir_attribute(function, "target-features") ?: "",
+				    ',');
 	vec_for_each(feature, &features)
 		if (starts_with(*feature, prefix))
 			signature_print_reserved(*feature + strlen(prefix), lines);
@@ -130,8 +127,7 @@ static void print_fixed_registers(LLVMModuleRef module, struct buffer *lines)
 
 void ir_print_signatures(LLVMModuleRef module, struct buffer *lines)
 {
-	for_each_definition(function, module)
-	{
+	for_each_definition(function, module) {
 		struct signature signature = innocent;
 
 		ir_survey_body(function, &signature);
@@ -160,16 +156,18 @@ static bool is_marked_used(LLVMValueRef value)
 	return false;
 }
 
-void ir_print_portable_signatures(LLVMModuleRef module, struct buffer *lines)
+void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines)
 {
-	struct signature all = innocent;
+	struct signature all =
+		trusts_bodies ? innocent : (struct signature){ .ordered_memory = true };
 	size_t assembly;
 
 	/* Any body may have been inlined into any other. */
-	for_each_definition(function, module) ir_survey_body(function, &all);
-	for_each_definition(function, module) if (LLVMGetLinkage(function) != LLVMInternalLinkage ||
-						  is_marked_used(function))
-		describe_function(function, all, lines);
+	for_each_definition(function, module)
+		ir_survey_body(function, &all);
+	for_each_definition(function, module)
+		if (LLVMGetLinkage(function) != LLVMInternalLinkage || is_marked_used(function))
+			describe_function(function, all, lines);
 	/* The rest are static functions and their clones, unless there is assembly at file scope.
 	 */
 	LLVMGetModuleInlineAsm(module, &assembly);

@@ -13,6 +13,6 @@ void ir_print_signatures(LLVMModuleRef module, struct buffer *lines);
  * For any compiler's code of the same source: nothing depends on inlining or on a private treatment
  * of static functions. Reserved registers are left to the caller.
  */
-void ir_print_portable_signatures(LLVMModuleRef module, struct buffer *lines);
+void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines);
 
 #endif

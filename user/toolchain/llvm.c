@@ -2,6 +2,7 @@
 #include "toolchain/llvm.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "object/signature.h"
+#include "toolchain/ir_body.h"
 #include "toolchain/ir_signatures.h"
 
 /* Everything here runs in a child that is about to exit, so nothing is disposed of. */
@@ -83,7 +85,8 @@ static LLVMModuleRef parse_ir(const struct llvm_job *job)
 		complain(message);
 		fprintf(stderr,
 			"ordo reads the IR of LLVM %d and older. If this IR is newer, give the C "
-			"source or the object, or build ordo with a newer LLVM_CONFIG.\n",
+			"source or the object, name its clang with --cc, or build ordo with a newer "
+			"LLVM_CONFIG.\n",
 			LLVM_VERSION_MAJOR);
 		return NULL;
 	}
@@ -111,8 +114,7 @@ static void choose_cpu(LLVMValueRef function, const char *march)
 {
 	const char *cpu = march, *features = "";
 
-	if (!march && LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-						    "target-cpu", strlen("target-cpu")))
+	if (!march && ir_attribute(function, "target-cpu"))
 		return;
 	if (!march || equals(march, "native")) {
 		cpu = LLVMGetHostCPUName();
@@ -123,10 +125,7 @@ static void choose_cpu(LLVMValueRef function, const char *march)
 	set_attribute(function, "target-features", features);
 }
 
-/*
- * With a section to itself, a function can change its length in place, and a static variable
- * can be told from its neighbours.
- */
+/* As -ffunction-sections and -fdata-sections do. */
 static void give_own_section(LLVMValueRef global, const char *prefix)
 {
 	const char *section = LLVMGetSection(global);
@@ -139,10 +138,8 @@ static void give_own_section(LLVMValueRef global, const char *prefix)
 
 static void separate_sections(LLVMModuleRef module)
 {
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-	     function = LLVMGetNextFunction(function))
-		if (!LLVMIsDeclaration(function))
-			give_own_section(function, ".text");
+	for_each_definition(function, module)
+		give_own_section(function, ".text");
 	for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
 	     global = LLVMGetNextGlobal(global)) {
 		LLVMLinkage linkage = LLVMGetLinkage(global);
@@ -167,28 +164,76 @@ static void append_signatures(LLVMModuleRef module)
 	LLVMAppendModuleInlineAsm(module, buffer_text(&assembly), assembly.size);
 }
 
+static bool run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)
+{
+	LLVMErrorRef error = LLVMRunPasses(module, passes, machine, LLVMCreatePassBuilderOptions());
+
+	return !error || !complain(LLVMGetErrorMessage(error));
+}
+
+static LLVMModuleRef load_and_optimise(const struct llvm_job *job, LLVMTargetMachineRef machine)
+{
+	LLVMModuleRef module = parse_ir(job);
+
+	if (!module)
+		return NULL;
+	LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
+	for_each_definition(function, module)
+		choose_cpu(function, job->march);
+	return !job->passes || run_passes(module, job->passes, machine) ? module : NULL;
+}
+
 static int compile(const void *argument)
 {
-	const struct llvm_job *job = argument;
-	LLVMTargetMachineRef machine = create_machine(job);
-	LLVMModuleRef module = parse_ir(job);
-	LLVMErrorRef error;
+	LLVMTargetMachineRef machine = create_machine(argument);
+	LLVMModuleRef module = load_and_optimise(argument, machine);
 
 	if (!module)
 		return EXIT_FAILURE;
-	LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-	     function = LLVMGetNextFunction(function))
-		if (!LLVMIsDeclaration(function))
-			choose_cpu(function, job->march);
-	if (job->passes) {
-		error = LLVMRunPasses(module, job->passes, machine, LLVMCreatePassBuilderOptions());
-		if (error)
-			return complain(LLVMGetErrorMessage(error));
-	}
 	separate_sections(module);
 	append_signatures(module);
 	return emit_object(machine, module);
+}
+
+static const char *first_cpu(LLVMModuleRef module)
+{
+	for_each_definition(function, module)
+		if (ir_attribute(function, "target-cpu"))
+			return ir_attribute(function, "target-cpu");
+	return "";
+}
+
+static const char *code_model_flag(LLVMModuleRef module)
+{
+	/* In the order of LLVM's enumeration. The first two are tiny and the default. */
+	static const char *const flags[] = { "", "", "-mcmodel=kernel", "-mcmodel=medium",
+					     "-mcmodel=large" };
+	LLVMMetadataRef flag = LLVMGetModuleFlag(module, "Code Model", strlen("Code Model"));
+	LLVMContextRef context = LLVMGetModuleContext(module);
+	LLVMValueRef number;
+
+	if (!flag)
+		return "";
+	/* Only an operand of a node can be had as the constant that it is. */
+	LLVMGetMDNodeOperands(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &flag, 1)),
+			      &number);
+	if (!LLVMIsAConstantInt(number) || LLVMConstIntGetZExtValue(number) >= ARRAY_SIZE(flags))
+		return "";
+	return flags[LLVMConstIntGetZExtValue(number)];
+}
+
+/* Writes the members of llvm_prepared in their order, the strings with their NULs. */
+static int prepare(const void *argument)
+{
+	LLVMModuleRef module = load_and_optimise(argument, create_machine(argument));
+	struct buffer strings = { 0 };
+
+	if (!module)
+		return EXIT_FAILURE;
+	buffer_printf(&strings, "%s%c%s%c", first_cpu(module), 0, code_model_flag(module), 0);
+	ir_print_signatures(module, &strings);
+	return write_fully(STDOUT_FILENO, strings.bytes, strings.size + 1) ||
+	       LLVMWriteBitcodeToFD(module, STDOUT_FILENO, false, true);
 }
 
 static int assemble(const void *argument)
@@ -203,15 +248,42 @@ static int assemble(const void *argument)
 	return emit_object(machine, module);
 }
 
+struct description {
+	const struct llvm_job *job;
+	enum llvm_trust trust;
+};
+
 static int describe(const void *argument)
 {
-	LLVMModuleRef module = parse_ir(argument);
-	struct buffer signatures = { 0 };
+	const struct description *description = argument;
+	LLVMModuleRef module = parse_ir(description->job);
+	struct buffer lines = { 0 };
 
 	if (!module)
 		return EXIT_FAILURE;
-	ir_print_portable_signatures(module, &signatures);
-	return write_fully(STDOUT_FILENO, signatures.bytes, signatures.size) != 0;
+	/* A pointer that a union or memcpy makes of an integer shows once variables are values. */
+	if (description->trust == LLVM_SAME_CODE)
+		ir_print_signatures(module, &lines);
+	else if (run_passes(module, "function(sroa)", create_machine(description->job)))
+		ir_print_portable_signatures(module, description->trust == LLVM_SAME_SOURCE,
+					     &lines);
+	return !lines.size || write_fully(STDOUT_FILENO, lines.bytes, lines.size);
+}
+
+bool llvm_prepare(const struct llvm_job *job, struct process_result *result,
+		  struct llvm_prepared *prepared)
+{
+	size_t used;
+
+	if (!process_call(prepare, job, COMPILE_SECONDS, result))
+		return false;
+	prepared->cpu = buffer_text(&result->output);
+	prepared->code_model = strchr(prepared->cpu, '\0') + 1;
+	prepared->signatures = strchr(prepared->code_model, '\0') + 1;
+	used = strchr(prepared->signatures, '\0') + 1 - prepared->cpu;
+	prepared->bitcode =
+		(struct buffer){ result->output.bytes + used, result->output.size - used };
+	return true;
 }
 
 bool llvm_compile(const struct llvm_job *job, struct process_result *result)
@@ -224,7 +296,7 @@ bool llvm_assemble(const struct llvm_job *job, struct process_result *result)
 	return process_call(assemble, job, COMPILE_SECONDS, result);
 }
 
-bool llvm_describe(const struct llvm_job *job, struct process_result *result)
+bool llvm_describe(const struct llvm_job *job, enum llvm_trust trust, struct process_result *result)
 {
-	return process_call(describe, job, COMPILE_SECONDS, result);
+	return process_call(describe, &(struct description){ job, trust }, COMPILE_SECONDS, result);
 }

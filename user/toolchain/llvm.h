@@ -6,10 +6,7 @@
 #ifndef ORDO_TOOLCHAIN_LLVM_H
 #define ORDO_TOOLCHAIN_LLVM_H
 
-#include "base/process.h"
-#include "base/words.h"
-
-#define COMPILE_SECONDS 300
+#include "toolchain/tool.h"
 
 struct llvm_job {
 	const char *name;	    /* of the user's file */
@@ -21,11 +18,32 @@ struct llvm_job {
 	const char *passes;	    /* a pipeline to run first, or NULL */
 };
 
-/* IR to an object that carries its functions' signatures. */
+struct llvm_prepared {
+	const char *cpu;	/* of the first function */
+	const char *code_model; /* clang's flag for the one that the IR asks for, or empty */
+	const char *signatures;
+	struct buffer bitcode;
+};
+
+/* How the code that is to be described relates to the IR. */
+enum llvm_trust {
+	LLVM_SAME_CODE,	  /* it is generated from it */
+	LLVM_SAME_SOURCE, /* it is another compiler's, and the IR is not yet optimised */
+	LLVM_TYPES_ONLY,  /* the same, but that compiler may have seen other statements */
+};
+
+/* IR to IR that a compiler is to generate code from. `prepared` borrows from the result. */
+bool llvm_prepare(const struct llvm_job *job, struct process_result *result,
+		  struct llvm_prepared *prepared);
+/*
+ * IR to an object that carries its functions' signatures, at once. It is for measuring and not for
+ * shipping, since LLVM-C leaves out what a compiler's driver would set.
+ */
 bool llvm_compile(const struct llvm_job *job, struct process_result *result);
 /* Assembly to an object. */
 bool llvm_assemble(const struct llvm_job *job, struct process_result *result);
-/* IR to assembly directives with the signatures that hold for any compiler's code. */
-bool llvm_describe(const struct llvm_job *job, struct process_result *result);
+/* IR to the lines of the signature section. */
+bool llvm_describe(const struct llvm_job *job, enum llvm_trust trust,
+		   struct process_result *result);
 
 #endif
