@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/space.h"
 
+#include "report/provenance.h"
 #include "report/terminal.h"
 #include "sched/selection.h"
 #include "target/x86/registers.h"
@@ -78,10 +79,11 @@ json_t *space_to_json(const struct space *space, const struct space *others)
 	}
 	mask_for_each(reg, function->saved)
 		json_array_append_new(saved, json_string(x86_register_name(reg)));
-	return json_pack("{sososbss?sosbso}", "function", json_text(function->name), "schedules",
+	return json_pack("{sososbss?sosbsoso}", "function", json_text(function->name), "schedules",
 			 count_to_json(space->count), "exact", space->exact, "pinned",
 			 function->pinned, "saved", saved, "ordered_memory",
-			 space->rules.strict_memory, "blocks", blocks);
+			 space->rules.strict_memory, "compiler",
+			 provenance_to_json(function->object), "blocks", blocks);
 }
 
 static void print_count(const json_t *owner, FILE *out)
@@ -126,6 +128,7 @@ void space_print_text(const json_t *space, FILE *out)
 
 	fprintf(out, "%s: ", json_get_text(space, "function"));
 	print_count(space, out);
+	provenance_print_text(json_object_get(space, "compiler"), out);
 	if (*json_get_text(space, "pinned"))
 		fprintf(out, "Nothing is renamed or placed, because %s.\n",
 			json_get_text(space, "pinned"));
