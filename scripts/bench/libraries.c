@@ -18,6 +18,7 @@ struct totals {
 	u64 functions, pinned, frozen, failed, insns, barriers;
 	double slowest;
 	json_t *reasons;
+	json_t *frozen_names; /* a list for each reason */
 };
 
 static void count_barriers(const struct function *function, struct totals *totals)
@@ -33,6 +34,15 @@ static void count_barriers(const struct function *function, struct totals *total
 				json_integer(json_get_integer(totals->reasons, insn->barrier) + 1));
 		}
 	}
+}
+
+static void note_frozen(const struct function *function, struct totals *totals)
+{
+	if (!json_object_get(totals->frozen_names, function->frozen))
+		json_object_set_new(totals->frozen_names, function->frozen, json_array());
+	json_array_append_new(json_object_get(totals->frozen_names, function->frozen),
+			      json_text(function->name));
+	totals->frozen++;
 }
 
 /* A branch out of a function that may move must grow. Other functions get their own bytes back. */
@@ -87,7 +97,8 @@ static int examine_function(const struct object *object, u32 symbol, struct tota
 	json_decref(space_to_json(space, NULL));
 	totals->slowest = MAX(totals->slowest, seconds_now() - start);
 	totals->pinned += function->pinned && !function->frozen;
-	totals->frozen += function->frozen != NULL;
+	if (function->frozen)
+		note_frozen(function, totals);
 	count_barriers(function, totals);
 	if (!keeps_its_bytes(function))
 		err = fail(EPROTO, "%s: '%s' is laid out differently", object->name,
@@ -123,7 +134,7 @@ static void examine_member(Elf *member, struct totals *totals)
 
 int main(int argc, char **argv)
 {
-	struct totals totals = { .reasons = json_object() };
+	struct totals totals = { .reasons = json_object(), .frozen_names = json_object() };
 	int fd = argc == 2 ? open(argv[1], O_RDONLY) : -1;
 	Elf *archive, *member;
 	json_t *result;
@@ -140,10 +151,11 @@ int main(int argc, char **argv)
 			examine_member(member, &totals);
 		next = elf_next(member);
 	}
-	result = json_pack("{sIsIsIsIsIsIsfso}", "functions", totals.functions, "pinned",
+	result = json_pack("{sIsIsIsIsIsIsfsoso}", "functions", totals.functions, "pinned",
 			   totals.pinned, "frozen", totals.frozen, "failed", totals.failed,
 			   "instructions", totals.insns, "barriers", totals.barriers, "slowest",
-			   totals.slowest, "reasons", totals.reasons);
+			   totals.slowest, "reasons", totals.reasons, "frozen_names",
+			   totals.frozen_names);
 	json_print(result);
 	json_decref(result);
 	elf_end(archive);

@@ -26,6 +26,9 @@ def run(scratch: Path) -> None:
                    f"{totals['failed']} failed, {totals['pinned']} pinned, "
                    f"{totals['frozen']} frozen, slowest {totals['slowest']:.1f} s",
                    "no failure", not totals["failed"])
+            report("  can be reordered", f"{1 - totals['frozen'] / totals['functions']:.1%}")
+            for reason, names in totals["frozen_names"].items():
+                report(f"  {reason}", f"{len(names)}, such as {names[0]}")
             reasons = sorted(totals["reasons"].items(), key=lambda pair: -int(pair[1]))
             for what, count in [("barriers", totals["barriers"]), *reasons[:4]]:
                 report(f"  {what}", f"{count / totals['instructions']:.1%}")

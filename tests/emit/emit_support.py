@@ -102,3 +102,29 @@ def output_of(folder, compiler, *inputs):
     assert run(compiler, *inputs, "-o", "program", cwd=folder).stderr == ""
     assert re.search(r"GNU_STACK.* RW ", run("readelf", "-Wl", folder / "program").stdout)
     return run(folder / "program", timeout=60).stdout
+
+
+def check_emitted(ordo, source, compiler=None, flags=(), linker="gcc", options=()):
+    """
+    Random schedules of f, linked with main.c, must print what the input does, which is returned.
+    With a compiler, ordo gets that one's object and not the source.
+    """
+    linking = (linker, "-O1", *(flag for flag in flags if flag.endswith("pie")), "main.c")
+    if compiler:
+        run(compiler, *(flag for flag in flags if flag not in ("-pie", "-no-pie")), "-c", source,
+            "-o", "f.o", cwd=ordo.folder)
+    else:
+        ordo("emit", source, *options, "--function", "f", "--schedule", "baseline", "-o", "f.o")
+    expected = output_of(ordo.folder, *linking, "f.o")
+    for seed in range(4):
+        ordo("emit", "f.o" if compiler else source, *options, "--function", "f", "--block", "all",
+             "--schedule", "random", "--seed", seed, "-o", "out.o")
+        assert output_of(ordo.folder, *linking, "out.o") == expected, seed
+    return expected
+
+
+def check_rewritten(ordo, function):
+    """Sampled schedules of a function of the linked `program` must print what it does."""
+    ordo("rewrite", "program", function, f"{function}-", "--sample", 12, "--flags", "live")
+    outputs = list(ordo.folder.glob(f"{function}-*"))
+    assert len(outputs) > 1 and len({run(path).stdout for path in outputs}) == 1

@@ -71,6 +71,8 @@ struct function *function_clone(const struct function *function)
 {
 	struct function *clone = xmemdup(function, sizeof(*function));
 
+	if (function->pinned == function->detail)
+		clone->pinned = clone->detail;
 	vec_copy(&clone->inbound, &function->inbound);
 	vec_copy(&clone->blocks, &function->blocks);
 	for (size_t i = 0; i < function->blocks.count; i++)

@@ -47,12 +47,14 @@ struct function {
 	VEC(struct inbound) inbound;
 	const char *pinned;	 /* why no block may change its place or length, or NULL */
 	const char *frozen;	 /* why nothing at all may change, or NULL */
+	char detail[200];	 /* the text of `pinned`, if that is no constant */
 	bool is_hand_written;	 /* so it need not keep to what compilers do */
 	bool has_own_convention; /* its callers may count on any register */
 	bool has_callers;	 /* in its own object */
 	bool has_side_entries;
 	bool has_unknown_entries; /* control may reach blocks in ways that `successors` omits */
-	regset reserved;	  /* registers that unwinding reads at any moment */
+	regset reserved;	  /* registers that unwinding or the unit may read at any moment */
+	regset unreserved;	  /* callee-saved ones that are known to be no global variables */
 	regset saved;		  /* extra registers that are pushed around the whole function */
 };
 

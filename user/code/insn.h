@@ -67,12 +67,16 @@ struct insn {
 
 	/* Registers and flags. `merges` is the part of `writes` whose old value may survive. */
 	regset reads, writes, merges;
+	regset preserves; /* of a call: registers that the callee neither uses nor changes */
 	/* Equal for instructions that differ only in registers, fixups and encoding. */
 	u64 operation;
 	enum flow flow;
 	const char *barrier; /* why nothing may cross it, or NULL */
 	bool is_opaque;	     /* it may also change any register and any memory */
+	bool is_hook;	     /* a tracer or a patcher counts on it, and on the stack around it */
 	bool is_padding;
+	bool is_undecoded;   /* the first bytes of something that may be no instruction */
+	bool is_narrow;	     /* its result fits in 16 bits, whatever its inputs */
 	bool is_commutative; /* its first two uses may trade places, the result going along */
 
 	bool loads, stores;

@@ -79,10 +79,10 @@ json_t *space_to_json(const struct space *space, const struct space *others)
 	}
 	mask_for_each(reg, function->saved)
 		json_array_append_new(saved, json_string(x86_register_name(reg)));
-	return json_pack("{sososbss?sosbsoso}", "function", json_text(function->name), "schedules",
-			 count_to_json(space->count), "exact", space->exact, "pinned",
-			 function->pinned, "saved", saved, "ordered_memory",
-			 space->rules.strict_memory, "compiler",
+	return json_pack("{sososbss?ss?sosbsoso}", "function", json_text(function->name),
+			 "schedules", count_to_json(space->count), "exact", space->exact, "pinned",
+			 function->pinned, "frozen", function->frozen, "saved", saved,
+			 "ordered_memory", space->rules.strict_memory, "compiler",
 			 provenance_to_json(function->object), "blocks", blocks);
 }
 
@@ -130,7 +130,8 @@ void space_print_text(const json_t *space, FILE *out)
 	print_count(space, out);
 	provenance_print_text(json_object_get(space, "compiler"), out);
 	if (*json_get_text(space, "pinned"))
-		fprintf(out, "Nothing is renamed or placed, because %s.\n",
+		fprintf(out, "Nothing is %s, because %s.\n",
+			*json_get_text(space, "frozen") ? "changed" : "renamed or placed",
 			json_get_text(space, "pinned"));
 	if (json_is_true(json_object_get(space, "ordered_memory")))
 		fprintf(out, "All memory accesses keep their order.\n");

@@ -8,11 +8,18 @@ enum {
 	STACK,
 	CONSTANT,
 	NUMBER, /* made of no pointer, although a program may use it as one */
+	/* No origins: a part of the value comes from outside, and may be a distance to elsewhere.
+	 */
+	NEAR,
+	FAR,	 /* and has more than 16 bits */
+	STRAYED, /* such a distance from a restrict argument, which reaches no other's object */
 	FIRST_ARGUMENT,
 	FIRST_SYMBOL = FIRST_ARGUMENT + 6,
 	ORIGINS = 64
 };
 
+#define DISTANCE (BIT(NEAR) | BIT(FAR))
+#define ANYTHING (BIT(UNKNOWN) | DISTANCE)
 #define ARGUMENTS (BIT(FIRST_SYMBOL) - BIT(FIRST_ARGUMENT))
 #define SYMBOLS (~(BIT(FIRST_SYMBOL) - 1))
 /* No pointer fits in fewer bytes, not even as a distance. */
@@ -101,6 +108,8 @@ static u64 origin_of_address(struct analysis *analysis, const struct insn *insn,
 
 	if (address->base != REG_NONE)
 		origins = origin_of_sum(origins, state->of[address->base]);
+	if (address->index != REG_NONE)
+		origins |= state->of[address->index] & DISTANCE;
 	/* What is scaled is a count, unless it is made of pointers or nothing else is. */
 	if (address->index != REG_NONE &&
 	    (address->scale == 1 || !pointers_among(analysis, origins) ||
@@ -123,18 +132,17 @@ static u64 origin_of_inputs(struct analysis *analysis, const struct insn *insn,
 			origins |= state->of[insn->uses[i].reg];
 	if (insn->address.is_in_got || !insn_accesses_memory(insn))
 		return origins | origin_of_fixups(analysis, insn, false);
-	return origins | (insn->loads && insn->access_size >= POINTER_BYTES ? BIT(UNKNOWN) : 0);
+	if (!insn->loads)
+		return origins;
+	return origins | (insn->access_size >= POINTER_BYTES ? ANYTHING : BIT(NEAR));
 }
 
 static void step_over_opaque(struct analysis *analysis, const struct insn *insn,
 			     struct state *state)
 {
-	bool is_plain_call = insn->flow == FLOW_CALL && !(insn->reads & ALL_FLAGS);
-
-	mask_for_each(reg,
-		      ALL_REGISTERS & ~BIT(STACK_POINTER) & ~(is_plain_call ? CALLEE_SAVED : 0)) {
+	mask_for_each(reg, ALL_REGISTERS & ~BIT(STACK_POINTER) & ~insn->preserves) {
 		analysis->escaped |= state->of[reg];
-		state->of[reg] |= BIT(UNKNOWN);
+		state->of[reg] |= ANYTHING;
 	}
 }
 
@@ -143,22 +151,38 @@ static u64 origin_of_result(const struct analysis *analysis, const struct insn *
 {
 	if (insn->is_sum || (insn->address.is_in_got && !(insn->writes & ALL_FLAGS)))
 		return inputs;
-	return (inputs ?: BIT(NUMBER)) | (pointers_among(analysis, inputs) ? BIT(UNKNOWN) : 0);
+	inputs |= (inputs & ~DISTANCE ? 0 : BIT(NUMBER)) |
+		  (pointers_among(analysis, inputs) ? ANYTHING : 0);
+	return insn->is_narrow ? inputs & ~BIT(FAR) : inputs;
+}
+
+/* Only the IR can tell a pointer that was indexed from an integer that was added to. */
+static u64 origin_of_access(struct analysis *analysis, const struct insn *insn,
+			    const struct state *state)
+{
+	u64 origins = origin_of_address(analysis, insn, state);
+
+	if (insn->address.is_in_got)
+		return BIT(CONSTANT);
+	if ((origins & BIT(NEAR)) && !analysis->function->signature.in_bounds) {
+		/* A small index into constants is taken for a table lookup. */
+		u64 bases = SYMBOLS | BIT(STACK) | (origins & BIT(FAR) ? BIT(CONSTANT) : 0);
+
+		origins |= origins & bases ? BIT(UNKNOWN) : 0;
+		origins |= origins & analysis->restricted ? BIT(STRAYED) : 0;
+	}
+	origins &= ~DISTANCE;
+	if (!origins || (origins & BIT(NUMBER)) || (insn->address.segment && !(origins & SYMBOLS)))
+		origins |= BIT(UNKNOWN);
+	return origins & ~BIT(NUMBER);
 }
 
 static void step(struct analysis *analysis, struct insn *insn, struct state *state)
 {
 	u64 inputs = origin_of_inputs(analysis, insn, state);
 
-	if (insn_accesses_memory(insn)) {
-		insn->origins = origin_of_address(analysis, insn, state) ?: BIT(NUMBER);
-		if (insn->origins & BIT(NUMBER))
-			insn->origins = (insn->origins & ~BIT(NUMBER)) | BIT(UNKNOWN);
-		if (insn->address.is_in_got)
-			insn->origins = BIT(CONSTANT);
-		if (insn->address.segment && !(insn->origins & SYMBOLS))
-			insn->origins |= BIT(UNKNOWN);
-	}
+	if (insn_accesses_memory(insn))
+		insn->origins = origin_of_access(analysis, insn, state);
 	if (insn->stores)
 		analysis->escaped |= inputs;
 	if (insn->is_opaque)
@@ -169,7 +193,7 @@ static void step(struct analysis *analysis, struct insn *insn, struct state *sta
 	if (!(insn->writes & BIT(STACK_POINTER)) || insn_accesses_memory(insn))
 		return;
 	/* After a switch of stacks, the stack may be anywhere. */
-	if (inputs & ~(BIT(STACK) | BIT(NUMBER)))
+	if (inputs & ~(BIT(STACK) | BIT(NUMBER) | DISTANCE))
 		analysis->escaped |= BIT(STACK);
 	if (!(inputs & BIT(STACK)) && insn->is_sum)
 		state->of[STACK_POINTER] |= inputs;
@@ -185,6 +209,8 @@ static void describe_arguments(struct analysis *analysis, struct state *state)
 		kind += strspn(kind, "fdv");
 		state->of[registers[i]] =
 			BIT(*kind == PARAMETER_INTEGER ? NUMBER : FIRST_ARGUMENT + i);
+		if (*kind != PARAMETER_POINTER && *kind != PARAMETER_RESTRICT)
+			state->of[registers[i]] |= DISTANCE;
 		if (*kind == PARAMETER_RESTRICT)
 			analysis->restricted |= BIT(FIRST_ARGUMENT + i);
 		kind += *kind && *kind != PARAMETER_OTHER;
@@ -200,7 +226,7 @@ static struct state *initial_states(struct analysis *analysis)
 		bool is_entry = function->blocks.at[i].is_entry || function->has_unknown_entries;
 
 		for (int reg = 0; is_entry && reg < REG_LIMIT; reg++)
-			states[i].of[reg] = BIT(UNKNOWN);
+			states[i].of[reg] = ANYTHING;
 		states[i].of[STACK_POINTER] = BIT(STACK);
 	}
 	/* Code for a fixed address has bare numbers that are pointers. */
@@ -231,6 +257,9 @@ static bool may_overlap(const struct analysis *analysis, u64 a, u64 b)
 
 	if (both & BIT(CONSTANT))
 		return false;
+	if (both & BIT(STRAYED))
+		return a != b &&
+		       !(both & (analysis->restricted | (BIT(STACK) & ~analysis->escaped)));
 	if (a == b)
 		return true;
 	if (a == UNKNOWN)

@@ -15,19 +15,27 @@ static ZydisDecoder decoder(void)
 	return decoder;
 }
 
+/* APX and AVX10.2 reuse the encodings of the first Xeon Phi, and Zydis knows only the latter. */
+static bool is_believable(const ZydisDecodedInstruction *head)
+{
+	return head->encoding != ZYDIS_INSTRUCTION_ENCODING_MVEX;
+}
+
 bool zydis_decode(const u8 *bytes, size_t size, struct decoded *decoded)
 {
 	ZydisDecoder zydis = decoder();
 
-	return ZYAN_SUCCESS(
-		ZydisDecoderDecodeFull(&zydis, bytes, size, &decoded->head, decoded->operands));
+	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis, bytes, size, &decoded->head,
+						   decoded->operands)) &&
+	       is_believable(&decoded->head);
 }
 
 static bool decode_head(const u8 *bytes, size_t size, ZydisDecodedInstruction *head)
 {
 	ZydisDecoder zydis = decoder();
 
-	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, bytes, size, head));
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, bytes, size, head)) &&
+	       is_believable(head);
 }
 
 bool x86_measure(const u8 *bytes, size_t size, struct shape *shape)
@@ -351,6 +359,24 @@ static void find_sum(struct insn *insn, const struct decoded *decoded)
 	insn->is_sum = true;
 }
 
+static bool has_narrow_result(const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *source = &decoded->operands[1];
+	u8 width = decoded->head.operand_width;
+	bool is_constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+
+	switch (width < 32 ? MNEMONIC(INVALID) : decoded->head.mnemonic) {
+	case MNEMONIC(MOVZX):
+		return true;
+	case MNEMONIC(AND):
+		return is_constant && source->imm.value.u <= UINT16_MAX;
+	case MNEMONIC(SHR):
+		return is_constant && width - source->imm.value.u % width <= 16;
+	default:
+		return false;
+	}
+}
+
 void x86_sum_up_uses(struct insn *insn)
 {
 	insn->reads &= ALL_FLAGS;
@@ -388,6 +414,7 @@ bool x86_decode(const u8 *bytes, size_t size, struct insn *insn)
 	add_flags(insn, &decoded);
 	correct_uses(insn, &decoded);
 	find_sum(insn, &decoded);
+	insn->is_narrow = has_narrow_result(&decoded);
 	x86_sum_up_uses(insn);
 	if ((insn->writes & BIT(RSP)) && !insn->barrier && !insn_ends_block(insn))
 		insn->barrier = "changes the stack pointer";

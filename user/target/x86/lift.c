@@ -6,22 +6,6 @@
 
 #define WIDEST_ALIGNMENT 64
 
-/* Without a size, a function reaches to the next one. */
-static u64 find_size(const struct object *object, const struct symbol *symbol)
-{
-	u64 end = object->sections.at[symbol->section].bytes.size;
-
-	if (symbol->value >= end)
-		return 0;
-	if (symbol->size)
-		return MIN(symbol->size, end - symbol->value);
-	vec_for_each(other, &object->symbols)
-		if (other->section == symbol->section && other->value > symbol->value &&
-		    (other->binding != STB_LOCAL || other->type != STT_NOTYPE))
-			end = MIN(end, other->value);
-	return end - symbol->value;
-}
-
 static void find_frame(struct survey *survey)
 {
 	struct function *function = survey->function;
@@ -119,23 +103,30 @@ static void form_blocks(struct survey *survey)
 	}
 }
 
-/* A jump through a slot at a fixed place, such as the GOT's, goes to another function. */
-static bool may_stay_inside(const struct insn *jump)
+/* Code that computes one table's entry may jump through it much later, so all count. */
+static void connect_indirect_jump(const struct function *function, struct block *block)
 {
-	return !jump->loads || jump->address.base != REG_NONE || jump->address.index != REG_NONE;
-}
-
-static void connect_indirect_jump(struct survey *survey, struct block *block)
-{
-	struct function *function = survey->function;
-	bool is_trusted = !function->is_hand_written && !function->object->is_linked;
-
-	if (survey->takes_own_label ||
-	    (!survey->has_table && !is_trusted && may_stay_inside(block_last(block))))
-		survey_freeze(survey, "the targets of an indirect jump are not known");
 	for (u32 i = 0; i < function->blocks.count; i++)
 		if (function->blocks.at[i].is_taken)
 			vec_push(&block->successors, i);
+}
+
+/* In a frozen function, a branch may lead where no block starts. */
+static void connect_branch(const struct survey *survey, struct block *block)
+{
+	struct insn *branch = vec_last(&block->insns);
+	struct fixup *fixup = &branch->fixups[0];
+	s64 target = function_block_at(survey->function, fixup->target);
+
+	if (target >= 0) {
+		fixup->target = target;
+		vec_push(&block->successors, fixup->target);
+		return;
+	}
+	fixup->to_block = false;
+	fixup->addend =
+		(s64)survey->function->start + fixup->target - (branch->length - fixup->offset);
+	fixup->target = survey->section->symbol;
 }
 
 static void connect_blocks(struct survey *survey)
@@ -146,14 +137,10 @@ static void connect_blocks(struct survey *survey)
 		struct block *block = &function->blocks.at[i];
 		struct insn *last = vec_last(&block->insns);
 
-		if (insn_target_block(last) >= 0) {
-			s64 target = function_block_at(function, last->fixups[0].target);
-
-			last->fixups[0].target = MAX(target, 0);
-			vec_push(&block->successors, last->fixups[0].target);
-		}
+		if (insn_target_block(last) >= 0)
+			connect_branch(survey, block);
 		if (last->flow == FLOW_INDIRECT)
-			connect_indirect_jump(survey, block);
+			connect_indirect_jump(function, block);
 		if (last->flow <= FLOW_BRANCH && i + 1 < function->blocks.count)
 			vec_push(&block->successors, i + 1);
 		else if (last->flow == FLOW_NEXT || last->flow == FLOW_BRANCH)
@@ -222,7 +209,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 {
 	const struct symbol *entry = &object->symbols.at[symbol];
 	struct survey survey = { .section = &object->sections.at[entry->section] };
-	u64 size = find_size(object, entry);
+	u64 size = survey_size_of(object, entry);
 	struct function *function;
 
 	if (!size)
@@ -252,7 +239,9 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 
 	survey_instructions(&survey);
 	find_frame(&survey);
+	survey_relatives(&survey);
 	survey_references(&survey);
+	survey_hooks(&survey);
 	attach_rules(&survey);
 	check_limits_of_movement(&survey);
 	form_blocks(&survey);
@@ -263,6 +252,8 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	survey_surroundings(&survey);
 
 	vec_free(&survey.insns);
+	vec_free(&survey.tables.all);
+	vec_free(&survey.named_addresses);
 	free(survey.marks);
 	return 0;
 }

@@ -17,6 +17,15 @@ const char *x86_register_name(unsigned int reg)
 	return ZydisRegisterGetString(ZYDIS_REGISTER_RAX + reg);
 }
 
+u8 x86_register_parse(const char *name)
+{
+	name += strspn(name, "%#");
+	for (int reg = ZYDIS_REGISTER_NONE + 1; reg <= ZYDIS_REGISTER_MAX_VALUE; reg++)
+		if (equals(name, ZydisRegisterGetString(reg)))
+			return zydis_register(reg);
+	return REG_NONE;
+}
+
 u8 x86_register_from_dwarf(u32 number)
 {
 	return number < ARRAY_SIZE(by_dwarf_number) ? by_dwarf_number[number] : REG_NONE;

@@ -48,6 +48,8 @@ enum {
 
 /* Of the whole register or of the flag, such as "rax", "xmm3" or "CF". */
 const char *x86_register_name(unsigned int reg);
+/* The register that a name such as "%ebx" or "ymm3" is a part of, or REG_NONE. */
+u8 x86_register_parse(const char *name);
 /* The register with a DWARF number, or REG_NONE. */
 u8 x86_register_from_dwarf(u32 number);
 u32 x86_register_to_dwarf(u8 reg);

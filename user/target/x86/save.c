@@ -165,6 +165,10 @@ regset x86_savable(const struct function *function)
 			if (insn->is_opaque &&
 			    (insn->flow != FLOW_CALL || (insn->reads & ALL_FLAGS)))
 				return 0;
+			/* Restoring a global register variable would undo what a callee did to it.
+			 */
+			if (insn->flow == FLOW_CALL)
+				untouched &= function->unreserved;
 			for (int i = 0; i < insn->use_count; i++)
 				untouched &= ~BIT(insn->uses[i].reg);
 		}

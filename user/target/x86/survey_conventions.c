@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the code outside a function may read: the System V convention, and its exceptions. */
+#include "base/words.h"
 #include "target/x86/decode.h"
 #include "target/x86/survey.h"
 
@@ -53,62 +54,6 @@ static regset live_at_return(const struct function *function)
 	return live | restored | (ALL_REGISTERS & ~clobbered);
 }
 
-/* The symbol that a call or jump goes to, directly or through the GOT. */
-static const struct symbol *destination(const struct function *function, const struct insn *insn)
-{
-	return &function->object->symbols.at[insn->fixup_count ? insn->fixups[0].target : 0];
-}
-
-static void describe_call(const struct function *function, struct insn *call)
-{
-	const struct symbol *callee = destination(function, call);
-	struct signature signature = { 0 };
-
-	if (symbol_in_section(callee) && *callee->name)
-		signature = signature_find(function->object, callee->name);
-	if (signature.custom_convention ||
-	    (symbol_in_section(callee) && !signature.known &&
-	     (function->is_hand_written || function->object->is_linked))) {
-		call->reads = EVERYTHING;
-		return;
-	}
-	/* A callee may preserve more than it must, so no register counts as overwritten. */
-	call->reads = function->is_hand_written ? ALL_REGISTERS : READ_BY_CALLS;
-	call->writes |= ALL_FLAGS;
-	call->merges &= ~ALL_FLAGS;
-	if (equals(callee->name, "__stack_chk_fail"))
-		call->reads = PRESERVED;
-}
-
-static regset live_on_leaving(const struct function *function, const struct block *block,
-			      regset at_return)
-{
-	const struct insn *last = block_last(block);
-	bool is_last = block == vec_last(&function->blocks);
-	regset by_tail_call = function->is_hand_written ? EVERYTHING : at_return | READ_BY_CALLS;
-
-	switch (last->flow) {
-	case FLOW_RETURN:
-		return at_return;
-	case FLOW_TRAP:
-		return function->is_hand_written ? EVERYTHING : PRESERVED;
-	case FLOW_INDIRECT:
-		/* A table may also lead to a cold part. */
-		return function->has_side_entries ? EVERYTHING : by_tail_call;
-	case FLOW_JUMP:
-	case FLOW_BRANCH:
-		if (is_last && last->flow == FLOW_BRANCH)
-			return EVERYTHING;
-		if (insn_target_block(last) >= 0)
-			return 0;
-		return symbol_in_section(destination(function, last)) ? EVERYTHING : by_tail_call;
-	case FLOW_CALL:
-		return is_last ? PRESERVED : 0;
-	default:
-		return is_last ? EVERYTHING : 0;
-	}
-}
-
 static regset read_by_unwinding(const struct frame *frame)
 {
 	u64 numbers = frame ? frame->raw_registers : 0;
@@ -124,6 +69,79 @@ static regset read_by_unwinding(const struct frame *frame)
 	return registers;
 }
 
+/* The symbol that a call or jump goes to, directly or through the GOT. */
+static const struct symbol *destination(const struct function *function, const struct insn *insn)
+{
+	return &function->object->symbols.at[insn->fixup_count ? insn->fixups[0].target : 0];
+}
+
+static struct signature signature_of(const struct function *function, const struct symbol *callee)
+{
+	if (symbol_in_section(callee) && *callee->name)
+		return signature_find(function->object, callee->name);
+	return (struct signature){ 0 };
+}
+
+static void describe_call(const struct function *function, struct insn *call)
+{
+	const struct symbol *callee = destination(function, call);
+	struct signature signature = signature_of(function, callee);
+	bool is_plain = !function->is_hand_written &&
+			(function->signature.plain_callees || signature.known);
+
+	if (call->is_hook || signature.custom_convention ||
+	    (symbol_in_section(callee) && !signature.known &&
+	     (function->is_hand_written || function->object->is_linked))) {
+		call->reads = EVERYTHING;
+		return;
+	}
+	/* A callee may preserve more than it must, so no register counts as overwritten. */
+	call->reads = is_plain ? READ_BY_CALLS | function->reserved : ALL_REGISTERS;
+	call->writes |= ALL_FLAGS;
+	call->merges &= ~ALL_FLAGS;
+	if (equals(callee->name, "__stack_chk_fail")) {
+		call->reads = PRESERVED;
+		is_plain = true;
+	}
+	/* No convention passes anything in the register that the frame is found by. */
+	call->preserves = CALLEE_SAVED & (read_by_unwinding(function->frame) |
+					  (is_plain ? function->unreserved : 0));
+}
+
+static regset live_on_leaving(const struct survey *survey, const struct block *block,
+			      regset at_return)
+{
+	const struct function *function = survey->function;
+	const struct insn *last = block_last(block);
+	bool is_last = block == vec_last(&function->blocks);
+	regset arguments = function->signature.plain_callees ? READ_BY_CALLS : ALL_REGISTERS;
+	regset by_tail_call = function->is_hand_written ? EVERYTHING : at_return | arguments;
+
+	switch (last->flow) {
+	case FLOW_RETURN:
+		return at_return;
+	case FLOW_TRAP:
+		return function->is_hand_written ? EVERYTHING : PRESERVED;
+	case FLOW_INDIRECT:
+		/* A table may also lead to a cold part. */
+		return function->has_side_entries ? EVERYTHING : by_tail_call;
+	case FLOW_JUMP:
+	case FLOW_BRANCH:
+		if (is_last && last->flow == FLOW_BRANCH)
+			return EVERYTHING;
+		if (insn_target_block(last) >= 0)
+			return 0;
+		if (symbol_in_section(destination(function, last)) ||
+		    survey_jumps_indirectly(survey, last))
+			return EVERYTHING;
+		return by_tail_call;
+	case FLOW_CALL:
+		return is_last ? PRESERVED : 0;
+	default:
+		return is_last ? EVERYTHING : 0;
+	}
+}
+
 /* Assembly writers make up conventions for their own helpers, and share those as hidden symbols. */
 static bool may_be_private_assembly(const struct function *function)
 {
@@ -136,20 +154,71 @@ static bool may_be_private_assembly(const struct function *function)
 	       (symbol->binding == STB_LOCAL && is_used);
 }
 
+/* A name that means nothing here, such as one of gcc's numbers, could be any register's. */
+static regset named_registers(const char *list)
+{
+	struct words names = { 0 };
+	regset registers = 0;
+
+	words_split(&names, list, ',');
+	vec_for_each(name, &names) {
+		u8 reg = x86_register_parse(*name);
+
+		if (**name)
+			registers |= reg == REG_NONE ? ALL_REGISTERS : BIT(reg);
+	}
+	words_free(&names);
+	return registers;
+}
+
+static regset saved_in_frame(const struct frame *frame)
+{
+	regset saved = 0;
+
+	vec_for_each(rule, &frame->rules)
+		if (rule->kind == CFI_SAVED && x86_register_from_dwarf(rule->reg) != REG_NONE)
+			saved |= BIT(x86_register_from_dwarf(rule->reg));
+	return saved;
+}
+
+/* Failing the source: a compiler never saves a reserved register, and saves the others it writes.
+ */
+static void find_reserved(struct function *function)
+{
+	regset saved = 0, written = 0;
+
+	function->reserved =
+		read_by_unwinding(function->frame) | named_registers(function->signature.reserved);
+	function->unreserved = CALLEE_SAVED & ~function->reserved;
+	if (function->signature.knows_reserved)
+		return;
+	vec_for_each(frame, &function->object->frames)
+		saved |= saved_in_frame(frame);
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			written |= insn->writes;
+			saved |= insn->barrier && x86_is_pop(insn) ? insn->writes : 0;
+		}
+	}
+	function->unreserved &= saved;
+	if (!function->is_hand_written)
+		function->reserved |= CALLEE_SAVED & written & ~saved;
+}
+
 void survey_conventions(struct survey *survey)
 {
 	struct function *function = survey->function;
 	regset at_return;
 
 	function->has_own_convention = function->signature.custom_convention ||
-				       strstr(function->name, ".cold") ||
+				       survey_is_part(function->name) ||
 				       may_be_private_assembly(function);
-	function->reserved = read_by_unwinding(function->frame);
+	find_reserved(function);
 	at_return = live_at_return(function);
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns)
 			if (insn->flow == FLOW_CALL)
 				describe_call(function, insn);
-		block->leaves = live_on_leaving(function, block, at_return);
+		block->leaves = live_on_leaving(survey, block, at_return);
 	}
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Decoding a function from start to end, and making every address in it symbolic. */
+#include <stdio.h>
+
 #include "target/x86/decode.h"
 #include "target/x86/relocation.h"
 #include "target/x86/survey.h"
@@ -109,7 +111,7 @@ static void apply_fixup(struct survey *survey, struct insn *insn, const struct f
 		insn->barrier = "unusual relocation";
 	for (int i = 0; type->is_rewritten && i < insn->use_count; i++)
 		insn->uses[i].role |= USE_FIXED;
-	if (is_direct)
+	if (is_direct || fixup->type == R_X86_64_GOTOFF64)
 		note_own_label(survey, insn, place);
 	if (fixup->is_immediate && !insn->is_sum)
 		return;
@@ -184,33 +186,82 @@ static void keep_canary_in_place(struct survey *survey)
 	}
 }
 
+/* Code for a fixed address has no relocations to show which of its numbers are labels. */
+static void note_fixed_labels(struct survey *survey)
+{
+	const struct function *function = survey->function;
+
+	vec_for_each(insn, &survey->insns) {
+		struct shape shape;
+		s64 label = x86_measure(insn->bytes, insn->length, &shape)
+				    ? survey_fixed_label(survey, insn->bytes, &shape)
+				    : -1;
+
+		if (label > 0)
+			note_own_label(
+				survey, insn,
+				(struct place){ function->section, (s64)function->start + label });
+	}
+}
+
+/*
+ * Nothing says how long an unknown instruction is, so decoding goes on only where a branch leads.
+ * The first bytes stand for all that is skipped. Returns the offset to go on from.
+ */
+static u64 skip_undecoded(struct survey *survey, struct insn *insn, u64 offset)
+{
+	struct function *function = survey->function;
+	u64 end = offset + 1;
+
+	while (end < function->size && !(survey->marks[end] & MARK_LEADER))
+		end++;
+	*insn = (struct insn){ .length = MIN(end - offset, INSN_MAX_LENGTH),
+			       .flow = FLOW_TRAP,
+			       .is_opaque = true,
+			       .is_undecoded = true,
+			       .address = { REG_NONE, REG_NONE },
+			       .origin = offset };
+	memcpy(insn->bytes, survey->section->bytes.bytes + function->start + offset, insn->length);
+	survey_freeze(survey, "it holds data, or an instruction that is not known");
+	if (!survey->has_undecoded) {
+		snprintf(function->detail, sizeof(function->detail),
+			 "the bytes at offset %#" PRIx64 " (%" PRIu64
+			 ") are data or an instruction "
+			 "that Zydis cannot decode; move the data out, or compile without that "
+			 "extension, as with --march x86-64-v3",
+			 offset, offset);
+		function->pinned = function->detail;
+	}
+	survey->has_undecoded = true;
+	return end;
+}
+
 void survey_instructions(struct survey *survey)
 {
 	const struct function *function = survey->function;
 	bool has_avx = false;
 
-	for (u64 offset = 0; offset < function->size; offset += vec_last(&survey->insns)->length) {
+	for (u64 offset = 0; offset < function->size;) {
 		const u8 *bytes = survey->section->bytes.bytes + function->start + offset;
 		struct insn *insn = vec_add(&survey->insns);
 		struct shape shape;
-		bool is_valid = x86_measure(bytes, function->size - offset, &shape) &&
-				x86_decode(bytes, shape.length, insn);
 
-		if (!is_valid) {
-			*insn = (struct insn){ .bytes = { *bytes },
-					       .length = 1,
-					       .is_opaque = true };
-			survey_freeze(survey, "it holds data, or an instruction that is not known");
+		survey->marks[offset] |= MARK_INSN;
+		if (!x86_measure(bytes, function->size - offset, &shape) ||
+		    !x86_decode(bytes, shape.length, insn)) {
+			offset = skip_undecoded(survey, insn, offset);
+			continue;
 		}
 		insn->origin = offset;
-		survey->marks[offset] |= MARK_INSN;
-		if (is_valid)
-			add_fixups(survey, insn, &shape);
-		has_avx |= is_valid && shape.is_avx &&
+		offset += insn->length;
+		add_fixups(survey, insn, &shape);
+		has_avx |= shape.is_avx &&
 			   ((insn->reads | insn->writes) & (LOW_VECTORS | HIGH_VECTORS));
 	}
 	if (has_avx)
 		vec_for_each(insn, &survey->insns)
 			keep_upper_parts(insn);
+	if (function->object->is_fixed)
+		note_fixed_labels(survey);
 	keep_canary_in_place(survey);
 }

@@ -114,11 +114,11 @@ char *x86_describe(const struct function *function, const struct insn *insn)
 
 	for (int i = 0; i < insn->fixup_count; i++)
 		expressions[i] = describe_fixup(function, insn, &insn->fixups[i]);
-	text = x86_disassemble(insn, expressions);
+	text = insn->is_undecoded ? NULL : x86_disassemble(insn, expressions);
 	for (int i = 0; i < insn->fixup_count; i++)
 		free(expressions[i]);
 	for (int i = 0; !text && i < insn->length; i++)
-		buffer_printf(&bytes, "%s%#04x", i ? "," : ".byte ", insn->bytes[i]);
+		buffer_printf(&bytes, "%s0x%02x", i ? "," : ".byte ", insn->bytes[i]);
 	return text ?: (char *)bytes.bytes;
 }
 

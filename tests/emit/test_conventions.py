@@ -1,0 +1,104 @@
+"""What other code counts on: its pointers, its registers and its hooks."""
+import pytest
+
+from emit_support import CLANG, Elf, check_emitted
+from support import run
+
+# Enough independent work to make renaming want every register that it can get.
+CROWD = "".join(f"p[{i}] = (p[{i} + 12] * 77 ^ p[{i} + 24]) - (p[{i} + 36] >> 2);"
+                for i in range(12))
+PLAIN = ("-O2", "-fno-tree-vectorize", "-fno-tree-slp-vectorize")
+PRINT = "#include <stdio.h>\n#include <stdint.h>\n"
+
+
+@pytest.mark.parametrize("compiler", [None, "gcc", CLANG])
+@pytest.mark.parametrize("base, distance", [
+    ("first", "gap"), ("first", "*(volatile long *)&gap"), ("first", "gap / 8 * 8"),
+    ("first", "(signed char)gap"), ("own", "gap - (uintptr_t)own + (uintptr_t)first"),
+])
+def test_an_integer_added_to_an_address_may_lead_anywhere(plain_ordo, compiler, base, distance):
+    plain_ordo.write("f.c", PRINT + "long first[2], second[2];\n"
+                     "long f(long gap, long x) { long own[2];"
+                     f"*(long *)((uintptr_t){base} + ({distance})) = x * x * x;"
+                     "return second[0] + 5 * second[1]; }")
+    plain_ordo.write("main.c", PRINT + "extern long first[], second[]; long f(long, long);\n"
+                     'int main(void) { printf("%ld", f((long)second - (long)first, 3)); }')
+    if compiler:
+        flags = ("-O2", "-fPIE")
+        check_emitted(plain_ordo, "f.c", compiler, flags)
+    else:
+        assert check_emitted(plain_ordo, "f.c") == "27"
+
+
+@pytest.mark.parametrize("index, edges", [("movzbl %sil,%ecx", 0), ("mov %rsi,%rcx", 1)])
+def test_a_small_index_stays_among_constants(ordo, index, edges):
+    ordo.write("f.s", f".globl compute\ncompute: {index}\nlea table(%rip),%rdx\nmovl $1,b(%rip)\n"
+               "mov (%rdx,%rcx,4),%eax\nret\n.comm b,4\n.section .rodata\ntable: .zero 1024\n")
+    shown = ordo.json("show", "f.s")["blocks"][0]
+    assert sum(edge["kind"] == "memory" for edge in shown["edges"]) == edges
+
+
+@pytest.mark.parametrize("compiler", [None, CLANG])
+@pytest.mark.parametrize("kind, count", [("double", 14), ("long", 11)])
+def test_a_callee_may_take_arguments_in_any_register(plain_ordo, compiler, kind, count):
+    head = f"__attribute__((regcall)) {kind} g({','.join(f'{kind} a{i}' for i in range(count))})"
+    plain_ordo.write("f.c", f"{head}; {kind} f({kind} *p) {{ return 2 * g("
+                     + ",".join(f"p[{i}] * p[{i + 15}] - p[{i + 30}]" for i in range(count))
+                     + "); }")
+    plain_ordo.write("main.c", PRINT + f"{kind} f({kind} *); {head} {{ return "
+                     + "+".join(f"{i + 1} * a{i}" for i in range(count)) + "; }\n"
+                     f"int main(void) {{ {kind} p[45]; for (int i = 0; i < 45; i++) p[i] = i;"
+                     'printf("%f", (double)f(p)); }')
+    check_emitted(plain_ordo, "f.c", compiler, ("-O2", "-fPIE"), linker=CLANG)
+
+
+@pytest.mark.parametrize("is_source", [False, True])
+@pytest.mark.parametrize("register", ["rbx", "r12", "r15"])
+@pytest.mark.parametrize("way", ["variable", "flag"])
+def test_a_reserved_register_is_not_borrowed(plain_ordo, register, way, is_source):
+    variable = f'register long steps asm("{register}");\n'
+    flags = (*PLAIN, *([f"-ffixed-{register}"] if way == "flag" else []))
+    plain_ordo.write("f.c", (variable if way == "variable" else "")
+                     + f"void step(void); long f(long *restrict p) {{ {CROWD} step(); return 0; }}")
+    plain_ordo.write("main.c", PRINT + variable + "long f(long *); void step(void) { steps++; }\n"
+                     "int main(void) { long p[48] = { 0 }, kept = steps; steps = 41; f(p);"
+                     'printf("%ld", steps); steps = kept; }')
+    options = ("--cc", "gcc", "--march", "x86-64", "--cflags", " ".join(flags))
+    assert check_emitted(plain_ordo, "f.c", None if is_source else "gcc", flags,
+                         options=options if is_source else ()) == "42"
+
+
+def entry_of(path):
+    elf = Elf(path)
+    _, _, _, section, start, size = next(symbol for symbol in elf.symbols if symbol[0] == "f")
+    called = [(offset - start, name) for offset, _, name, _ in elf.relocations(section)
+              if 0 <= offset - start < size]
+    return elf.bytes(elf.sections[section])[start:][:size], called
+
+
+@pytest.mark.parametrize("compiler, flags, length", [
+    ("gcc", "-pg -mfentry -fno-pie", 5),
+    ("gcc", "-pg -mfentry -fPIC", 6),
+    ("gcc", "-pg -mfentry -mnop-mcount -fno-pie", 5),
+    ("gcc", "-pg -mfentry -mrecord-mcount -fcf-protection -fno-pie", 9),
+    ("gcc", "-pg -fno-pie", 9),
+    ("gcc", "-fpatchable-function-entry=7", 7),
+    ("gcc", "-fpatchable-function-entry=5 -fcf-protection", 9),
+    ("gcc", "-fcf-protection", 4),
+    (CLANG, "-pg -mfentry", 5),
+    (CLANG, "-fpatchable-function-entry=5", 5),
+    (CLANG, "-fxray-instrument -fxray-instruction-threshold=1", 11),
+])
+def test_entry_hooks_stay_first(plain_ordo, compiler, flags, length):
+    ordo = plain_ordo
+    ordo.write("f.c", f"void f(long *restrict p) {{ {CROWD} }}")
+    run(compiler, *PLAIN, *flags.split(), "-c", "f.c", cwd=ordo.folder)
+    code, called = entry_of(ordo.folder / "f.o")
+    versions = set()
+    for seed in range(4):
+        ordo("emit", "f.o", "--function", "f", "--block", "all", "--schedule", "random",
+             "--seed", seed, "-o", "out.o")
+        new_code, new_called = entry_of(ordo.folder / "out.o")
+        assert new_code[:length] == code[:length] and new_called == called
+        versions.add(new_code)
+    assert len(versions) > 1
