@@ -43,8 +43,10 @@ static void read_all(const struct run *run)
 
 	if (!ranking_of(run, &ranking) &&
 	    !run_visit_samples(run, PHASE_EXPLORE, count_batch, &samples)) {
+		struct summary summary = summary_of(run, &ranking);
+
 		assert(samples == ranking.samples);
-		json_decref(summary_of(run, &ranking));
+		json_decref(schema_encode(summary_schema(), &summary));
 	}
 	ranking_free(&ranking);
 }

@@ -2,7 +2,8 @@
 # libFuzzer on what reads users' files. Only the code that such a file reaches is instrumented.
 
 READER_SOURCES := $(wildcard user/object/*.c user/code/*.c user/target/x86/*.c) user/base/buffer.c \
-	$(patsubst %,user/run/%.c,log record recording run scales subjects)
+	user/base/schema.c \
+	$(patsubst %,user/run/%.c,log record_codec recording run scales subjects)
 FUZZ_CC = $(LLVM_BINDIR)/clang $(ORDO_CPPFLAGS) -g $(SANITIZERS) -fPIE
 
 $(BUILD)/fuzzed/%.o: %.c $(BUILD)/%.o

@@ -3,13 +3,9 @@
 
 #include <math.h>
 
-#include "analyze/clusters.h"
-#include "analyze/findings.h"
-#include "analyze/timeline.h"
 #include "base/numbers.h"
 
-/* An unstable schedule deviates this many times as much as is usual, and by this much of its cost.
- */
+/* An unstable schedule deviates this many times the usual, and by this much of its cost. */
 #define UNSTABLE_FACTOR 3
 #define UNSTABLE_SHARE 0.01
 #define FEWEST_FOR_STABILITY 5
@@ -27,84 +23,69 @@ static double cost_at(const struct profile *profile, double place)
 	       2;
 }
 
-/* Where a cost lies among the schedules', and how far theirs reach around it. */
-static json_t *describe_standing(const struct profile *profile, const char *name, double cost)
+static struct reference_cost locate(const struct profile *profile, const char *name, double cost)
 {
-	json_int_t faster = 0;
+	struct reference_cost reference = { name, cost, .fastest = cost_at(profile, 0) / cost - 1,
+					    .median = cost_at(profile, 0.5) / cost - 1,
+					    .slowest = cost_at(profile, 1) / cost - 1 };
 
 	vec_for_each(schedule, &profile->ranking.by_cost)
-		faster += profile_cost(profile, *schedule) < cost;
-	return json_pack("{sososIsososo}", "name", json_text(name), "cost", json_figure(cost),
-			 "faster_schedules", faster, "fastest",
-			 json_figure(cost_at(profile, 0) / cost - 1), "median",
-			 json_figure(cost_at(profile, 0.5) / cost - 1), "slowest",
-			 json_figure(cost_at(profile, 1) / cost - 1));
+		reference.faster_schedules += profile_cost(profile, *schedule) < cost;
+	return reference;
 }
 
-static json_t *list_baselines(const struct profile *profile, const json_t *summary)
+static void add_baselines(const struct profile *profile, struct analysis *analysis)
 {
-	json_t *second = json_object_get(summary, "second_baseline"), *standing;
-	json_t *list = json_pack(
-		"[o]", describe_standing(profile, "default", profile->ranking.baseline.cost));
+	const struct summary *summary = &analysis->summary;
+	struct reference_cost second;
 
-	if (!second)
-		return list;
-	standing = describe_standing(profile, "no post-RA", json_get_figure(second, "cost"));
-	json_object_update(standing, second);
-	json_array_append_new(list, standing);
-	return list;
+	vec_push(&analysis->baselines, locate(profile, "default", summary->baseline.cost));
+	if (!summary->has_second_baseline)
+		return;
+	second = locate(profile, "no post-RA", summary->second_baseline.cost);
+	second.is_second_baseline = true;
+	second.same_code = summary->second_baseline.same_code;
+	vec_push(&analysis->baselines, second);
 }
 
-static json_t *list_contenders(const struct profile *profile)
+static void add_contenders(const struct profile *profile, struct analysis *analysis)
 {
-	json_t *list = json_array(), *contender;
-	size_t index;
-
-	json_array_foreach(json_object_get(run_record(profile->run, "contest"), "contenders"),
-			   index, contender) {
-		json_t *standing = describe_standing(profile, json_get_text(contender, "name"),
-						     json_get_figure(contender, "cost"));
-
-		json_object_update(standing, contender);
-		json_array_append_new(list, standing);
+	vec_for_each(contender, &profile->run->contest.contenders) {
+		vec_push(&analysis->contenders, locate(profile, contender->name, contender->cost));
+		vec_last(&analysis->contenders)->contender = contender;
 	}
-	return list;
 }
 
-static json_t *describe_test(const struct profile *profile, struct f_test test)
+static void add_tests(const struct profile *profile, struct analysis *analysis)
 {
-	json_int_t groups = (json_int_t)profile->welch.groups;
+	u64 tested = (u64)profile->welch.groups, left_out = profile->ranking.by_cost.count - tested;
 
-	return json_pack("{sosososo sIsI}", "f", json_figure(test.f), "df1", json_figure(test.df1),
-			 "df2", json_figure(test.df2), "log10_p", json_figure(test.log10_p),
-			 "schedules", groups, "left_out",
-			 (json_int_t)profile->ranking.by_cost.count - groups);
+	analysis->welch = (struct schedule_test){ welch_test(&profile->welch), tested, left_out,
+						  true, anova_eta_squared(&profile->costs) };
+	analysis->brown_forsythe =
+		(struct schedule_test){ anova_test(&profile->spreads), tested, left_out };
 }
 
-static json_t *list_counters(const struct profile *profile)
+static void add_counters(const struct profile *profile, struct analysis *analysis)
 {
-	size_t count = profile->trusted.count;
+	size_t count = profile->analyzed.count;
 	double *costs = xcalloc(2 * count, sizeof(double)), *means = costs + count;
-	json_t *list = json_array();
 
 	vec_for_each(counter, &profile->counters) {
 		double low = NAN, high = NAN;
 
 		for (size_t i = 0; i < count; i++) {
-			costs[i] = profile_cost(profile, profile->trusted.at[i]);
-			means[i] = counter->means[profile->trusted.at[i]];
+			costs[i] = profile_cost(profile, profile->analyzed.at[i]);
+			means[i] = counter->means[profile->analyzed.at[i]];
 			low = fmin(low, means[i]);
 			high = fmax(high, means[i]);
 		}
-		json_array_append_new(
-			list,
-			json_pack("{sososososo}", "name", json_text(counter->name), "min",
-				  json_figure(low), "max", json_figure(high), "eta_squared",
-				  json_figure(anova_eta_squared(&counter->anova)), "kendall_tau",
-				  json_figure(kendall_tau_b(costs, means, count))));
+		*vec_add(&analysis->counters) =
+			(struct counter_statistics){ counter->name, low, high,
+						     anova_eta_squared(&counter->anova),
+						     kendall_tau_b(costs, means, count) };
 	}
 	free(costs);
-	return list;
 }
 
 static double usual_deviation(const struct profile *profile)
@@ -112,7 +93,7 @@ static double usual_deviation(const struct profile *profile)
 	VEC(double) deviations = { 0 };
 	double usual;
 
-	vec_for_each(schedule, &profile->trusted)
+	vec_for_each(schedule, &profile->analyzed)
 		if (profile->ranking.schedules[*schedule].undisturbed >= FEWEST_FOR_STABILITY)
 			vec_push(&deviations, profile->ranking.schedules[*schedule].deviation);
 	numbers_sort(deviations.at, deviations.count);
@@ -121,55 +102,51 @@ static double usual_deviation(const struct profile *profile)
 	return usual;
 }
 
-static void add_example(const struct profile *profile, u32 schedule, json_t *kind)
+static void count_unstable(const struct profile *profile, u32 schedule,
+			   struct unstable_schedules *kind)
 {
 	const struct estimate *own = &profile->ranking.schedules[schedule];
-	s64 count = json_get_integer(kind, "count") + 1;
 
-	json_integer_set(json_object_get(kind, "count"), count);
-	if (count <= EXAMPLES)
-		json_array_append_new(
-			json_object_get(kind, "fastest"),
-			json_pack("{sosososi}", "rank", json_text(run_rank(profile->run, schedule)),
-				  "cost", json_figure(own->cost), "deviation",
-				  json_figure(own->deviation), "modes", profile->modes[schedule]));
+	if (kind->count++ < EXAMPLES)
+		*vec_add(&kind->fastest) =
+			(struct unstable_schedule){ run_rank(profile->run, schedule), own->cost,
+						    own->deviation, profile->modes[schedule] };
 }
 
-static json_t *describe_stability(const struct profile *profile)
+static struct stability stability_of(const struct profile *profile)
 {
-	json_t *unstable = json_pack("{sis[]}", "count", 0, "fastest");
-	json_t *multi_modal = json_deep_copy(unstable);
 	double usual = usual_deviation(profile);
+	struct stability stability = { usual };
 
-	vec_for_each(schedule, &profile->trusted) {
+	vec_for_each(schedule, &profile->analyzed) {
 		const struct estimate *own = &profile->ranking.schedules[*schedule];
 
 		if (own->undisturbed >= FEWEST_FOR_STABILITY &&
 		    own->deviation > fmax(UNSTABLE_FACTOR * usual, UNSTABLE_SHARE * own->cost))
-			add_example(profile, *schedule, unstable);
+			count_unstable(profile, *schedule, &stability.unstable);
 		if (profile->modes[*schedule] > 1)
-			add_example(profile, *schedule, multi_modal);
+			count_unstable(profile, *schedule, &stability.multi_modal);
 	}
-	return json_pack("{sososo}", "median_deviation", json_figure(usual), "unstable", unstable,
-			 "multi_modal", multi_modal);
+	return stability;
 }
 
-int analysis_of(const struct profile *profile, u32 clusters, json_t **analysis)
+int analysis_of(const struct profile *profile, u32 clusters, struct analysis *analysis)
 {
-	json_t *welch = describe_test(profile, welch_test(&profile->welch));
+	*analysis = (struct analysis){
+		.summary = summary_of(profile->run, &profile->ranking),
+		.analyzed = profile->analyzed.count,
+		.stability = stability_of(profile),
+		.clusters = clusters_of(profile, clusters),
+		.findings = findings_of(profile),
+	};
+	add_baselines(profile, analysis);
+	add_contenders(profile, analysis);
+	add_tests(profile, analysis);
+	add_counters(profile, analysis);
+	return timeline_of(profile, &analysis->timeline);
+}
 
-	json_object_set_new(welch, "eta_squared", json_figure(anova_eta_squared(&profile->costs)));
-	*analysis = summary_of(profile->run, &profile->ranking);
-	json_object_update_new(*analysis,
-			       json_pack("{sIsIsososososososo}", "enumerated",
-					 (json_int_t)profile->ranking.by_cost.count, "analyzed",
-					 (json_int_t)profile->trusted.count, "baselines",
-					 list_baselines(profile, *analysis), "contenders",
-					 list_contenders(profile), "welch", welch, "brown_forsythe",
-					 describe_test(profile, anova_test(&profile->spreads)),
-					 "counters", list_counters(profile), "stability",
-					 describe_stability(profile), "clusters",
-					 clusters_of(profile, clusters)));
-	json_object_update_new(*analysis, findings_of(profile));
-	return timeline_describe(profile, *analysis);
+void analysis_free(struct analysis *analysis)
+{
+	schema_free(analysis_schema(), analysis);
 }

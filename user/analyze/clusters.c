@@ -31,12 +31,12 @@ struct partition {
 
 static void list_cuts(const struct profile *profile, struct partition *partition)
 {
-	size_t count = profile->trusted.count, stride = (count + MOST_CUTS - 1) / MOST_CUTS;
-	double middle = profile_cost(profile, profile->trusted.at[count / 2]), last = NAN;
+	size_t count = profile->analyzed.count, stride = (count + MOST_CUTS - 1) / MOST_CUTS;
+	double middle = profile_cost(profile, profile->analyzed.at[count / 2]), last = NAN;
 	struct cut cut = { 0 };
 
 	for (; cut.place < count; cut.place++) {
-		double cost = profile_cost(profile, profile->trusted.at[cut.place]) - middle;
+		double cost = profile_cost(profile, profile->analyzed.at[cut.place]) - middle;
 
 		if (!cut.place ||
 		    (cost != last && cut.place >= vec_last(&partition->cuts)->place + stride))
@@ -108,7 +108,7 @@ struct type {
 	char name[40];
 };
 
-struct patterns {
+struct pattern_counts {
 	struct table types, sequences;
 	u32 *type_of; /* by instruction */
 	u32 clusters;
@@ -128,13 +128,13 @@ static struct type type_of(const char *text)
 	return type;
 }
 
-static u32 sequence_at(const struct profile *profile, struct patterns *patterns, u32 schedule,
+static u32 sequence_at(const struct profile *profile, struct pattern_counts *patterns, u32 schedule,
 		       size_t place)
 {
 	u32 types[PATTERN_LENGTH], sequence;
 
 	for (size_t i = 0; i < PATTERN_LENGTH; i++)
-		types[i] = patterns->type_of[profile_step_at(profile, schedule, place + i)];
+		types[i] = patterns->type_of[profile_insn_at(profile, schedule, place + i)];
 	sequence = table_add(&patterns->sequences, types);
 	if (sequence == patterns->overall.count) {
 		vec_push(&patterns->overall, 0);
@@ -144,20 +144,20 @@ static u32 sequence_at(const struct profile *profile, struct patterns *patterns,
 	return sequence;
 }
 
-static void count_patterns(const struct profile *profile, struct patterns *patterns, u32 cluster,
-			   const size_t *bounds)
+static void count_patterns(const struct profile *profile, struct pattern_counts *patterns,
+			   u32 cluster, const size_t *bounds)
 {
-	size_t size = bounds[cluster + 1] - bounds[cluster], length = profile->steps.count;
+	size_t size = bounds[cluster + 1] - bounds[cluster], length = profile->insns.count;
 	size_t taken = MIN(size, PATTERN_BUDGET / (length + 1) + 1);
-	double share = (double)size / (double)profile->trusted.count;
+	double share = (double)size / (double)profile->analyzed.count;
 
 	for (size_t i = 0; i < taken; i++) {
-		u32 schedule = profile->trusted.at[bounds[cluster] + i * size / taken];
+		u32 schedule = profile->analyzed.at[bounds[cluster] + i * size / taken];
 
 		for (size_t place = 0; place + PATTERN_LENGTH <= length; place++) {
 			size_t sequence;
 
-			if (profile->steps.at[place + PATTERN_LENGTH - 1].first > place)
+			if (profile->insns.at[place + PATTERN_LENGTH - 1].first > place)
 				continue;
 			sequence = sequence_at(profile, patterns, schedule, place);
 			patterns->rates.at[sequence * patterns->clusters + cluster] +=
@@ -167,11 +167,10 @@ static void count_patterns(const struct profile *profile, struct patterns *patte
 	}
 }
 
-/* Takes the sequence that the cluster has most in excess out of the counts. NULL if none is. */
-static json_t *take_pattern(struct patterns *patterns, u32 cluster)
+/* Takes the sequence that the cluster has most in excess out of the counts. False if none is. */
+static bool take_pattern(struct pattern_counts *patterns, u32 cluster, struct pattern *pattern)
 {
 	double most = LEAST_EXCESS, *best = NULL;
-	json_t *types, *pattern;
 	size_t sequence = 0;
 
 	for (size_t i = 0; i < patterns->overall.count; i++) {
@@ -184,56 +183,56 @@ static json_t *take_pattern(struct patterns *patterns, u32 cluster)
 		}
 	}
 	if (!best)
-		return NULL;
-	types = json_array();
+		return false;
+	*pattern = (struct pattern){ .per_schedule = *best,
+				     .overall = patterns->overall.at[sequence] };
 	for (size_t i = 0; i < PATTERN_LENGTH; i++) {
 		u32 type = ((const u32 *)table_key(&patterns->sequences, sequence))[i];
 
-		json_array_append_new(types, json_text(table_key(&patterns->types, type)));
+		vec_push(&pattern->types, xstrdup(table_key(&patterns->types, type)));
 	}
-	pattern = json_pack("{sosfsf}", "types", types, "per_schedule", *best, "overall",
-			    patterns->overall.at[sequence]);
 	*best = 0;
-	return pattern;
+	return true;
 }
 
-static json_t *describe_cluster(const struct profile *profile, struct patterns *patterns,
-				u32 cluster, const size_t *bounds)
+static struct cluster describe_cluster(const struct profile *profile,
+				       struct pattern_counts *patterns, u32 cluster,
+				       const size_t *bounds)
 {
-	const u32 *members = profile->trusted.at + bounds[cluster];
+	const u32 *members = profile->analyzed.at + bounds[cluster];
 	size_t size = bounds[cluster + 1] - bounds[cluster];
-	json_t *marks = json_array(), *pattern;
+	struct cluster described = { size, .low = profile_cost(profile, members[0]),
+				     .high = profile_cost(profile, members[size - 1]) };
+	struct pattern pattern;
 	struct moments costs = { 0 };
 
 	for (size_t i = 0; i < size; i++)
 		moments_add(&costs, profile_cost(profile, members[i]), 1);
-	while (json_array_size(marks) < PATTERNS_SHOWN &&
-	       (pattern = take_pattern(patterns, cluster)))
-		json_array_append_new(marks, pattern);
-	return json_pack("{sIsosososo}", "schedules", (json_int_t)size, "cost",
-			 json_figure(costs.mean), "low",
-			 json_figure(profile_cost(profile, members[0])), "high",
-			 json_figure(profile_cost(profile, members[size - 1])), "patterns", marks);
+	described.cost = costs.mean;
+	while (described.patterns.count < PATTERNS_SHOWN &&
+	       take_pattern(patterns, cluster, &pattern))
+		vec_push(&described.patterns, pattern);
+	return described;
 }
 
-json_t *clusters_of(const struct profile *profile, u32 wanted)
+struct clusters clusters_of(const struct profile *profile, u32 wanted)
 {
-	struct patterns patterns = { { sizeof(struct type) },
-				     { PATTERN_LENGTH * sizeof(u32) },
-				     xcalloc(profile->steps.count, sizeof(u32)) };
+	struct pattern_counts patterns = { { sizeof(struct type) },
+					   { PATTERN_LENGTH * sizeof(u32) },
+					   xcalloc(profile->insns.count, sizeof(u32)) };
 	size_t *bounds = xcalloc(wanted + 1, sizeof(*bounds));
-	json_t *clusters = json_array();
+	struct clusters clusters = { 0 };
 
-	patterns.clusters = profile->trusted.count ? find_bounds(profile, wanted, bounds) : 0;
-	for (size_t i = 0; i < profile->steps.count; i++) {
-		struct type type = type_of(profile->steps.at[i].text);
+	patterns.clusters = profile->analyzed.count ? find_bounds(profile, wanted, bounds) : 0;
+	for (size_t i = 0; i < profile->insns.count; i++) {
+		struct type type = type_of(profile->insns.at[i].text);
 
 		patterns.type_of[i] = table_add(&patterns.types, &type);
 	}
 	for (u32 i = 0; i < patterns.clusters; i++)
 		count_patterns(profile, &patterns, i, bounds);
 	for (u32 i = 0; i < patterns.clusters; i++)
-		json_array_append_new(clusters, describe_cluster(profile, &patterns, i, bounds));
+		vec_push(&clusters, describe_cluster(profile, &patterns, i, bounds));
 	table_free(&patterns.types);
 	table_free(&patterns.sequences);
 	vec_free(&patterns.rates);

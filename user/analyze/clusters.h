@@ -5,7 +5,24 @@
 
 #include "analyze/profile.h"
 
+struct pattern {
+	VEC(char *) types;
+	double per_schedule,
+		overall; /* occurrences in a schedule: of the cluster, and of the run */
+};
+
+struct cluster {
+	u64 schedules;
+	double cost, low, high;
+	VEC(struct pattern) patterns; /* the most typical first */
+};
+
+struct clusters {
+	struct cluster *at;
+	size_t count, room;
+};
+
 /* At most `wanted` clusters, fastest first. */
-json_t *clusters_of(const struct profile *profile, u32 wanted);
+struct clusters clusters_of(const struct profile *profile, u32 wanted);
 
 #endif

@@ -3,195 +3,323 @@
 
 #include <math.h>
 
-#include "base/table.h"
+#include "run/compatibility.h"
 
 /* Among many noisy runs nearly every schedule is on the front, and finding it all is quadratic. */
 #define LONGEST_FRONT 1000
 
-/* A matched schedule's regret in a run is how much more it costs than the best one there. */
-struct entry {
-	size_t match;
-	double worst_regret, total_regret;
+/* A row for each matched schedule, and then one for each distinct winner. */
+struct cost_table {
+	const struct matching *matching;
+	size_t runs, rows;
+	VEC(double) costs;   /* for each row, by run; NaN where it was not measured */
+	VEC(u32) winners;    /* for each of their rows, the run that holds the object */
+	s64 best[MOST_RUNS]; /* by run, a row or -1 */
 };
 
-bool comparison_add(struct comparison *comparison, const struct profile *run)
+struct row_regret {
+	size_t row;
+	double worst, total;
+};
+
+static const struct run *run_at(const struct cost_table *table, size_t run)
 {
-	size_t before = comparison->runs.count;
-	struct table hashes = { RUN_HASH_BYTES };
-	struct comparison grown = { 0 };
-	VEC(u32) owners = { 0 };
+	return table->matching->runs.at[run]->run;
+}
 
-	vec_for_each(schedule, &run->ranking.by_cost)
-		if (table_add(&hashes, run_hash(run->run, *schedule)) == owners.count)
-			vec_push(&owners, *schedule);
-	if (!before)
-		vec_for_each(schedule, &owners)
-			vec_push(&grown.numbers, *schedule);
-	for (size_t match = 0; match < comparison->matched && owners.count; match++) {
-		s64 found = table_find(&hashes, run_hash(comparison->runs.at[0]->run,
-							 comparison_number(comparison, match, 0)));
+static double baseline_cost(const struct cost_table *table, size_t run)
+{
+	return table->matching->runs.at[run]->ranking.baseline.cost;
+}
 
-		for (size_t i = 0; found >= 0 && i <= before; i++)
-			vec_push(&grown.numbers, i < before
-							 ? comparison_number(comparison, match, i)
-							 : owners.at[found]);
-	}
-	table_free(&hashes);
-	vec_free(&owners);
-	if (!grown.numbers.count)
+static double cost_at(const struct cost_table *table, size_t row, size_t run)
+{
+	return table->costs.at[row * table->runs + run];
+}
+
+static double least_cost(const struct cost_table *table, size_t run)
+{
+	return table->best[run] < 0 ? baseline_cost(table, run)
+				    : cost_at(table, table->best[run], run);
+}
+
+static double regret_at(const struct cost_table *table, size_t row, size_t run)
+{
+	return cost_at(table, row, run) / least_cost(table, run) - 1;
+}
+
+static bool has_tuned_winner(const struct run *run)
+{
+	return run->verdict.is_tuned && run_has_winner(run);
+}
+
+static bool have_same_winner(const struct run *a, const struct run *b)
+{
+	if (!has_tuned_winner(a) || !has_tuned_winner(b))
 		return false;
-	vec_push(&comparison->runs, run);
-	vec_free(&comparison->numbers);
-	comparison->numbers = grown.numbers;
-	comparison->matched = grown.numbers.count / comparison->runs.count;
-	return true;
+	if (run_verdict_has_rank(a) && run_verdict_has_rank(b) &&
+	    run_same_ranks(&a->space, &b->space))
+		return equals(a->verdict.rank, b->verdict.rank);
+	return a->winner.size == b->winner.size &&
+	       memcmp(a->winner.bytes, b->winner.bytes, a->winner.size) == 0;
 }
 
-void comparison_free(struct comparison *comparison)
+/* The number that the winner of `owner` has among the schedules of `run`, or -1. */
+static s64 find_winner(const struct run *owner, const struct run *run)
 {
-	vec_free(&comparison->runs);
-	vec_free(&comparison->numbers);
+	s64 own;
+
+	if (!run_verdict_has_rank(owner))
+		return -1;
+	if (run_same_ranks(&owner->space, &run->space))
+		return run_find_rank(run, owner->verdict.rank);
+	own = run_find_rank(owner, owner->verdict.rank);
+	for (u32 i = 0; own >= 0 && i < run->schedules.count; i++)
+		if (run_knows(run, i) &&
+		    memcmp(run_hash(run, i), run_hash(owner, own), RUN_HASH_BYTES) == 0)
+			return i;
+	return -1;
 }
 
-static size_t best_match(const struct comparison *comparison, size_t run)
+/* A confirmed gain where the run has one for this code, or else what exploring found. */
+static double winner_cost(const struct run *owner, const struct profile *profile)
 {
-	size_t best = 0;
+	s64 schedule;
 
-	for (size_t match = 1; match < comparison->matched; match++)
-		if (comparison_cost(comparison, match, run) <
-		    comparison_cost(comparison, best, run))
-			best = match;
+	if (have_same_winner(owner, profile->run))
+		return profile->ranking.baseline.cost * (1 - profile->run->verdict.gain);
+	schedule = find_winner(owner, profile->run);
+	return schedule >= 0 && profile->ranking.schedules[schedule].samples
+		       ? profile_cost(profile, schedule)
+		       : NAN;
+}
+
+/* Returns its row, which it shares with an earlier run's if the code is the same. */
+static size_t add_winner(struct cost_table *table, u32 owner)
+{
+	for (size_t i = 0; i < table->winners.count; i++)
+		if (have_same_winner(run_at(table, table->winners.at[i]), run_at(table, owner)))
+			return table->matching->matched + i;
+	vec_for_each(profile, &table->matching->runs)
+		vec_push(&table->costs, winner_cost(run_at(table, owner), *profile));
+	vec_push(&table->winners, owner);
+	return table->rows++;
+}
+
+static s64 fastest_match(const struct cost_table *table, size_t run)
+{
+	s64 best = -1;
+
+	for (size_t row = 0; row < table->matching->matched; row++)
+		if (best < 0 || cost_at(table, row, run) < cost_at(table, best, run))
+			best = (s64)row;
 	return best;
 }
 
-static json_t *describe_match(const struct comparison *comparison, size_t match,
-			      const double *least)
+static void fill_table(struct cost_table *table)
 {
-	json_t *runs = json_array();
+	for (; table->rows < table->matching->matched; table->rows++)
+		for (size_t run = 0; run < table->runs; run++)
+			vec_push(&table->costs, matching_cost(table->matching, table->rows, run));
+	for (u32 run = 0; run < table->runs; run++)
+		table->best[run] = has_tuned_winner(run_at(table, run))
+					   ? (s64)add_winner(table, run)
+					   : fastest_match(table, run);
+}
+
+/* The run whose winner the row is, or -1 for a matched schedule. */
+static s64 owner_of(const struct cost_table *table, size_t row)
+{
+	size_t matched = table->matching->matched;
+
+	return row < matched ? -1 : (s64)table->winners.at[row - matched];
+}
+
+/* The row's number among a run's schedules, or -1. */
+static s64 schedule_at(const struct cost_table *table, size_t row, size_t run)
+{
+	s64 owner = owner_of(table, row);
+
+	return owner < 0 ? matching_number(table->matching, row, run)
+			 : find_winner(run_at(table, owner), run_at(table, run));
+}
+
+static const char *rank_at(const struct cost_table *table, size_t row, size_t run)
+{
+	s64 schedule = schedule_at(table, row, run), owner = owner_of(table, row);
+
+	if (schedule >= 0)
+		return run_rank(run_at(table, run), schedule);
+	return have_same_winner(run_at(table, owner), run_at(table, run))
+		       ? run_at(table, run)->verdict.rank
+		       : NULL;
+}
+
+static char *hash_at(const struct cost_table *table, size_t row)
+{
 	char hash[2 * RUN_HASH_BYTES + 1];
-	double worst = 0;
 
-	for (size_t i = 0; i < comparison->runs.count; i++) {
-		const struct profile *profile = comparison->runs.at[i];
-		double cost = comparison_cost(comparison, match, i);
+	for (size_t run = 0; run < table->runs; run++) {
+		s64 schedule = schedule_at(table, row, run);
 
-		worst = fmax(worst, cost / least[i] - 1);
-		json_array_append_new(
-			runs,
-			json_pack("{sosososo}", "rank",
-				  json_text(run_rank(profile->run,
-						     comparison_number(comparison, match, i))),
-				  "cost", json_figure(cost), "gain",
-				  json_figure(1 - cost / profile->ranking.baseline.cost), "regret",
-				  json_figure(cost / least[i] - 1)));
+		if (schedule < 0)
+			continue;
+		print_hex(hash, run_hash(run_at(table, run), schedule), RUN_HASH_BYTES);
+		return xstrdup(hash);
 	}
-	print_hex(hash,
-		  run_hash(comparison->runs.at[0]->run, comparison_number(comparison, match, 0)),
-		  RUN_HASH_BYTES);
-	return json_pack("{sssoso}", "hash", hash, "worst_regret", json_figure(worst), "runs",
-			 runs);
+	return NULL;
 }
 
-static json_t *describe_run(const struct comparison *comparison, size_t index, const double *least)
+static struct compared_version describe_row(const struct cost_table *table, size_t row)
 {
-	const struct profile *profile = comparison->runs.at[index];
-	const json_t *calibration = run_record(profile->run, "calibration");
-	const json_t *host = json_object_get(run_record(profile->run, "header"), "host");
+	s64 owner = owner_of(table, row);
+	struct compared_version version = { hash_at(table, row), .is_winner = owner >= 0,
+					    .winner_of = MAX(owner, 0), .measured_in_all = true };
 
-	return json_pack("{sososososIsoso}", "folder", json_text(profile->run->folder), "cpu",
-			 json_text(json_get_text(host, "cpu")), "backend",
-			 json_text(json_get_text(calibration, "backend")), "unit",
-			 json_text(json_get_text(calibration, "unit")), "measured",
-			 (json_int_t)profile->ranking.by_cost.count, "baseline_cost",
-			 json_figure(profile->ranking.baseline.cost), "best",
-			 describe_match(comparison, best_match(comparison, index), least));
+	for (size_t run = 0; run < table->runs; run++) {
+		double cost = cost_at(table, row, run), regret = regret_at(table, row, run);
+
+		*vec_add(&version.runs) =
+			(struct outcome){ rank_at(table, row, run), cost,
+					  1 - cost / baseline_cost(table, run), regret };
+		version.worst_regret = fmax(version.worst_regret, regret);
+		version.measured_in_all &= !isnan(cost);
+	}
+	return version;
 }
 
-static json_t *describe_pair(const struct comparison *comparison, size_t first, size_t second)
+static struct compared_run describe_run(const struct cost_table *table, size_t index)
 {
-	size_t count = comparison->matched;
+	const struct run *run = run_at(table, index);
+	struct compared_run described = {
+		.folder = run->folder,
+		.cpu = run->header.host.cpu,
+		.backend = run->calibration.backend,
+		.unit = run->calibration.unit,
+		.measured = table->matching->runs.at[index]->ranking.by_cost.count,
+		.baseline_cost = baseline_cost(table, index),
+		.has_best = table->best[index] >= 0,
+	};
+
+	if (described.has_best)
+		described.best = describe_row(table, table->best[index]);
+	return described;
+}
+
+static struct run_agreement measure_agreement(const struct matching *matching, u32 first,
+					      u32 second)
+{
+	size_t count = matching->matched;
 	double *x = xcalloc(2 * count, sizeof(double)), *y = x + count, tau;
 	struct correlation correlation = { 0 };
 
 	for (size_t match = 0; match < count; match++) {
-		x[match] = comparison_cost(comparison, match, first);
-		y[match] = comparison_cost(comparison, match, second);
+		x[match] = matching_cost(matching, match, first);
+		y[match] = matching_cost(matching, match, second);
 		correlation_add(&correlation, x[match], y[match]);
 	}
 	tau = kendall_tau_b(x, y, count);
 	free(x);
-	return json_pack("{sisisoso}", "first", (int)first, "second", (int)second, "kendall_tau",
-			 json_figure(tau), "pearson_r", json_figure(correlation_r(&correlation)));
+	return (struct run_agreement){ first, second, tau, correlation_r(&correlation) };
+}
+
+/*
+ * A winner's regret is 0 in its own run, which may be the only one that measured it. Counting the
+ * baseline's regret for the others into the total puts the winner with the larger gain first.
+ */
+static struct row_regret regret_of(const struct cost_table *table, size_t row)
+{
+	struct row_regret regret = { row };
+
+	for (size_t run = 0; run < table->runs; run++) {
+		double here = regret_at(table, row, run);
+
+		regret.worst = fmax(regret.worst, here);
+		regret.total +=
+			isnan(here) ? baseline_cost(table, run) / least_cost(table, run) - 1 : here;
+	}
+	return regret;
 }
 
 static int by_regret(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct row_regret *a = left, *b = right;
 
-	return COMPARE(a->worst_regret, b->worst_regret)
-		       ?: COMPARE(a->total_regret, b->total_regret) ?: COMPARE(a->match, b->match);
+	return COMPARE(a->worst, b->worst) ?: COMPARE(a->total, b->total) ?: COMPARE(a->row, b->row);
 }
 
-static bool dominates(const struct comparison *comparison, size_t a, size_t b)
+/* Only where every run measured both. */
+static bool dominates(const struct cost_table *table, size_t a, size_t b)
 {
 	bool is_better = false;
 
-	for (size_t run = 0; run < comparison->runs.count; run++) {
-		if (comparison_cost(comparison, a, run) > comparison_cost(comparison, b, run))
+	for (size_t run = 0; run < table->runs; run++) {
+		if (!(cost_at(table, a, run) <= cost_at(table, b, run)))
 			return false;
-		is_better |=
-			comparison_cost(comparison, a, run) < comparison_cost(comparison, b, run);
+		is_better |= cost_at(table, a, run) < cost_at(table, b, run);
 	}
 	return is_better;
 }
 
-/* In the order of regret, whatever dominates a schedule comes before it. */
-static json_t *list_front(const struct comparison *comparison, const double *least)
+/* By row, whether it is a schedule that has a winner's row too. The caller frees it. */
+static bool *find_superseded(const struct cost_table *table)
 {
-	struct entry *entries = xcalloc(comparison->matched, sizeof(*entries));
-	json_t *front = json_array();
-	size_t kept = 0;
+	bool *is_superseded = xcalloc(table->rows, sizeof(bool));
 
-	for (size_t match = 0; match < comparison->matched; match++) {
-		entries[match].match = match;
-		for (size_t run = 0; run < comparison->runs.count; run++) {
-			double regret = comparison_cost(comparison, match, run) / least[run] - 1;
+	vec_for_each(owner, &table->winners) {
+		s64 schedule = find_winner(run_at(table, *owner), run_at(table, 0));
 
-			entries[match].worst_regret = fmax(entries[match].worst_regret, regret);
-			entries[match].total_regret += regret;
-		}
+		for (size_t row = 0; row < table->matching->matched; row++)
+			is_superseded[row] |= matching_number(table->matching, row, 0) == schedule;
 	}
-	qsort(entries, comparison->matched, sizeof(*entries), by_regret);
-	for (size_t i = 0; i < comparison->matched && kept < LONGEST_FRONT; i++) {
-		size_t rival = 0;
-
-		while (rival < kept &&
-		       !dominates(comparison, entries[rival].match, entries[i].match))
-			rival++;
-		if (rival < kept)
-			continue;
-		json_array_append_new(front, describe_match(comparison, entries[i].match, least));
-		entries[kept++] = entries[i];
-	}
-	free(entries);
-	return front;
+	return is_superseded;
 }
 
-json_t *comparison_to_json(const struct comparison *comparison)
+/* In the order of regret, whatever dominates a row comes before it. */
+static void find_front(const struct cost_table *table, struct comparison *comparison)
 {
-	double *least = xcalloc(comparison->runs.count, sizeof(double));
-	json_t *runs = json_array(), *pairs = json_array(), *front;
+	struct row_regret *regrets = xcalloc(table->rows, sizeof(*regrets));
+	bool *is_superseded = find_superseded(table);
+	size_t kept = 0;
 
-	for (size_t i = 0; i < comparison->runs.count; i++)
-		least[i] = comparison_cost(comparison, best_match(comparison, i), i);
-	for (size_t i = 0; i < comparison->runs.count; i++) {
-		json_array_append_new(runs, describe_run(comparison, i, least));
-		for (size_t j = i + 1; j < comparison->runs.count; j++)
-			json_array_append_new(pairs, describe_pair(comparison, i, j));
+	for (size_t row = 0; row < table->rows; row++)
+		regrets[row] = regret_of(table, row);
+	qsort(regrets, table->rows, sizeof(*regrets), by_regret);
+	for (size_t i = 0; i < table->rows && kept < LONGEST_FRONT; i++) {
+		size_t row = regrets[i].row, rival = 0;
+
+		while (rival < kept && !dominates(table, regrets[rival].row, row))
+			rival++;
+		if (rival < kept || is_superseded[row])
+			continue;
+		vec_push(&comparison->pareto, describe_row(table, row));
+		regrets[kept++] = regrets[i];
 	}
-	front = list_front(comparison, least);
-	free(least);
-	return json_pack("{sIsosososb}", "matched", (json_int_t)comparison->matched, "runs", runs,
-			 "pairs", pairs, "pareto", front, "pareto_complete",
-			 json_array_size(front) < LONGEST_FRONT);
+	comparison->pareto_complete = kept < LONGEST_FRONT;
+	free(is_superseded);
+	free(regrets);
+}
+
+struct comparison comparison_of(const struct matching *matching)
+{
+	struct cost_table table = { matching, matching->runs.count };
+	struct comparison comparison = { matching->matched };
+
+	assert(table.runs <= MOST_RUNS);
+	fill_table(&table);
+	comparison.winners = table.winners.count;
+	for (u32 i = 0; i < table.runs; i++) {
+		vec_push(&comparison.runs, describe_run(&table, i));
+		for (u32 j = i + 1; j < table.runs; j++)
+			vec_push(&comparison.pairs, measure_agreement(matching, i, j));
+	}
+	find_front(&table, &comparison);
+	vec_free(&table.costs);
+	vec_free(&table.winners);
+	return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	schema_free(comparison_schema(), comparison);
 }

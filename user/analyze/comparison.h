@@ -1,38 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs of one kernel, with their schedules matched by hash. */
+/* What `ordo compare` says of runs of one kernel. docs/analysis.md defines each figure. */
 #ifndef ORDO_ANALYZE_COMPARISON_H
 #define ORDO_ANALYZE_COMPARISON_H
 
-#include "analyze/profile.h"
+#include "analyze/matching.h"
 
-#define MOST_RUNS 64
-
-struct comparison {
-	VEC(const struct profile *) runs;
-	/* For each schedule that all have measured, its number in each. Fastest in the first first.
-	 */
-	VEC(u32) numbers;
-	size_t matched;
+/* A version in one run. Where that run did not measure it, the figures are NaN. */
+struct outcome {
+	const char *rank; /* NULL if it has none there */
+	double cost, gain;
+	double regret; /* how much more it costs than the run's best */
 };
 
-/*
- * Adds a run to a comparison, which starts as all zeros, and borrows it. If that would leave no
- * schedule that all have measured, nothing changes and the result is false.
- */
-bool comparison_add(struct comparison *comparison, const struct profile *run);
+/* A schedule that all the runs measured, or the winner of a search. */
+struct compared_version {
+	char *hash;	     /* NULL for a winner that is not among the enumerated schedules */
+	double worst_regret; /* in the runs that measured it */
+	bool is_winner;
+	u32 winner_of; /* the run that holds its object */
+	bool measured_in_all;
+	VEC(struct outcome) runs;
+};
+
+struct compared_run {
+	const char *folder, *cpu, *backend, *unit;
+	u64 measured;
+	double baseline_cost;
+	bool has_best;
+	struct compared_version best;
+};
+
+struct run_agreement {
+	u32 first, second;
+	double kendall_tau, pearson_r;
+};
+
+struct comparison {
+	u64 matched, winners;
+	VEC(struct compared_run) runs;
+	VEC(struct run_agreement) pairs;
+	VEC(struct compared_version) pareto;
+	bool pareto_complete;
+};
+
+const struct schema *comparison_schema(void);
+
+/* It borrows from the runs. */
+struct comparison comparison_of(const struct matching *matching);
 void comparison_free(struct comparison *comparison);
-
-static inline u32 comparison_number(const struct comparison *comparison, size_t match, size_t run)
-{
-	return comparison->numbers.at[match * comparison->runs.count + run];
-}
-
-static inline double comparison_cost(const struct comparison *comparison, size_t match, size_t run)
-{
-	return profile_cost(comparison->runs.at[run], comparison_number(comparison, match, run));
-}
-
-/* What `ordo compare` says. docs/analysis.md defines each key. */
-json_t *comparison_to_json(const struct comparison *comparison);
 
 #endif

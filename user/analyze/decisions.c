@@ -54,18 +54,18 @@ static bool comes_first(const struct model *model, const struct candidate *pair,
 
 static void draw_rows(const struct profile *profile, struct model *model)
 {
-	u32 *schedules = xmemdup(profile->trusted.at, profile->trusted.count * sizeof(u32));
+	u32 *schedules = xmemdup(profile->analyzed.at, profile->analyzed.count * sizeof(u32));
 	struct random random = { 1 };
 
-	random_shuffle(&random, schedules, profile->trusted.count);
-	model->places = xcalloc(profile->steps.count * model->rows, sizeof(u16));
+	random_shuffle(&random, schedules, profile->analyzed.count);
+	model->places = xcalloc(profile->insns.count * model->rows, sizeof(u16));
 	model->residuals = xcalloc(model->rows, sizeof(double));
 	for (size_t row = 0; row < model->rows; row++) {
 		model->residuals[row] = profile_cost(profile, schedules[row]);
-		for (size_t place = 0; place < profile->steps.count; place++)
-			model->places[profile_step_at(profile, schedules[row], place) *
+		for (size_t place = 0; place < profile->insns.count; place++)
+			model->places[profile_insn_at(profile, schedules[row], place) *
 					      model->rows +
-				      row] = place - profile->steps.at[place].first;
+				      row] = place - profile->insns.at[place].first;
 	}
 	free(schedules);
 }
@@ -197,9 +197,9 @@ static void grow(struct model *model, struct decisions *decisions)
 
 struct decisions decisions_find(const struct profile *profile)
 {
-	size_t length = profile->steps.count, reach = MIN(length, MOST_PAIRS / (length + 1) + 1);
+	size_t length = profile->insns.count, reach = MIN(length, MOST_PAIRS / (length + 1) + 1);
 	size_t rows =
-		MIN(profile->trusted.count, MIN(MOST_ROWS, MOST_CELLS / (length * reach + 1)));
+		MIN(profile->analyzed.count, MIN(MOST_ROWS, MOST_CELLS / (length * reach + 1)));
 	struct model model = { rows, rows / 2, bitset_words(rows / 2) };
 	struct decisions decisions = { .fitted_on = model.half, .held_out = rows - model.half };
 
@@ -207,7 +207,7 @@ struct decisions decisions_find(const struct profile *profile)
 		return (struct decisions){ 0 };
 	draw_rows(profile, &model);
 	for (u32 second = 0; second < length; second++)
-		for (u32 first = MAX(profile->steps.at[second].first, second - MIN(second, reach));
+		for (u32 first = MAX(profile->insns.at[second].first, second - MIN(second, reach));
 		     first < second; first++)
 			offer_pair(&model, (struct candidate){ first, second });
 	grow(&model, &decisions);

@@ -11,7 +11,7 @@
 #define LEAST_EXPLAINED 0.05
 #define LEAST_SHARED 0.25
 
-struct inquiry {
+struct variables {
 	const struct profile *profile;
 	struct mechanism mechanisms[MECHANISMS];
 	double *costs; /* by schedule */
@@ -23,7 +23,7 @@ static struct correlation correlate(const struct profile *profile, const double 
 {
 	struct correlation correlation = { 0 };
 
-	vec_for_each(schedule, &profile->trusted)
+	vec_for_each(schedule, &profile->analyzed)
 		correlation_add(&correlation, x[*schedule], y[*schedule]);
 	return correlation;
 }
@@ -54,30 +54,25 @@ static bool measures_time(const char *event)
 	return false;
 }
 
-static json_t *list_companion_mechanisms(const struct inquiry *inquiry, const double *holds,
-					 struct buffer *text)
+static void add_correlated_mechanisms(const struct variables *variables, const double *holds,
+				      struct finding *finding, struct buffer *text)
 {
-	json_t *list = json_array();
-
 	for (size_t i = 0; i < MECHANISMS; i++) {
-		const struct mechanism *mechanism = &inquiry->mechanisms[i];
-		struct correlation link = correlate(inquiry->profile, holds, mechanism->holds);
+		const struct mechanism *mechanism = &variables->mechanisms[i];
+		struct correlation link = correlate(variables->profile, holds, mechanism->holds);
 
 		if (!is_strong(&link, LEAST_SHARED))
 			continue;
-		json_array_append_new(list, json_pack("{sssf}", "name", mechanism->name, "r",
-						      correlation_r(&link)));
+		*vec_add(&finding->mechanisms) =
+			(struct correlated_mechanism){ mechanism->name, correlation_r(&link) };
 		buffer_printf(text, " Such orders %s often %s.",
 			      correlation_r(&link) < 0 ? "less" : "more", mechanism->phrase);
 	}
-	return list;
 }
 
-static json_t *list_companion_counters(const struct profile *profile, const double *holds,
-				       struct buffer *text)
+static void add_correlated_counters(const struct profile *profile, const double *holds,
+				    struct finding *finding, struct buffer *text)
 {
-	json_t *list = json_array();
-
 	vec_for_each(counter, &profile->counters) {
 		struct correlation link = correlate(profile, holds, counter->means);
 		double change = correlation_slope(&link);
@@ -85,22 +80,20 @@ static json_t *list_companion_counters(const struct profile *profile, const doub
 		if (measures_time(counter->name) || !is_strong(&link, LEAST_SHARED))
 			continue;
 		buffer_printf(text, "%s %.4g %s %s",
-			      json_array_size(list) ? "," : " A call then has", fabs(change),
+			      finding->counters.count ? "," : " A call then has", fabs(change),
 			      change < 0 ? "fewer" : "more", counter->name);
-		json_array_append_new(list, json_pack("{sosfsf}", "name", json_text(counter->name),
-						      "change", change, "r", correlation_r(&link)));
+		*vec_add(&finding->counters) =
+			(struct correlated_counter){ counter->name, change, correlation_r(&link) };
 	}
-	if (json_array_size(list))
+	if (finding->counters.count)
 		buffer_printf(text, ".");
-	return list;
 }
 
-static json_t *describe_step(const struct profile *profile, u32 number)
+static struct named_instruction name_instruction(const struct profile *profile, u32 number)
 {
-	const struct step *step = &profile->steps.at[number];
+	const struct listed_insn *insn = &profile->insns.at[number];
 
-	return json_pack("{sIsiso}", "block", (json_int_t)json_get_integer(step->block, "index"),
-			 "index", number - step->first, "text", json_text(step->text));
+	return (struct named_instruction){ insn->block->index, number - insn->first, insn->text };
 }
 
 /* By schedule, whether it decides the cheaper way. The caller frees it. */
@@ -108,57 +101,55 @@ static double *list_followers(const struct profile *profile, const struct decisi
 {
 	double *follows = xcalloc(profile->run->schedules.count, sizeof(double));
 
-	vec_for_each(schedule, &profile->trusted)
-		for (size_t place = profile->steps.at[decision->early].first;
-		     place < profile->steps.count; place++) {
-			u32 step = profile_step_at(profile, *schedule, place);
+	vec_for_each(schedule, &profile->analyzed)
+		for (size_t place = profile->insns.at[decision->early].first;
+		     place < profile->insns.count; place++) {
+			u32 insn = profile_insn_at(profile, *schedule, place);
 
-			follows[*schedule] = step == decision->early;
-			if (step == decision->early || step == decision->late)
+			follows[*schedule] = insn == decision->early;
+			if (insn == decision->early || insn == decision->late)
 				break;
 		}
 	return follows;
 }
 
-static json_t *describe_decision(const struct inquiry *inquiry, const struct decision *decision)
+static struct finding describe_decision(const struct variables *variables,
+					const struct decision *decision)
 {
-	const struct profile *profile = inquiry->profile;
-	const struct step *early = &profile->steps.at[decision->early],
-			  *late = &profile->steps.at[decision->late];
+	const struct profile *profile = variables->profile;
 	double *follows = list_followers(profile, decision);
-	double relative = decision->saving / inquiry->mean_cost;
+	struct finding finding = {
+		.first = name_instruction(profile, decision->early),
+		.second = name_instruction(profile, decision->late),
+		.effect = -decision->saving,
+		.relative_effect = -decision->saving / variables->mean_cost,
+		.r_squared = decision->fitted,
+		.held_out_r_squared = decision->held_out,
+		.log10_p = decision->log10_p,
+		.in_best = follows[profile->analyzed.at[0]] != 0,
+	};
 	struct buffer text = { 0 };
-	json_t *finding = json_pack(
-		"{sosososososososb}", "first", describe_step(profile, decision->early), "second",
-		describe_step(profile, decision->late), "effect", json_figure(-decision->saving),
-		"relative_effect", json_figure(-relative), "r_squared",
-		json_figure(decision->fitted), "held_out_r_squared",
-		json_figure(decision->held_out), "log10_p", json_figure(decision->log10_p),
-		"in_best", follows[profile->trusted.at[0]] != 0);
 
 	buffer_printf(&text,
 		      "`%s` (%u) before `%s` (%u) saves %.4g %s a call, %.1f%% of the mean. That "
 		      "explains %.0f%% of the variance among the schedules held out.",
-		      early->text, decision->early - early->first, late->text,
-		      decision->late - late->first, decision->saving,
-		      json_get_text(run_record(profile->run, "calibration"), "unit"),
-		      100 * relative, 100 * decision->held_out);
-	json_object_set_new(finding, "mechanisms",
-			    list_companion_mechanisms(inquiry, follows, &text));
-	json_object_set_new(finding, "counters", list_companion_counters(profile, follows, &text));
-	json_object_set_new(finding, "text", json_text(buffer_text(&text)));
-	buffer_free(&text);
+		      finding.first.text, finding.first.index, finding.second.text,
+		      finding.second.index, decision->saving, profile->run->calibration.unit,
+		      -100 * finding.relative_effect, 100 * decision->held_out);
+	add_correlated_mechanisms(variables, follows, &finding, &text);
+	add_correlated_counters(profile, follows, &finding, &text);
+	finding.text = (char *)text.bytes;
 	free(follows);
 	return finding;
 }
 
-static json_t *describe_mechanism(const struct inquiry *inquiry, const struct mechanism *mechanism)
+static struct mechanism_effect describe_mechanism(const struct variables *variables,
+						  const struct mechanism *mechanism)
 {
-	struct correlation link = correlate(inquiry->profile, mechanism->holds, inquiry->costs);
+	struct correlation link = correlate(variables->profile, mechanism->holds, variables->costs);
 	double effect = correlation_slope(&link), share = pow(correlation_r(&link), 2);
 	bool explains = effect > 0 && is_strong(&link, LEAST_EXPLAINED);
 	struct buffer text = { 0 };
-	json_t *described;
 
 	if (!link.x.squares)
 		buffer_printf(&text, "%s orders %s.", link.x.mean ? "All" : "No",
@@ -171,39 +162,33 @@ static json_t *describe_mechanism(const struct inquiry *inquiry, const struct me
 			100 * share);
 	else
 		buffer_printf(&text, "Orders that %s are not clearly slower.", mechanism->phrase);
-	described = json_pack("{sssfsosososbss}", "name", mechanism->name, "share", link.x.mean,
-			      "effect", json_figure(effect), "r_squared", json_figure(share),
-			      "log10_p", json_figure(correlation_log10_p(&link)), "explains",
-			      explains, "text", buffer_text(&text));
-	buffer_free(&text);
-	return described;
+	return (struct mechanism_effect){
+		mechanism->name, link.x.mean,	    effect, share, correlation_log10_p(&link),
+		explains,	 (char *)text.bytes
+	};
 }
 
-json_t *findings_of(const struct profile *profile)
+struct findings findings_of(const struct profile *profile)
 {
-	struct inquiry inquiry = { profile, .costs = xcalloc(profile->run->schedules.count,
-							     sizeof(double)) };
+	struct variables variables = { profile, .costs = xcalloc(profile->run->schedules.count,
+								 sizeof(double)) };
 	struct decisions decisions = decisions_find(profile);
-	json_t *findings = json_array(), *mechanisms = json_array();
-	double fitted = 0, held_out = 0;
+	struct findings findings = { .model = { decisions.fitted_on, decisions.held_out } };
 
-	vec_for_each(schedule, &profile->trusted) {
-		inquiry.costs[*schedule] = profile_cost(profile, *schedule);
-		inquiry.mean_cost += inquiry.costs[*schedule] / (double)profile->trusted.count;
+	vec_for_each(schedule, &profile->analyzed) {
+		variables.costs[*schedule] = profile_cost(profile, *schedule);
+		variables.mean_cost += variables.costs[*schedule] / (double)profile->analyzed.count;
 	}
-	mechanisms_of(profile, inquiry.mechanisms);
+	mechanisms_of(profile, variables.mechanisms);
 	for (size_t i = 0; i < decisions.count; i++) {
-		json_array_append_new(findings, describe_decision(&inquiry, &decisions.at[i]));
-		fitted += decisions.at[i].fitted;
-		held_out += decisions.at[i].held_out;
+		vec_push(&findings.decisions, describe_decision(&variables, &decisions.at[i]));
+		findings.model.r_squared += decisions.at[i].fitted;
+		findings.model.held_out_r_squared += decisions.at[i].held_out;
 	}
-	for (size_t i = 0; i < MECHANISMS && profile->trusted.count > 1; i++)
-		json_array_append_new(mechanisms,
-				      describe_mechanism(&inquiry, &inquiry.mechanisms[i]));
-	mechanisms_free(inquiry.mechanisms);
-	free(inquiry.costs);
-	return json_pack("{soso s{sIsIsoso}}", "findings", findings, "mechanisms", mechanisms,
-			 "model", "fitted_on", (json_int_t)decisions.fitted_on, "held_out",
-			 (json_int_t)decisions.held_out, "r_squared", json_figure(fitted),
-			 "held_out_r_squared", json_figure(held_out));
+	for (size_t i = 0; i < MECHANISMS && profile->analyzed.count > 1; i++)
+		vec_push(&findings.mechanisms,
+			 describe_mechanism(&variables, &variables.mechanisms[i]));
+	mechanisms_free(variables.mechanisms);
+	free(variables.costs);
+	return findings;
 }

@@ -18,33 +18,32 @@ struct hot_block {
 	bool is_placed;
 };
 
-static u64 heat_of(const json_t *block)
+/* In the deepest loop, and then the largest. */
+static bool is_hotter(const struct block_record *a, const struct block_record *b)
 {
-	return (u64)json_get_integer(block, "loop_depth") << 32 |
-	       json_array_size(json_object_get(block, "instructions"));
+	return (COMPARE(a->loop_depth, b->loop_depth)
+			?: COMPARE(a->instructions.count, b->instructions.count)) > 0;
 }
 
 static struct hot_block find_hot_block(const struct profile *profile)
 {
-	const struct step *hottest = profile->steps.at;
+	const struct listed_insn *hottest = profile->insns.at;
 	struct hot_block hot = { .compare = -1 };
-	const json_t *edge;
-	size_t index, size;
+	size_t size;
 
-	vec_for_each(step, &profile->steps)
-		hottest = heat_of(step->block) > heat_of(hottest->block) ? step : hottest;
+	vec_for_each(insn, &profile->insns)
+		hottest = is_hotter(insn->block, hottest->block) ? insn : hottest;
 	if (!hottest)
 		return hot;
-	size = json_array_size(json_object_get(hottest->block, "instructions"));
+	size = hottest->block->instructions.count;
 	hot.first = hottest->first;
 	hot.end = hot.first + size;
-	hot.is_placed = !*json_get_text(run_record(profile->run, "space"), "pinned");
-	if (!starts_with(profile->steps.at[hot.end - 1].text, "j"))
+	hot.is_placed = !profile->run->space.pinned;
+	if (!starts_with(profile->insns.at[hot.end - 1].text, "j"))
 		return hot;
-	json_array_foreach(json_object_get(hottest->block, "edges"), index, edge)
-		if (json_get_integer(edge, "to") == (s64)size - 1 &&
-		    equals(json_get_text(edge, "kind"), "flag"))
-			hot.compare = MAX(hot.compare, hot.first + json_get_integer(edge, "from"));
+	vec_for_each(edge, &hottest->block->edges)
+		if (edge->to == size - 1 && equals(edge->kind, "flag"))
+			hot.compare = MAX(hot.compare, (s64)hot.first + edge->from);
 	return hot;
 }
 
@@ -54,12 +53,12 @@ static void examine(const struct profile *profile, const struct hot_block *hot, 
 	u32 offset = 0, fused = 0;
 
 	for (u32 place = hot->first; place < hot->end; place++) {
-		u32 step = profile_step_at(profile, schedule, place);
-		u32 size = profile->steps.at[step].size;
+		u32 insn = profile_insn_at(profile, schedule, place);
+		u32 size = profile->insns.at[insn].size;
 
 		if (hot->is_placed && offset % CACHE_LINE + size > CACHE_LINE)
 			mechanisms[CROSSED_LINE].holds[schedule] = 1;
-		if (step == hot->compare && place + 2 == hot->end)
+		if (insn == hot->compare && place + 2 == hot->end)
 			fused = size;
 		if (hot->compare >= 0 && place + 1 == hot->end) {
 			mechanisms[SPLIT_COMPARE].holds[schedule] = !fused;
@@ -84,7 +83,7 @@ void mechanisms_of(const struct profile *profile, struct mechanism mechanisms[ME
 				    "have the compare and branch on a 32-byte boundary" };
 	for (size_t i = 0; i < MECHANISMS; i++)
 		mechanisms[i].holds = xcalloc(profile->run->schedules.count, sizeof(double));
-	vec_for_each(schedule, &profile->trusted)
+	vec_for_each(schedule, &profile->analyzed)
 		examine(profile, &hot, *schedule, mechanisms);
 }
 

@@ -11,29 +11,24 @@ struct reduction {
 	VEC(double) costs;
 };
 
-static void list_steps(struct profile *profile)
+static void list_instructions(struct profile *profile)
 {
-	const json_t *block, *insn;
-	size_t block_index, index;
+	vec_for_each(block, &profile->run->space.blocks) {
+		u32 first = profile->insns.count;
 
-	json_array_foreach(json_object_get(run_record(profile->run, "space"), "blocks"),
-			   block_index, block) {
-		u32 first = profile->steps.count;
-
-		json_array_foreach(json_object_get(block, "instructions"), index, insn)
-			*vec_add(&profile->steps) =
-				(struct step){ block, first,
-					       strlen(json_get_text(insn, "bytes")) / 2,
-					       json_get_text(insn, "text") };
+		vec_for_each(insn, &block->instructions)
+			*vec_add(&profile->insns) =
+				(struct listed_insn){ block, first, strlen(insn->bytes) / 2,
+						      insn->text };
 	}
 	/* Damage may have taken the blocks' description. The costs are still worth having. */
-	if (profile->run->schedules.count && run_order_length(profile->run) != profile->steps.count)
-		vec_free(&profile->steps);
+	if (profile->run->schedules.count && run_order_length(profile->run) != profile->insns.count)
+		vec_free(&profile->insns);
 }
 
 static void reduce_counts(struct profile *profile, u32 schedule, const struct samples *own)
 {
-	double calls = json_get_figure(run_record(profile->run, "calibration"), "calls");
+	double calls = (double)profile->run->calibration.calls;
 
 	for (size_t event = 0; event < profile->counters.count; event++) {
 		struct counter *counter = &profile->counters.at[event];
@@ -82,19 +77,18 @@ static int reduce_subject(u32 subject, const struct samples *own, void *context)
 
 static int reduce(struct profile *profile)
 {
-	size_t count = profile->run->schedules.count, index;
+	size_t count = profile->run->schedules.count;
 	struct reduction reduction = { profile };
-	const json_t *name;
 	int err;
 
 	profile->modes = xcalloc(count, sizeof(*profile->modes));
 	profile->means = xcalloc(count, sizeof(*profile->means));
-	json_array_foreach(run_events(profile->run), index, name)
-		*vec_add(&profile->counters) = (struct counter){ json_string_value(name) ?: "",
-								 xcalloc(count, sizeof(double)) };
+	vec_for_each(name, &profile->run->calibration.events)
+		*vec_add(&profile->counters) =
+			(struct counter){ *name, xcalloc(count, sizeof(double)) };
 	vec_for_each(schedule, &profile->ranking.by_cost)
 		if (profile->ranking.schedules[*schedule].undisturbed)
-			vec_push(&profile->trusted, *schedule);
+			vec_push(&profile->analyzed, *schedule);
 	err = run_visit_subjects(profile->run, reduce_subject, &reduction);
 	vec_free(&reduction.costs);
 	return err;
@@ -108,7 +102,7 @@ int profile_open(const char *folder, struct profile *profile)
 	err = run_open(folder, &profile->run);
 	if (err)
 		return err;
-	list_steps(profile);
+	list_instructions(profile);
 	err = ranking_of(profile->run, &profile->ranking);
 	return err ?: reduce(profile);
 }
@@ -118,10 +112,27 @@ void profile_close(struct profile *profile)
 	vec_for_each(counter, &profile->counters)
 		free(counter->means);
 	vec_free(&profile->counters);
-	vec_free(&profile->steps);
-	vec_free(&profile->trusted);
+	vec_free(&profile->insns);
+	vec_free(&profile->analyzed);
 	free(profile->modes);
 	free(profile->means);
 	ranking_free(&profile->ranking);
 	run_free(profile->run);
+}
+
+int profiles_open(const struct words *folders, struct profiles *profiles)
+{
+	int err = 0;
+
+	*profiles = (struct profiles){ xcalloc(folders->count, sizeof(struct profile)) };
+	for (; profiles->count < folders->count && !err; profiles->count++)
+		err = profile_open(folders->at[profiles->count], &profiles->at[profiles->count]);
+	return err;
+}
+
+void profiles_close(struct profiles *profiles)
+{
+	vec_for_each(profile, profiles)
+		profile_close(profile);
+	free(profiles->at);
 }

@@ -4,11 +4,11 @@
 #define ORDO_ANALYZE_PROFILE_H
 
 #include "analyze/statistics.h"
-#include "analyze/summary.h"
+#include "run/ranking.h"
 
 /* An instruction of a selected block. Its number is its place in rank 0's schedule. */
-struct step {
-	const json_t *block;
+struct listed_insn {
+	const struct block_record *block;
 	u32 first; /* the number of its block's first instruction */
 	u32 size;  /* in bytes */
 	const char *text;
@@ -23,18 +23,26 @@ struct counter {
 struct profile {
 	struct run *run;
 	struct ranking ranking;
-	VEC(struct step) steps;
+	VEC(struct listed_insn) insns;
 	VEC(struct counter) counters;
 	u8 *modes;	    /* by schedule */
 	double *means;	    /* by schedule, of its undisturbed costs */
-	VEC(u32) trusted;   /* the schedules that have undisturbed samples, fastest first */
+	VEC(u32) analyzed;  /* the schedules that have undisturbed samples, fastest first */
 	struct welch welch; /* these three: of the schedules whose undisturbed costs vary */
 	struct anova costs, spreads; /* a spread is a cost's distance from its schedule's median */
+};
+
+struct profiles {
+	struct profile *at;
+	size_t count;
 };
 
 /* Call profile_close even if it fails. */
 int profile_open(const char *folder, struct profile *profile);
 void profile_close(struct profile *profile);
+/* The same for several runs. */
+int profiles_open(const struct words *folders, struct profiles *profiles);
+void profiles_close(struct profiles *profiles);
 
 static inline double profile_cost(const struct profile *profile, u32 schedule)
 {
@@ -42,9 +50,9 @@ static inline double profile_cost(const struct profile *profile, u32 schedule)
 }
 
 /* The number of the instruction that a schedule has at a place. */
-static inline u32 profile_step_at(const struct profile *profile, u32 schedule, size_t place)
+static inline u32 profile_insn_at(const struct profile *profile, u32 schedule, size_t place)
 {
-	return profile->steps.at[place].first + run_order(profile->run, schedule)[place];
+	return profile->insns.at[place].first + run_order(profile->run, schedule)[place];
 }
 
 #endif

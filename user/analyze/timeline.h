@@ -5,7 +5,30 @@
 
 #include "analyze/profile.h"
 
-/* Adds "interference", over time, and "visiting_order", whether that order shows in the costs. */
-int timeline_describe(const struct profile *profile, json_t *analysis);
+struct time_span {
+	double seconds; /* at its middle */
+	u64 samples, disturbed;
+	double slowdown; /* the mean of each cost over its subject's, less 1 */
+	/* Its samples, by what disturbed them. */
+	u64 interrupt, canary, device, timer, ipi, softirq, nmi, task_switch, page_fault;
+};
+
+/* On a sample's distance from its schedule's mean. */
+struct influence {
+	double r, slope, log10_p;
+	bool matters;
+};
+
+struct visiting_order {
+	struct influence drift;	     /* of the time */
+	struct influence carry_over; /* of the cost of the schedule before */
+};
+
+struct run_timeline {
+	VEC(struct time_span) interference;
+	struct visiting_order visiting_order;
+};
+
+int timeline_of(const struct profile *profile, struct run_timeline *timeline);
 
 #endif

@@ -54,11 +54,11 @@ static void descend_to(struct path *path, u32 schedule)
 {
 	const struct profile *profile = path->source->profile;
 
-	while (path->depth < profile->steps.count) {
-		u32 step = profile_step_at(profile, schedule, path->depth);
+	while (path->depth < profile->insns.count) {
+		u32 insn = profile_insn_at(profile, schedule, path->depth);
 		struct tree_node *node = &path->nodes[++path->depth];
 
-		*node = (struct tree_node){ ++path->last_id, node[-1].id, path->depth, step,
+		*node = (struct tree_node){ ++path->last_id, node[-1].id, path->depth, insn,
 					    .values = node->values };
 		memset(node->values, 0, path->source->width * sizeof(double));
 		path->children[path->depth] = 0;
@@ -89,7 +89,7 @@ int tree_visit(const struct tree_source *source, int (*visit)(const struct tree_
 	       void *context)
 {
 	const struct profile *profile = source->profile;
-	size_t count = profile->ranking.by_cost.count, levels = profile->steps.count + 1;
+	size_t count = profile->ranking.by_cost.count, levels = profile->insns.count + 1;
 	struct path path = { source, .visit = visit, .context = context };
 	double *values;
 	u32 *schedules;

@@ -8,7 +8,7 @@
 struct tree_node {
 	u64 id, parent; /* in the order of descending; the root is 0, and its own parent */
 	u32 depth;
-	u32 step;      /* the instruction chosen; the root has none */
+	u32 insn;      /* the instruction chosen; the root has none */
 	u32 schedules; /* below it */
 	/* A leaf has its schedule's. Any other node has the unweighted mean of its children's. */
 	double *values;

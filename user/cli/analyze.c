@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/analysis.h"
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "report/explanation.h"
+#include "report/analysis.h"
 #include "report/terminal.h"
 
 #define MOST_CLUSTERS 100
@@ -10,18 +9,18 @@
 static int analyze(struct invocation *invocation)
 {
 	u32 clusters = option_number(invocation, "clusters", DEFAULT_CLUSTERS);
-	json_t *analysis = NULL;
+	struct analysis analysis = { 0 };
 	struct profile profile;
 	int err = profile_open(invocation->operands.at[0], &profile);
 
 	err = err ?: analysis_of(&profile, clusters, &analysis);
 	if (!err && option_given(invocation, "json")) {
-		json_print(analysis);
+		schema_print(analysis_schema(), &analysis);
 	} else if (!err) {
-		terminal_print_summary(profile.run, &profile.ranking, analysis);
-		explanation_print_analysis(analysis);
+		terminal_print_summary(profile.run, &profile.ranking);
+		analysis_print(&analysis);
 	}
-	json_decref(analysis);
+	analysis_free(&analysis);
 	profile_close(&profile);
 	return err;
 }

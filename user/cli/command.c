@@ -215,6 +215,10 @@ int invocation_parse(struct invocation *invocation, const struct command *comman
 		else
 			err = parse_option(invocation, &argv);
 	}
+	if (!err && command->most_operands > 1 &&
+	    invocation->operands.count > command->most_operands)
+		return fail(EUSAGE, "give at most %zu operands, not %zu", command->most_operands,
+			    invocation->operands.count);
 	if (!err && (invocation->operands.count < command->least_operands ||
 		     invocation->operands.count > command->most_operands))
 		return fail(EUSAGE, "usage: ordo %s %s; see 'ordo %s --help'", command->name,

@@ -184,8 +184,11 @@ static int add_tuning_summary(const char *folder, json_t *record)
 	int err = run_open(folder, &run);
 
 	err = err ?: ranking_of(run, &ranking);
-	if (!err)
-		json_object_update_new(record, summary_of(run, &ranking));
+	if (!err) {
+		struct summary summary = summary_of(run, &ranking);
+
+		json_object_update_new(record, schema_encode(summary_schema(), &summary));
+	}
 	ranking_free(&ranking);
 	run_free(run);
 	return err;

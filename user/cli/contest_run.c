@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "cli/tuning.h"
 #include "report/contest.h"
-#include "run/likeness.h"
+#include "run/compatibility.h"
 
 #define BASELINE_SECONDS 0.1
 
@@ -25,8 +25,9 @@ int contest_run_inherit(struct invocation *invocation, const struct run *run)
 int contest_run_check(const struct invocation *invocation, const struct contest *contest,
 		      const struct run *run)
 {
-	struct likeness stored = likeness_of(run), wanted = stored;
-	json_t *header = json_deep_copy(stored.header);
+	struct run_compatibility stored = run_compatibility_of(run), wanted = stored;
+	json_t *header = json_deep_copy(run_record(run, "header"));
+	struct header_record decoded;
 	struct buffer why = { 0 };
 	int err = 0;
 
@@ -35,15 +36,17 @@ int contest_run_check(const struct invocation *invocation, const struct contest 
 			       invocation_settings(invocation));
 	json_object_set_new(header, "entry", json_text(contest->workload.entry));
 	json_object_set_new(header, "host", host_describe(contest->options.backend_options.core));
-	wanted.header = header;
+	schema_decode(header_record_schema(), header, &decoded);
+	wanted.header = &decoded;
 	wanted.program = &contest->contenders.at[0]->program;
 	wanted.backend = NULL;
-	if (!likeness_check(&stored, &wanted, &why))
+	if (!run_compatibility_check(&stored, &wanted, &why))
 		err = fail(
 			EINVAL,
 			"cannot add the contest to %s: %s. Give the files and options of that run, "
 			"or start a new one with -o",
 			run->folder, buffer_text(&why));
+	schema_free(header_record_schema(), &decoded);
 	json_decref(header);
 	buffer_free(&why);
 	return err;

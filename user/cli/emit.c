@@ -1,200 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "emit/emit.h"
+#include "driver/emit.h"
 
-#include "analyze/summary.h"
+#include "analyze/matching.h"
 #include "cli/commands.h"
-#include "cli/compare.h"
 #include "cli/input.h"
-#include "object/elf.h"
-#include "emit/splice.h"
-#include "target/x86/layout.h"
+#include "emit/emit.h"
 
 #define PARETO "pareto"
 
-struct emission {
-	const struct invocation *invocation;
-	char *which; /* as for --schedule */
-	struct input input;
-	struct object *object;
-	struct buffer note;
-};
-
-/* Without a run, nothing was measured, so the code stays where the compiler put it. */
-static void choose_baseline(struct emission *emission)
+/* Leaves the run that holds the choice as the only operand. */
+static int parse_pareto(const char *suffix, struct words *runs, struct schedule_choice *choice)
 {
-	const struct space *space = emission->input.space;
-	const json_t *measured =
-		emission->input.run ? run_record(emission->input.run, "baseline") : NULL;
-	u32 natural = (space->input->start + space->input->blocks.at[space->hot_block].origin) %
-		      CACHE_LINE;
+	struct words chosen = { 0 };
+	u64 place = 0;
+	size_t run;
+	int err;
 
-	emission->object = emit_place(space->input, space->hot_block,
-				      measured ? json_get_integer(measured, "placement") : natural);
-	buffer_printf(&emission->note, "the input's own order");
-}
-
-/* A run's ranks mean what they meant when it was taken. */
-static int check_against_run(const struct emission *emission, const char *rank, const u16 *schedule)
-{
-	const struct run *run = emission->input.run;
-	u8 hash[HASH_BYTES];
-
-	space_hash(emission->input.space, schedule, hash);
-	for (u32 i = 0; run && i < run->schedules.count; i++)
-		if (equals(run_rank(run, i), rank) &&
-		    memcmp(run_hash(run, i), hash, sizeof(hash)) != 0)
-			return fail(
-				ESTALE,
-				"rank %s here is not the code that %s measured; leave out the options that "
-				"change the model, or explore again",
-				rank, run->folder);
+	if (runs->count < 2 || runs->count > MOST_RUNS ||
+	    (*suffix && (*suffix != ':' || !parse_unsigned(suffix + 1, &place))))
+		return fail(
+			EUSAGE,
+			"give two or more runs, up to %d, and --schedule pareto or pareto:N as 'ordo "
+			"compare' lists them",
+			MOST_RUNS);
+	err = emit_choose_from_front(runs, place, choice, &run);
+	if (err)
+		return err;
+	words_add(&chosen, runs->at[run]);
+	words_free(runs);
+	*runs = chosen;
 	return 0;
 }
 
-static int choose_rank(struct emission *emission, const mpz_t rank)
+static int parse_choice(struct invocation *invocation, struct schedule_choice *choice)
 {
-	struct space *space = emission->input.space;
-	u16 *schedule = xcalloc(space->length, sizeof(u16));
-	struct function *function = NULL;
-	struct buffer text = { 0 }, count = { 0 };
-	int err = 0;
+	const char *which = option_text(invocation, "schedule") ?: "best";
 
-	count_print(rank, &text);
-	count_describe(space->count, space->exact, &count);
-	if (!space_unrank(space, rank, schedule))
-		err = fail(ERANGE, "'%s' has no rank %s; its %s schedules count from 0",
-			   space->input->name, buffer_text(&text), buffer_text(&count));
-	err = err ?: check_against_run(emission, buffer_text(&text), schedule);
-	err = err ?: space_realize(space, schedule, &function);
-	if (!err)
-		emission->object = emit_place(function, space->hot_block, 0);
-	buffer_printf(&emission->note, "schedule %s", buffer_text(&text));
-	function_free(function);
-	buffer_free(&text);
-	buffer_free(&count);
-	free(schedule);
-	return err;
-}
-
-static int choose_best(struct emission *emission)
-{
-	struct run *run = emission->input.run;
-	bool improved;
-
-	if (!run)
-		return fail(
-			EUSAGE,
-			"only a run has a best schedule; give the folder of 'ordo tune' or 'ordo "
-			"explore', or --schedule baseline, random or a rank");
-	if (!run->winner.size)
-		return fail(
-			ENOENT,
-			"%s ended before its best schedule was confirmed; finish it, or give a rank",
-			run->folder);
-	improved = json_is_true(json_object_get(run_record(run, "verdict"), "improved"));
-	if (!improved)
-		notice("no schedule was clearly faster than the baseline, so this is the baseline");
-	buffer_printf(&emission->note,
-		      improved ? "the fastest schedule found" : "the input's own order");
-	return elf_read(run->folder, &run->winner, &emission->object);
-}
-
-/* A tuned winner that is none of the enumerated schedules has the number after theirs. */
-static bool names_winner(const struct run *run, const char *which)
-{
-	const json_t *verdict = run ? run_record(run, "verdict") : NULL;
-
-	return equals(which, "best") || (json_is_false(json_object_get(verdict, "enumerable")) &&
-					 equals(which, json_get_text(verdict, "rank")));
-}
-
-static int choose(struct emission *emission, const char *which)
-{
-	struct random random = { scramble(option_number(emission->invocation, "seed", 1)) };
-	int err = 0;
-	mpz_t rank;
-
-	if (names_winner(emission->input.run, which))
-		return choose_best(emission);
-	if (equals(which, "baseline")) {
-		choose_baseline(emission);
-		return 0;
-	}
-	mpz_init(rank);
-	if (equals(which, "random"))
-		space_draw(emission->input.space, &random, rank);
-	else if (which[strspn(which, "0123456789")] || mpz_set_str(rank, which, 10))
-		err = fail(EUSAGE,
-			   "--schedule takes best, baseline, random, pareto or a rank, not '%s'",
-			   which);
-	err = err ?: choose_rank(emission, rank);
-	mpz_clear(rank);
-	return err;
-}
-
-static int emit_input(struct emission *emission, const char *path)
-{
-	const struct function *function = emission->input.space->input;
-	int err;
-
-	if (function->object->is_linked)
-		return fail(ENOEXEC, "%s is already linked; use 'ordo rewrite' on executables",
-			    function->object->name);
-	buffer_printf(&emission->note, "Written by ordo: %s of %s in ", function->name,
-		      function->object->name);
-	err = choose(emission, emission->which);
-	err = err ?: emit_write(emission->object, buffer_text(&emission->note), path);
-	if (!err)
-		input_warn_of_threads(emission->input.space);
-	return err;
-}
-
-/* Turns a place on the runs' Pareto front into a rank, and leaves the first run as the operand. */
-static int resolve_pareto(struct words *runs, char **which)
-{
-	const char *rest = *which + strlen(PARETO);
-	const json_t *front, *chosen;
-	json_t *comparison;
-	u64 place = 0;
-	int err;
-
-	if (runs->count < 2 || (*rest && (*rest != ':' || !parse_unsigned(rest + 1, &place))))
+	if (starts_with(which, PARETO))
+		return parse_pareto(which + strlen(PARETO), &invocation->operands, choice);
+	if (equals(which, "best"))
+		*choice = (struct schedule_choice){ CHOICE_BEST };
+	else if (equals(which, "baseline"))
+		*choice = (struct schedule_choice){ CHOICE_BASELINE };
+	else if (equals(which, "random"))
+		*choice = (struct schedule_choice){ CHOICE_RANDOM,
+						    .seed = option_number(invocation, "seed", 1) };
+	else if (*which && !which[strspn(which, "0123456789")])
+		*choice = (struct schedule_choice){ CHOICE_RANK, xstrdup(which) };
+	else
 		return fail(EUSAGE,
-			    "give two or more runs, and --schedule pareto or pareto:N as 'ordo "
-			    "compare' lists them");
-	err = compare_runs(runs, &comparison);
-	front = json_object_get(comparison, "pareto");
-	chosen = json_array_get(json_object_get(json_array_get(front, place), "runs"), 0);
-	if (!err && !chosen)
-		err = fail(ERANGE, "there is no %s; the front's %zu schedules count from 0", *which,
-			   json_array_size(front));
-	free(*which);
-	*which = xstrdup(json_get_text(chosen, "rank"));
-	json_decref(comparison);
-	for (; runs->count > 1; runs->count--) {
-		free(*vec_last(runs));
-		*vec_last(runs) = NULL;
-	}
-	return err;
+			    "--schedule takes best, baseline, random, pareto or a rank, not '%s'",
+			    which);
+	return 0;
 }
 
 static int emit(struct invocation *invocation)
 {
 	const char *path = option_text(invocation, "output");
-	struct emission emission = { invocation,
-				     xstrdup(option_text(invocation, "schedule") ?: "best") };
+	struct schedule_choice choice = { 0 };
+	struct input input = { 0 };
 	int err = option_require(invocation, "output");
 
 	if (!err && !emit_knows_suffix(path))
 		err = fail(EUSAGE, "-o must end in .s or .o, unlike '%s'", path);
-	if (!err && starts_with(emission.which, PARETO))
-		err = resolve_pareto(&invocation->operands, &emission.which);
-	err = err ?: input_load(invocation, &emission.input);
-	err = err ?: emit_input(&emission, path);
-	free(emission.which);
-	object_free(emission.object);
-	buffer_free(&emission.note);
-	input_free(&emission.input);
+	err = err ?: parse_choice(invocation, &choice);
+	err = err ?: input_load(invocation, &input);
+	if (!err && choice.kind == CHOICE_BEST && !input.run)
+		err = fail(
+			EUSAGE,
+			"only a run has a best schedule; give the folder of 'ordo tune' or 'ordo "
+			"explore', or --schedule baseline, random or a rank");
+	err = err ?: emit_schedule(&input, &choice, path);
+	free(choice.rank);
+	input_free(&input);
 	return err;
 }
 

@@ -6,18 +6,16 @@
 #include "cli/commands.h"
 #include "cli/resuming.h"
 #include "cli/second_baseline.h"
-#include "run/likeness.h"
+#include "run/compatibility.h"
 
 /* Shards of a stored run take samples of its size, and put the baseline where it did. */
 static void follow_pattern(struct study *study, const struct run *pattern)
 {
-	json_t *here =
-		json_pack("{so}", "host", host_describe(study->options.backend_options.core));
+	struct host here = host_read(study->options.backend_options.core);
 	const json_t *calibration = run_record(pattern, "calibration");
-	struct likeness stored = likeness_of(pattern);
 	struct buffer why = { 0 };
 
-	if (!likeness_check_cpu(&stored, &(struct likeness){ here }, &why)) {
+	if (!run_compatibility_check_cpu(&pattern->header.host, &here, &why)) {
 		notice("this shard calibrates itself, since %s comes from elsewhere: %s",
 		       pattern->folder, buffer_text(&why));
 	} else if (!study->options.calls) {
@@ -27,7 +25,7 @@ static void follow_pattern(struct study *study, const struct run *pattern)
 		study->pattern = pattern;
 	}
 	buffer_free(&why);
-	json_decref(here);
+	schema_free(host_schema(), &here);
 }
 
 static int explore_selection(const struct invocation *invocation, struct measuring *measuring,

@@ -186,21 +186,5 @@ void measuring_free(struct measuring *measuring)
 
 int measuring_print_run(const struct invocation *invocation, const char *folder)
 {
-	struct ranking ranking = { 0 };
-	struct run *run;
-	int err = run_open(folder, &run);
-
-	err = err ?: ranking_of(run, &ranking);
-	if (!err) {
-		json_t *summary = summary_of(run, &ranking);
-
-		if (option_given(invocation, "json"))
-			json_print(summary);
-		else
-			terminal_print_summary(run, &ranking, summary);
-		json_decref(summary);
-	}
-	ranking_free(&ranking);
-	run_free(run);
-	return err;
+	return terminal_print_run(folder, option_given(invocation, "json"));
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "search/merge.h"
+#include "run/merge.h"
 
 #include "cli/commands.h"
 #include "cli/measuring.h"
+#include "report/terminal.h"
 
 static int merge(struct invocation *invocation)
 {
@@ -12,7 +13,7 @@ static int merge(struct invocation *invocation)
 	int err = option_require(invocation, "output");
 
 	err = err ?: merge_shards(&invocation->operands, folder, &options);
-	return err ?: measuring_print_run(invocation, folder);
+	return err ?: terminal_print_run(folder, option_given(invocation, "json"));
 }
 
 static const struct option_group merge_group = {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/matching.h"
 #include "cli/commands.h"
-#include "cli/compare.h"
 #include "report/page.h"
 
 static int report(struct invocation *invocation)
@@ -12,7 +12,7 @@ static int report(struct invocation *invocation)
 	if (!err && ends_with(path, LOG_FILE))
 		err = fail(EUSAGE, "-o names the page, and would replace the log %s", path);
 	err = err ?: profiles_open(&invocation->operands, &profiles);
-	err = err ?: page_write(profiles.at, profiles.count, path);
+	err = err ?: page_write(&profiles, path);
 	profiles_close(&profiles);
 	return err;
 }
@@ -30,7 +30,7 @@ static const struct command command_report = {
 	"  ordo report run -o page.html\n"
 	"  ordo report zen3 skylake -o both.html\n",
 	1,
-	ANY_NUMBER,
+	MOST_RUNS,
 	{ &report_group },
 	report,
 };

@@ -49,13 +49,13 @@ static void print_page(const json_t *data, FILE *file)
 		page_elements, page_plot, page_figures, page_sections);
 }
 
-int page_write(const struct profile *profiles, size_t count, const char *path)
+int page_write(const struct profiles *profiles, const char *path)
 {
 	struct temp_file output;
 	json_t *data = NULL;
 	int err = temp_file_open(&output, path);
 
-	err = err ?: page_data_of(profiles, count, &data);
+	err = err ?: page_data_of(profiles, &data);
 	if (!err)
 		print_page(data, output.file);
 	json_decref(data);

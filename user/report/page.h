@@ -5,6 +5,6 @@
 
 #include "analyze/profile.h"
 
-int page_write(const struct profile *profiles, size_t count, const char *path);
+int page_write(const struct profiles *profiles, const char *path);
 
 #endif

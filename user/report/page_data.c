@@ -5,6 +5,7 @@
 #include <openssl/evp.h>
 
 #include "analyze/analysis.h"
+#include "analyze/comparison.h"
 #include "analyze/tree.h"
 #include "report/terminal.h"
 
@@ -71,16 +72,16 @@ static size_t thinned(size_t index, size_t kept, size_t count)
 	return kept < 2 ? 0 : index * (count - 1) / (kept - 1);
 }
 
-static size_t step_bytes(const struct profile *profile)
+static size_t index_bytes(const struct profile *profile)
 {
-	return profile->steps.count > UINT8_MAX ? sizeof(u16) : sizeof(u8);
+	return profile->insns.count > UINT8_MAX ? sizeof(u16) : sizeof(u8);
 }
 
 static size_t affordable_points(const struct profile *profile, size_t budget)
 {
 	const struct schedule_list *list = &profile->run->schedules;
 	size_t packed = sizeof(float) + sizeof(u8) + (1 + profile->counters.count) * sizeof(u16) +
-			profile->steps.count * step_bytes(profile);
+			profile->insns.count * index_bytes(profile);
 	double each = BASE64_GROWTH * (double)packed +
 		      (double)list->ranks.size / (double)MAX(list->count, 1);
 
@@ -107,10 +108,10 @@ static json_t *pack_orders(const struct profile *profile, const u32 *schedules, 
 	json_t *packed;
 
 	for (size_t i = 0; i < count; i++)
-		for (size_t place = 0; place < profile->steps.count; place++)
+		for (size_t place = 0; place < profile->insns.count; place++)
 			buffer_append(&orders, run_order(profile->run, schedules[i]) + place,
-				      step_bytes(profile));
-	packed = pack_bytes(step_bytes(profile) == 1 ? "u8" : "u16", orders.bytes, orders.size);
+				      index_bytes(profile));
+	packed = pack_bytes(index_bytes(profile) == 1 ? "u8" : "u16", orders.bytes, orders.size);
 	buffer_free(&orders);
 	return packed;
 }
@@ -147,122 +148,135 @@ static json_t *describe_points(const struct profile *profile, size_t budget)
 }
 
 /* The tree's upper levels, in the order of visiting, which is from left to right in each. */
-struct crown {
+struct tree_top {
 	size_t *level_sizes;
 	u32 depth;
 	size_t width;
-	struct column depths, steps, schedules, *values;
+	struct column depths, insns, schedules, *values;
 };
 
 static int count_node(const struct tree_node *node, void *context)
 {
-	struct crown *crown = context;
+	struct tree_top *top = context;
 
-	crown->level_sizes[node->depth]++;
+	top->level_sizes[node->depth]++;
 	return 0;
 }
 
 static int keep_node(const struct tree_node *node, void *context)
 {
-	struct crown *crown = context;
+	struct tree_top *top = context;
 
-	if (node->depth > crown->depth)
+	if (node->depth > top->depth)
 		return 0;
-	vec_push(&crown->depths.values, node->depth);
-	vec_push(&crown->steps.values, node->step);
-	vec_push(&crown->schedules.values, node->schedules);
-	for (size_t i = 0; i < crown->width; i++)
-		vec_push(&crown->values[i].values, node->values[i]);
+	vec_push(&top->depths.values, node->depth);
+	vec_push(&top->insns.values, node->insn);
+	vec_push(&top->schedules.values, node->schedules);
+	for (size_t i = 0; i < top->width; i++)
+		vec_push(&top->values[i].values, node->values[i]);
 	return 0;
 }
 
 static json_t *describe_tree(const struct profile *profile, size_t budget)
 {
-	struct crown crown = { xcalloc(profile->steps.count + 1, sizeof(size_t)),
-			       .width = 1 + profile->counters.count };
-	double each = BASE64_GROWTH * (double)(3 * sizeof(float) + crown.width * sizeof(u16));
+	struct tree_top top = { xcalloc(profile->insns.count + 1, sizeof(size_t)),
+				.width = 1 + profile->counters.count };
+	double each = BASE64_GROWTH * (double)(3 * sizeof(float) + top.width * sizeof(u16));
 	size_t nodes_left = (size_t)((double)budget / each);
 	json_t *values = json_array();
 
-	crown.values = xcalloc(crown.width, sizeof(*crown.values));
-	tree_visit_profile(profile, count_node, &crown);
-	while (crown.depth < profile->steps.count &&
-	       crown.level_sizes[crown.depth + 1] <= nodes_left)
-		nodes_left -= crown.level_sizes[++crown.depth];
-	tree_visit_profile(profile, keep_node, &crown);
-	for (size_t i = 0; i < crown.width; i++)
-		json_array_append_new(values, pack_roughly(&crown.values[i]));
-	free(crown.values);
-	free(crown.level_sizes);
-	return json_pack("{sisosososo}", "deepest", crown.depth, "depth",
-			 pack_exactly(&crown.depths), "step", pack_exactly(&crown.steps),
-			 "schedules", pack_exactly(&crown.schedules), "values", values);
+	top.values = xcalloc(top.width, sizeof(*top.values));
+	tree_visit_profile(profile, count_node, &top);
+	while (top.depth < profile->insns.count && top.level_sizes[top.depth + 1] <= nodes_left)
+		nodes_left -= top.level_sizes[++top.depth];
+	tree_visit_profile(profile, keep_node, &top);
+	for (size_t i = 0; i < top.width; i++)
+		json_array_append_new(values, pack_roughly(&top.values[i]));
+	free(top.values);
+	free(top.level_sizes);
+	return json_pack("{sisosososo}", "deepest", top.depth, "depth", pack_exactly(&top.depths),
+			 "step", pack_exactly(&top.insns), "schedules",
+			 pack_exactly(&top.schedules), "values", values);
 }
 
 static int add_run(const struct profile *profile, size_t sharers, json_t *runs)
 {
 	const struct run *run = profile->run;
-	json_t *analysis;
+	char *count = terminal_count(run->space.schedules, run->space.exact);
+	struct analysis analysis;
 	int err = analysis_of(profile, DEFAULT_CLUSTERS, &analysis);
-	char *count = terminal_count(analysis);
 
-	json_array_append_new(
-		runs, json_pack("{sososO?sO?sososo}", "folder", json_text(run->folder), "count",
-				json_text(count), "header", run_record(run, "header"), "space",
-				run_record(run, "space"), "analysis", analysis, "points",
-				describe_points(profile, POINT_BYTES / sharers), "tree",
-				describe_tree(profile, TREE_BYTES / sharers)));
+	json_array_append_new(runs,
+			      json_pack("{sososososososo}", "folder", json_text(run->folder),
+					"count", json_text(count), "header",
+					schema_encode(header_record_schema(), &run->header),
+					"space", schema_encode(space_record_schema(), &run->space),
+					"analysis", schema_encode(analysis_schema(), &analysis),
+					"points", describe_points(profile, POINT_BYTES / sharers),
+					"tree", describe_tree(profile, TREE_BYTES / sharers)));
+	analysis_free(&analysis);
 	free(count);
 	return err;
 }
 
-static json_t *describe_comparison(const struct comparison *comparison, size_t all_runs)
+/* By run, of the matched schedules. */
+static json_t *pack_matched_costs(const struct matching *matching, size_t budget)
 {
-	size_t count = MIN(comparison->matched, COMPARISON_BYTES / all_runs / sizeof(float));
-	json_t *described = comparison_to_json(comparison), *costs = json_array();
-	json_t *front = json_object_get(described, "pareto");
+	size_t count = MIN(matching->matched, budget / sizeof(float));
+	json_t *costs = json_array();
 
-	for (size_t run = 0; run < comparison->runs.count; run++) {
+	for (size_t run = 0; run < matching->runs.count; run++) {
 		struct column column = { 0 };
 
 		for (size_t i = 0; i < count; i++)
-			vec_push(&column.values,
-				 comparison_cost(comparison, thinned(i, count, comparison->matched),
-						 run));
+			vec_push(
+				&column.values,
+				matching_cost(matching, thinned(i, count, matching->matched), run));
 		json_array_append_new(costs, pack_exactly(&column));
 	}
-	json_object_set_new(described, "costs", costs);
-	json_object_set_new(described, "front", json_integer((json_int_t)json_array_size(front)));
-	while (json_array_size(front) > FRONT_SHOWN)
-		json_array_remove(front, json_array_size(front) - 1);
+	return costs;
+}
+
+static json_t *describe_comparison(const struct matching *matching, size_t all_runs)
+{
+	struct comparison comparison = comparison_of(matching), shown = comparison;
+	json_t *described;
+
+	shown.pareto.count = MIN(shown.pareto.count, FRONT_SHOWN);
+	described = schema_encode(comparison_schema(), &shown);
+	json_object_set_new(described, "costs",
+			    pack_matched_costs(matching, COMPARISON_BYTES / all_runs));
+	json_object_set_new(described, "front", json_integer((json_int_t)comparison.pareto.count));
+	comparison_free(&comparison);
 	return described;
 }
 
-/* Each run joins the first comparison with which it has schedules in common. */
-static json_t *list_comparisons(const struct profile *profiles, size_t count)
+/* Each run joins the first group that it can be compared with. */
+static json_t *list_comparisons(const struct profiles *profiles)
 {
-	struct comparison *comparisons = xcalloc(count, sizeof(*comparisons));
+	struct matching *groups = xcalloc(profiles->count, sizeof(*groups));
 	json_t *list = json_array();
 
-	for (size_t run = 0; run < count && count > 1; run++)
-		for (size_t i = 0; i <= run && !comparison_add(&comparisons[i], &profiles[run]);)
+	for (size_t run = 0; run < profiles->count && profiles->count > 1; run++)
+		for (size_t i = 0; i <= run && !matching_add(&groups[i], &profiles->at[run]);)
 			i++;
-	for (size_t i = 0; i < count; i++) {
-		if (comparisons[i].runs.count > 1)
-			json_array_append_new(list, describe_comparison(&comparisons[i], count));
-		comparison_free(&comparisons[i]);
+	for (size_t i = 0; i < profiles->count; i++) {
+		if (groups[i].runs.count > 1)
+			json_array_append_new(list,
+					      describe_comparison(&groups[i], profiles->count));
+		matching_free(&groups[i]);
 	}
-	free(comparisons);
+	free(groups);
 	return list;
 }
 
-int page_data_of(const struct profile *profiles, size_t count, json_t **data)
+int page_data_of(const struct profiles *profiles, json_t **data)
 {
 	json_t *runs = json_array();
 	int err = 0;
 
-	for (size_t i = 0; i < count && !err; i++)
-		err = add_run(&profiles[i], count, runs);
-	*data = json_pack("{soso}", "runs", runs, "comparisons", list_comparisons(profiles, count));
+	vec_for_each(profile, profiles)
+		err = err ?: add_run(profile, profiles->count, runs);
+	*data = json_pack("{soso}", "runs", runs, "comparisons", list_comparisons(profiles));
 	return err;
 }

@@ -6,9 +6,9 @@
 #ifndef ORDO_REPORT_PAGE_DATA_H
 #define ORDO_REPORT_PAGE_DATA_H
 
-#include "analyze/comparison.h"
+#include "analyze/profile.h"
 
 /* The caller releases `*data`, even if this fails. */
-int page_data_of(const struct profile *profiles, size_t count, json_t **data);
+int page_data_of(const struct profiles *profiles, json_t **data);
 
 #endif

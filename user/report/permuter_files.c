@@ -77,8 +77,7 @@ static int collect_second_baseline(const struct samples *batch, void *own)
 static int put_baselines(struct conversion *conversion, const struct samples *first)
 {
 	const struct run *run = conversion->profile->run;
-	const char *first_hash = json_get_text(run_record(run, "baseline"), "hash");
-	const char *second_hash = json_get_text(run_record(run, PHASE_SECOND_BASELINE), "hash");
+	const char *first_hash = run->baseline.hash, *second_hash = run->second_baseline.hash;
 	struct samples second = { 0 };
 	int err = put_rows(conversion, (struct scheduler){ "Default", first_hash, 0, -1 }, first);
 
@@ -140,7 +139,7 @@ static int put_node(const struct tree_node *node, void *context)
 	sheet_put_number(sheet, node->id);
 	sheet_put_number(sheet, node->depth);
 	sheet_put_number(sheet, node->parent);
-	sheet_put_text(sheet, node->depth ? conversion->profile->steps.at[node->step].text : "");
+	sheet_put_text(sheet, node->depth ? conversion->profile->insns.at[node->insn].text : "");
 	for (size_t i = 0; i < conversion->width; i++)
 		sheet_put_number(sheet, llround(node->values[i]));
 	return sheet_end_row(sheet);
@@ -160,14 +159,16 @@ static int write_tree(struct conversion *conversion, const char *folder)
 	return sheet_close(&conversion->sheet, err);
 }
 
-static int write_graph(const json_t *space, s64 block, const char *folder)
+static int write_graph(const struct space_record *space, u32 block, const char *folder)
 {
-	char *path = xasprintf("%s/dag-%" PRId64 ".dot", folder, block);
+	char *path = xasprintf("%s/dag-%u.dot", folder, block);
+	json_t *described = schema_encode(space_record_schema(), space);
 	struct temp_file output;
 	int err = temp_file_open(&output, path);
 
 	if (!err)
-		space_print_dot(space, block, output.file);
+		space_print_dot(described, block, output.file);
+	json_decref(described);
 	free(path);
 	return temp_file_close(&output, err);
 }
@@ -176,7 +177,7 @@ static int write_graph(const json_t *space, s64 block, const char *folder)
 static u64 result_of(const struct run *run)
 {
 	char *end;
-	s64 result = strtoll(json_get_text(run_record(run, "baseline"), "result"), &end, 10);
+	s64 result = strtoll(run->baseline.result, &end, 10);
 
 	return *end ? 0 : result;
 }
@@ -184,20 +185,17 @@ static u64 result_of(const struct run *run)
 int permuter_files_write(const struct profile *profile, u32 rows, const char *folder)
 {
 	const struct run *run = profile->run;
-	const json_t *space = run_record(run, "space"), *block;
 	struct conversion conversion = { profile, rows, result_of(run),
-					 1e9 / json_get_figure(run_record(run, "calibration"),
-							       "ticks_per_second"),
+					 1e9 / run->calibration.ticks_per_second,
 					 profile->counters.count + 1 };
-	size_t index;
 	int err;
 
 	conversion.means = xcalloc(conversion.width, sizeof(*conversion.means));
 	for (size_t i = 0; i < conversion.width; i++)
 		conversion.means[i] = xcalloc(run->schedules.count, sizeof(double));
 	err = write_permutations(&conversion, folder) ?: write_tree(&conversion, folder);
-	json_array_foreach(json_object_get(space, "blocks"), index, block)
-		err = err ?: write_graph(space, json_get_integer(block, "index"), folder);
+	vec_for_each(block, &run->space.blocks)
+		err = err ?: write_graph(&run->space, block->index, folder);
 	for (size_t i = 0; i < conversion.width; i++)
 		free(conversion.means[i]);
 	free(conversion.means);

@@ -88,7 +88,8 @@ json_t *space_to_json(const struct space *space, const struct space *others)
 
 static void print_count(const json_t *owner, FILE *out)
 {
-	char *count = terminal_count(owner);
+	char *count = terminal_count(json_get_text(owner, "schedules"),
+				     json_is_true(json_object_get(owner, "exact")));
 
 	fprintf(out, "%s schedule%s\n", count, equals(count, "1") ? "" : "s");
 	free(count);

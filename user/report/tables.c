@@ -32,9 +32,7 @@ static int put_schedule(u32 subject, const struct samples *own, void *context)
 	if (subject != SUBJECT_BASELINE)
 		print_hex(hash, run_hash(run, subject), RUN_HASH_BYTES);
 	sheet_put_text(sheet, run_rank(run, subject));
-	sheet_put_text(sheet, subject == SUBJECT_BASELINE
-				      ? json_get_text(run_record(run, "baseline"), "hash")
-				      : hash);
+	sheet_put_text(sheet, subject == SUBJECT_BASELINE ? run->baseline.hash : hash);
 	sheet_put_number(sheet, estimate.samples);
 	sheet_put_real(sheet, estimate.cost);
 	sheet_put_number(sheet, estimate.undisturbed);
@@ -76,7 +74,7 @@ static int put_node(const struct tree_node *node, void *context)
 	sheet_put_number(sheet, node->id);
 	sheet_put_number(sheet, node->parent);
 	sheet_put_number(sheet, node->depth);
-	sheet_put_text(sheet, node->depth ? output->profile->steps.at[node->step].text : "");
+	sheet_put_text(sheet, node->depth ? output->profile->insns.at[node->insn].text : "");
 	sheet_put_number(sheet, node->schedules);
 	for (size_t i = 0; i <= output->profile->counters.count; i++)
 		sheet_put_real(sheet, node->values[i]);
@@ -135,9 +133,7 @@ static const struct table_kind tree_table = {
 static int write_table(const struct profile *profile, const struct sheet_format *format,
 		       const char *folder, const struct table_kind *kind)
 {
-	struct output output = { profile,
-				 json_get_figure(run_record(profile->run, "calibration"), "calls"),
-				 { format } };
+	struct output output = { profile, (double)profile->run->calibration.calls, { format } };
 	char *path = xasprintf("%s/%s%s", folder, kind->name, format->suffix);
 	int err;
 

@@ -4,146 +4,114 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/histogram.h"
+#include "report/verdict.h"
 #include "sched/selection.h"
 
-#define BINS 16
-#define BAR_WIDTH 40
 #define LONGEST_LISTING 48
 #define LONGEST_RANK 24
 
-char *terminal_count(const json_t *owner)
+char *terminal_count(const char *schedules, bool exact)
 {
 	struct buffer text = { 0 };
 	mpz_t count;
 
-	mpz_init_set_str(count, json_get_text(owner, "schedules"), 10);
-	count_describe(count, json_is_true(json_object_get(owner, "exact")), &text);
+	mpz_init_set_str(count, schedules, 10);
+	count_describe(count, exact, &text);
 	mpz_clear(count);
 	return (char *)text.bytes;
 }
 
-static void print_schedule(const char *name, const json_t *schedule)
+void terminal_print_cell(double value, int width, int decimals)
 {
-	const char *rank = json_get_text(schedule, "rank");
-	double gain = json_get_figure(schedule, "gain");
+	if (isfinite(value))
+		printf(" %*.*f", width, decimals, value);
+	else
+		printf(" %*s", width, "-");
+}
 
-	if (isnan(json_get_figure(schedule, "cost")))
+static void print_extent(const struct summary *summary)
+{
+	char *count = terminal_count(summary->schedules, summary->exact);
+
+	printf("%s: %" PRIu64
+	       " of %s schedules measured and verified in %.1f s, with the %s backend\n",
+	       summary->function, summary->measured, count, summary->clocks.seconds,
+	       summary->backend);
+	printf("%" PRIu64 " samples of %" PRIu64 " calls, %" PRIu64
+	       " of them disturbed. Costs are %s per call.\n\n",
+	       summary->samples, summary->calls, summary->disturbed, summary->unit);
+	free(count);
+}
+
+static void print_schedule(const char *name, const struct schedule_summary *schedule, bool has_rank)
+{
+	if (!isfinite(schedule->cost))
 		return;
-	printf("  %-9s%12.2f  %5.1f%% %s", name, json_get_figure(schedule, "cost"),
-	       100 * fabs(gain), gain >= 0 ? "less" : "more");
-	if (*rank)
-		printf("  rank %.*s%s", LONGEST_RANK, rank,
-		       strlen(rank) > LONGEST_RANK ? "..." : "");
+	printf("  %-9s%12.2f  %5.1f%% %s", name, schedule->cost, 100 * fabs(schedule->gain),
+	       schedule->gain >= 0 ? "less" : "more");
+	if (has_rank)
+		printf("  rank %.*s%s", LONGEST_RANK, schedule->rank,
+		       strlen(schedule->rank) > LONGEST_RANK ? "..." : "");
 	printf("\n");
 }
 
-static void print_verdict(const json_t *summary)
+static void print_costs(const struct run *run, const struct summary *summary)
 {
-	const json_t *best = json_object_get(summary, "best");
-
-	if (!json_is_true(json_object_get(best, "confirmed"))) {
-		printf("The best has not been measured again, so no gain is claimed.\n");
-		return;
-	}
-	if (json_is_true(json_object_get(summary, "improved")))
-		printf("The best order is faster than the baseline");
-	else if (json_is_true(json_object_get(best, "too_noisy")))
-		printf("This machine is too noisy to tell whether any order beats the baseline");
-	else
-		printf("No order is clearly faster than the baseline");
-	printf(": a gain of %.1f%% (99%% interval %.1f%% to %.1f%%).\n",
-	       100 * json_get_figure(best, "gain"), 100 * json_get_figure(best, "gain_low"),
-	       100 * json_get_figure(best, "gain_high"));
+	printf("  %-9s%12.2f  the compiler's output, %u bytes into a cache line\n", "baseline",
+	       summary->baseline.cost, run->baseline.placement);
+	if (summary->has_second_baseline && !summary->second_baseline.same_code)
+		printf("  %-9s%12.2f  the same without post-RA scheduling\n", "",
+		       summary->second_baseline.cost);
+	print_schedule("best", &summary->best.schedule,
+		       !summary->best.confirmed || run_verdict_has_rank(run));
+	print_schedule("worst", &summary->worst, true);
+	printf("\n");
 }
 
-static void print_caveat(const struct ranking *ranking)
+static const char *line_at(const struct words *lines, size_t index)
 {
-	size_t unsettled = 0;
-
-	vec_for_each(schedule, &ranking->by_cost)
-		unsettled += !ranking->schedules[*schedule].undisturbed;
-	if (unsettled)
-		printf("%zu of the costs below are too high: the core was never quiet for those "
-		       "schedules.\n",
-		       unsettled);
+	return index < lines->count ? lines->at[index] : "";
 }
 
-static size_t bin_of(double cost, double low, double width)
+static void print_orders(const struct block_record *block, const struct words *best)
 {
-	return (size_t)fmin(fmax((cost - low) / width, 0), BINS - 1);
-}
+	size_t count = MAX(block->input.count, best->count);
 
-static void print_histogram(const struct ranking *ranking)
-{
-	size_t count = ranking->by_cost.count, bins[BINS] = { 0 }, fullest = 1;
-	double low, high, width;
-
-	if (count < 2)
-		return;
-	low = fmin(ranking->schedules[ranking->by_cost.at[0]].cost, ranking->baseline.cost);
-	/* The last bin takes the stragglers, which would squeeze the rest into one. */
-	high = fmax(ranking->schedules[ranking->by_cost.at[count - 1 - count / 500]].cost,
-		    ranking->baseline.cost);
-	width = fmax(high - low, 1e-9) / BINS;
-	vec_for_each(schedule, &ranking->by_cost)
-		bins[bin_of(ranking->schedules[*schedule].cost, low, width)]++;
-	for (size_t i = 0; i < BINS; i++)
-		fullest = MAX(fullest, bins[i]);
-	printf("\n  %10s  schedules\n", "cost from");
-	for (size_t i = 0; i < BINS; i++) {
-		printf("  %10.2f  ", low + (double)i * width);
-		for (size_t j = 0; j * fullest < bins[i] * BAR_WIDTH; j++)
-			putchar('#');
-		printf("%s%zu%s\n", bins[i] ? " " : "", bins[i],
-		       i == bin_of(ranking->baseline.cost, low, width) ? "  <- baseline" : "");
-	}
-}
-
-static void print_orders(const json_t *block, const json_t *best)
-{
-	const json_t *input = json_object_get(block, "input");
-	size_t count = MAX(json_array_size(input), json_array_size(best));
-
-	printf("\n  %-44s %s (%s)\n", "the compiler's order", "the best order",
-	       json_get_text(block, "label"));
+	printf("\n  %-44s %s (%s)\n", "the compiler's order", "the best order", block->label);
 	for (size_t i = 0; i < MIN(count, LONGEST_LISTING); i++)
-		printf("  %-44s %s\n", json_string_value(json_array_get(input, i)) ?: "",
-		       json_string_value(json_array_get(best, i)) ?: "");
+		printf("  %-44s %s\n", line_at(&block->input, i), line_at(best, i));
 	if (count > LONGEST_LISTING)
 		printf("  ... and %zu more\n", count - LONGEST_LISTING);
 }
 
-void terminal_print_summary(const struct run *run, const struct ranking *ranking,
-			    const json_t *summary)
+void terminal_print_summary(const struct run *run, const struct ranking *ranking)
 {
-	const json_t *baseline = json_object_get(summary, "baseline"),
-		     *best = json_object_get(summary, "best");
-	const json_t *second = json_object_get(summary, "second_baseline");
-	const json_t *orders = json_object_get(best, "instructions");
-	char *count = terminal_count(summary);
+	struct summary summary = summary_of(run, ranking);
 
-	printf("%s: %" PRId64
-	       " of %s schedules measured and verified in %.1f s, with the %s backend\n",
-	       json_get_text(summary, "function"), json_get_integer(summary, "measured"), count,
-	       json_get_figure(summary, "seconds"), json_get_text(summary, "backend"));
-	free(count);
-	printf("%" PRId64 " samples of %" PRId64 " calls, %" PRId64
-	       " of them disturbed. Costs are %s per call.\n\n",
-	       json_get_integer(summary, "samples"), json_get_integer(summary, "calls"),
-	       json_get_integer(summary, "disturbed"), json_get_text(summary, "unit"));
-	printf("  %-9s%12.2f  the compiler's output, %" PRId64 " bytes into a cache line\n",
-	       "baseline", json_get_figure(baseline, "cost"),
-	       json_get_integer(baseline, "placement"));
-	if (second && !json_is_true(json_object_get(second, "same_code")))
-		printf("  %-9s%12.2f  the same without post-RA scheduling\n", "",
-		       json_get_figure(second, "cost"));
-	print_schedule("best", best);
-	print_schedule("worst", json_object_get(summary, "worst"));
-	printf("\n");
-	print_verdict(summary);
-	print_caveat(ranking);
-	print_histogram(ranking);
-	for (size_t i = 0; i < json_array_size(orders); i++)
-		print_orders(json_array_get(json_object_get(run_record(run, "space"), "blocks"), i),
-			     json_array_get(orders, i));
+	print_extent(&summary);
+	print_costs(run, &summary);
+	verdict_print(&summary);
+	histogram_print(&summary, ranking);
+	for (size_t i = 0; i < MIN(run->verdict.instructions.count, run->space.blocks.count); i++)
+		print_orders(&run->space.blocks.at[i], &run->verdict.instructions.at[i]);
+}
+
+int terminal_print_run(const char *folder, bool as_json)
+{
+	struct ranking ranking = { 0 };
+	struct run *run;
+	int err = run_open(folder, &run);
+
+	err = err ?: ranking_of(run, &ranking);
+	if (!err && as_json) {
+		struct summary summary = summary_of(run, &ranking);
+
+		schema_print(summary_schema(), &summary);
+	} else if (!err) {
+		terminal_print_summary(run, &ranking);
+	}
+	ranking_free(&ranking);
+	run_free(run);
+	return err;
 }

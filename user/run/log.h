@@ -3,7 +3,7 @@
 #ifndef ORDO_RUN_LOG_H
 #define ORDO_RUN_LOG_H
 
-#include "run/record.h"
+#include "run/record_codec.h"
 
 #define LOG_FILE "run.msgpack"
 

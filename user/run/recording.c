@@ -31,16 +31,15 @@ static int add_bytes(struct log *log, const char *type, const char *name,
 {
 	return log_append(log,
 			  &(struct record){ type,
-					    json_pack("{so}", "name", json_text(name)),
+					    schema_encode(file_record_schema(),
+							  &(struct file_record){ name }),
 					    { { "bytes", buffer_text(bytes), bytes->size } } });
 }
 
-int recording_begin(struct log *log, json_t *members, const struct program *program)
+static int add_program(struct log *log, const struct program *program)
 {
-	int err;
+	int err = 0;
 
-	json_object_set_new(members, "format", json_integer(RUN_FORMAT));
-	err = recording_add(log, "header", members);
 	vec_for_each(object, &program->objects)
 		err = err ?: add_bytes(log, "object", (*object)->name, &(*object)->file);
 	vec_for_each(file, &program->files)
@@ -48,10 +47,19 @@ int recording_begin(struct log *log, json_t *members, const struct program *prog
 	return err;
 }
 
+int recording_begin(struct log *log, json_t *members, const struct program *program)
+{
+	json_object_set_new(members, "format", json_integer(RUN_FORMAT));
+	return recording_add(log, "header", members) ?: add_program(log, program);
+}
+
 int recording_start(struct log *log, const struct header_record *header,
 		    const struct program *program)
 {
-	return recording_begin(log, schema_encode(header_record_schema(), header), program);
+	struct header_record stamped = *header;
+
+	stamped.format = RUN_FORMAT;
+	return recording_put(log, RECORD_HEADER, &stamped) ?: add_program(log, program);
 }
 
 int recording_resume(struct log *log, const struct header_record *header)
@@ -61,16 +69,16 @@ int recording_resume(struct log *log, const struct header_record *header)
 
 int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list)
 {
-	json_t *ranks = json_array();
+	struct schedules_record described = { first };
+	struct record record = { "schedules",
+				 .blobs = { { "hashes", list->hashes.bytes, list->hashes.size },
+					    { "orders", list->orders.bytes, list->orders.size } } };
 
 	vec_for_each(offset, &list->rank_offsets)
-		json_array_append_new(ranks, json_string(buffer_text(&list->ranks) + *offset));
-	return log_append(
-		log,
-		&(struct record){ "schedules",
-				  json_pack("{sIso}", "first", (json_int_t)first, "ranks", ranks),
-				  { { "hashes", list->hashes.bytes, list->hashes.size },
-				    { "orders", list->orders.bytes, list->orders.size } } });
+		vec_push(&described.ranks, buffer_text(&list->ranks) + *offset);
+	record.members = schema_encode(schedules_record_schema(), &described);
+	vec_free(&described.ranks);
+	return log_append(log, &record);
 }
 
 int recording_add_samples(struct log *log, json_t *members, const struct samples *samples)
@@ -111,8 +119,24 @@ struct samples_record recording_describe_samples(const struct record *record)
 
 bool recording_has_phase(const struct record *record, const char *phase)
 {
-	return equals(record->type, "samples") &&
-	       equals(json_get_text(record->members, "phase"), phase);
+	struct samples_record described;
+	bool has_phase;
+
+	if (!equals(record->type, "samples"))
+		return false;
+	described = recording_describe_samples(record);
+	has_phase = equals(described.phase, phase);
+	schema_free(samples_record_schema(), &described);
+	return has_phase;
+}
+
+u32 recording_part(const struct record *record)
+{
+	struct samples_record described = recording_describe_samples(record);
+	u32 part = described.part;
+
+	schema_free(samples_record_schema(), &described);
+	return part;
 }
 
 size_t recording_count_events(const struct record *record)

@@ -45,6 +45,8 @@ int recording_add_winner(struct log *log, const struct object *object);
 
 /* Whether it is a record of samples of that phase. */
 bool recording_has_phase(const struct record *record, const char *phase);
+/* The job or shard that took its samples. */
+u32 recording_part(const struct record *record);
 /* What a record of samples says beside its columns. The caller frees it with its schema. */
 struct samples_record recording_describe_samples(const struct record *record);
 /* The counts that each of a record's samples has. */

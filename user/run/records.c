@@ -31,6 +31,9 @@ SCHEMA(baseline_record, FIELD(result), FIELD(hash), FIELD(placement),
 
 SCHEMA(plan_record, FIELD(schedules), FIELD(samples));
 
+SCHEMA(file_record, FIELD(name));
+SCHEMA(schedules_record, FIELD(first), LIST(ranks));
+
 static SCHEMA(trace_hit, FIELD(row), FIELD(source), FIELD(after_ns), FIELD(ns));
 SCHEMA(trace_notes, STRUCTS(hits, trace_hit, WHEN(is_traced)), FIELD(lost_events, WHEN(is_traced)));
 SCHEMA(samples_record, STRUCT(clocks, clocks, INLINE), FIELD(phase), FIELD(part, OPTIONAL),

@@ -110,6 +110,17 @@ struct plan_record {
 	u32 samples;
 };
 
+/* Of an object, a file or a winner: all but its bytes. */
+struct file_record {
+	const char *name;
+};
+
+/* All but the hashes and the orders. */
+struct schedules_record {
+	u64 first;
+	VEC(const char *) ranks;
+};
+
 /* All but the columns. */
 struct samples_record {
 	const char *phase;
@@ -263,6 +274,8 @@ const struct schema *space_record_schema(void);
 const struct schema *calibration_record_schema(void);
 const struct schema *baseline_record_schema(void);
 const struct schema *plan_record_schema(void);
+const struct schema *file_record_schema(void);
+const struct schema *schedules_record_schema(void);
 const struct schema *trace_notes_schema(void);
 const struct schema *samples_record_schema(void);
 const struct schema *scales_record_schema(void);

@@ -82,22 +82,28 @@ static struct buffer copy_blob(const struct record *record, const char *name)
 	return copy;
 }
 
+static const char *name_of(const struct record *record)
+{
+	struct file_record file;
+
+	schema_decode(file_record_schema(), record->members, &file);
+	return file.name;
+}
+
 static int read_object(struct run *run, const struct record *record)
 {
 	struct buffer file = copy_blob(record, "bytes");
 	struct object *object;
-	int err = elf_read(json_get_text(record->members, "name"), &file, &object);
+	int err = elf_read(name_of(record), &file, &object);
 
 	if (!err)
 		vec_push(&run->program.objects, object);
 	return err;
 }
 
-static bool is_rank(const json_t *rank)
+static bool is_rank(const char *text)
 {
-	size_t length = json_string_length(rank);
-
-	return length && strspn(json_string_value(rank), "0123456789") == length;
+	return *text && !text[strspn(text, "0123456789")];
 }
 
 /* Whether the indices are a permutation of each selected block's instructions. */
@@ -131,13 +137,13 @@ static void store_schedule(struct run *run, size_t number, const char *rank, con
 	memcpy(list->orders.bytes + number * order_bytes, order, order_bytes);
 }
 
-static int read_schedules(struct reading *reading, const struct record *record)
+static int store_schedules(struct reading *reading, const struct record *record,
+			   const struct schedules_record *described)
 {
 	struct blob hashes = record_blob(record, "hashes"), orders = record_blob(record, "orders");
-	const json_t *ranks = json_object_get(record->members, "ranks");
-	size_t count = json_array_size(ranks);
+	size_t count = described->ranks.count;
 	size_t order_bytes = reading->order_bytes ?: orders.size / MAX(count, 1);
-	u64 first = json_get_integer(record->members, "first");
+	u64 first = described->first;
 	struct run *run = reading->run;
 
 	/* Schedules before these may be lost, but no more than the log had room for. */
@@ -146,15 +152,26 @@ static int read_schedules(struct reading *reading, const struct record *record)
 	    hashes.size != count * RUN_HASH_BYTES || orders.size != count * order_bytes)
 		return -EBADMSG;
 	for (size_t i = 0; i < count; i++)
-		if (!is_rank(json_array_get(ranks, i)) ||
+		if (!is_rank(described->ranks.at[i]) ||
 		    !is_order(reading, (const u8 *)orders.bytes + i * order_bytes))
 			return -EBADMSG;
 	reading->order_bytes = order_bytes;
 	for (size_t i = 0; i < count; i++)
-		store_schedule(run, first + i, json_string_value(json_array_get(ranks, i)),
+		store_schedule(run, first + i, described->ranks.at[i],
 			       (const u8 *)hashes.bytes + i * RUN_HASH_BYTES,
 			       (const u8 *)orders.bytes + i * order_bytes, order_bytes);
 	return 0;
+}
+
+static int read_schedules(struct reading *reading, const struct record *record)
+{
+	struct schedules_record described;
+	int err;
+
+	schema_decode(schedules_record_schema(), record->members, &described);
+	err = store_schedules(reading, record, &described);
+	schema_free(schedules_record_schema(), &described);
+	return err;
 }
 
 /* A schedule may be described only later, where a resumed run makes up for damage. */
@@ -215,8 +232,7 @@ static int read_record(const struct record *record, void *context)
 		return count_samples(reading, record);
 	if (equals(record->type, "file")) {
 		*vec_add(&run->program.files) =
-			(struct data_file){ xstrdup(json_get_text(record->members, "name")),
-					    copy_blob(record, "bytes") };
+			(struct data_file){ xstrdup(name_of(record)), copy_blob(record, "bytes") };
 	} else if (equals(record->type, "winner")) {
 		buffer_free(&reading->winner);
 		reading->winner = copy_blob(record, "bytes");
@@ -272,6 +288,14 @@ void run_free(struct run *run)
 	vec_free(&run->sample_counts);
 	free(run->folder);
 	free(run);
+}
+
+s64 run_find_rank(const struct run *run, const char *rank)
+{
+	for (u32 i = 0; i < run->schedules.count; i++)
+		if (run_knows(run, i) && equals(run_rank(run, i), rank))
+			return i;
+	return -1;
 }
 
 struct pass {

@@ -12,6 +12,9 @@
 #define RUN_HASH_BYTES 32
 /* The phase of the samples that statistics and exports use. Others only steer or confirm. */
 #define PHASE_EXPLORE "explore"
+/* The phase of LLVM's code without post-RA scheduling, and its subject there. */
+#define PHASE_SECOND_BASELINE "second_baseline"
+#define SUBJECT_SECOND_BASELINE 0
 
 /* Schedules with consecutive numbers. */
 struct schedule_list {
@@ -101,11 +104,20 @@ static inline const u16 *run_order(const struct run *run, u32 schedule)
 	return (const u16 *)run->schedules.orders.bytes + schedule * run_order_length(run);
 }
 
-/* The names of the counted events, as a JSON array; NULL if there are none. */
-static inline json_t *run_events(const struct run *run)
+/* Whether `winner` is other code than the baseline, and was confirmed to be faster. */
+static inline bool run_has_winner(const struct run *run)
 {
-	return json_object_get(run_record(run, "calibration"), "events");
+	return run->verdict.improved && run->winner.size;
 }
+
+/* False where the moves of a search took the verdict's code out of the space of orders. */
+static inline bool run_verdict_has_rank(const struct run *run)
+{
+	return *run->verdict.rank && (!run->verdict.is_tuned || run->verdict.enumerable);
+}
+
+/* The number of the schedule with that rank, or -1. */
+s64 run_find_rank(const struct run *run, const char *rank);
 
 /*
  * Visits the samples of one phase, a batch at a time, in the order in which they were taken. Those

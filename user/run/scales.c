@@ -12,7 +12,7 @@ struct part {
 	u32 thinning;
 };
 
-struct survey {
+struct baselines {
 	VEC(struct part) parts;
 	struct samples batch;
 };
@@ -30,64 +30,63 @@ static void keep(struct part *part, const struct sample *sample)
 		part->kept.at[i] = part->kept.at[2 * i];
 }
 
-static int survey_record(const struct record *record, void *context)
+static int collect_baselines(const struct record *record, void *context)
 {
-	u64 part = json_get_integer(record->members, "part");
-	struct survey *survey = context;
+	u32 part = recording_part(record);
+	struct baselines *baselines = context;
 	int err;
 
 	if (!recording_has_phase(record, PHASE_EXPLORE) || part >= MOST_PARTS)
 		return 0;
-	err = recording_read_samples(record, recording_count_events(record), &survey->batch);
-	while (survey->parts.count <= part)
-		vec_add(&survey->parts);
-	vec_for_each(sample, &survey->batch.rows)
+	err = recording_read_samples(record, recording_count_events(record), &baselines->batch);
+	while (baselines->parts.count <= part)
+		vec_add(&baselines->parts);
+	vec_for_each(sample, &baselines->batch.rows)
 		if (sample->subject == SUBJECT_BASELINE)
-			keep(&survey->parts.at[part], sample);
+			keep(&baselines->parts.at[part], sample);
 	return err;
 }
 
-static json_t *describe_scales(const struct survey *survey)
+static int append_scales(const struct baselines *baselines, struct log *log)
 {
-	json_t *baselines = json_array(), *factors = json_array();
+	struct scales_record scales = { 0 };
 	double sum = 0, known = 0;
+	int err;
 
-	vec_for_each(part, &survey->parts) {
+	vec_for_each(part, &baselines->parts) {
 		double cost = estimate_from(part->kept.at, part->kept.count).cost;
 
-		json_array_append_new(baselines, json_figure(cost));
+		vec_push(&scales.baselines, cost);
 		sum += cost > 0 ? cost : 0;
 		known += cost > 0;
 	}
-	for (size_t i = 0; i < survey->parts.count; i++) {
-		double cost = json_number_value(json_array_get(baselines, i));
-
-		json_array_append_new(factors, json_figure(cost > 0 ? sum / known / cost : 1));
-	}
-	return json_pack("{soso}", "baselines", baselines, "factors", factors);
+	vec_for_each(cost, &scales.baselines)
+		vec_push(&scales.factors, *cost > 0 ? sum / known / *cost : 1);
+	err = recording_append(log, &scales);
+	schema_free(scales_record_schema(), &scales);
+	return err;
 }
 
 int scales_record(const char *folder, struct log *log)
 {
-	struct survey survey = { 0 };
-	int err = log_read(folder, true, survey_record, &survey);
+	struct baselines baselines = { 0 };
+	int err = log_read(folder, true, collect_baselines, &baselines);
 
-	if (!err && survey.parts.count > 1)
-		err = recording_add(log, "scales", describe_scales(&survey));
-	vec_for_each(part, &survey.parts)
+	if (!err && baselines.parts.count > 1)
+		err = append_scales(&baselines, log);
+	vec_for_each(part, &baselines.parts)
 		vec_free(&part->kept);
-	vec_free(&survey.parts);
-	samples_free(&survey.batch);
+	vec_free(&baselines.parts);
+	samples_free(&baselines.batch);
 	return err;
 }
 
 void scales_apply(const struct run *run, const struct record *record, struct samples *samples)
 {
-	const json_t *factors = json_object_get(run_record(run, "scales"), "factors");
-	double factor = json_number_value(
-		json_array_get(factors, json_get_integer(record->members, "part")));
+	u32 part = recording_part(record);
+	double factor = part < run->scales.factors.count ? run->scales.factors.at[part] : 0;
 
-	if (factor <= 0)
+	if (!(factor > 0))
 		return;
 	vec_for_each(sample, &samples->rows) {
 		sample->cost = (float)(sample->cost * factor);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Grouping samples by subject. Subjects are taken a window at a time. If there are several windows,
- * one pass first deals the samples into a temporary file, where each window has a stretch. Without
+ * one pass first spills the samples into a temporary file, where each window has a stretch. Without
  * room for that file, each window takes a pass over the log.
  */
 #include <fcntl.h>
@@ -16,7 +16,8 @@
 struct window {
 	u32 first, end;
 	u64 rows;
-	u64 offset, dealt; /* in bytes: its stretch of the file, and how much of that is written */
+	u64 offset,
+		spilled; /* in bytes: its stretch of the file, and how much of that is written */
 	struct buffer pending;
 };
 
@@ -64,16 +65,17 @@ static int compare_position(const void *key, const void *element)
 static int flush(const struct grouping *grouping, struct window *window)
 {
 	/* A run that is still being taken has more samples by now. */
-	size_t size = MIN(window->pending.size, window->rows * grouping->row_bytes - window->dealt);
+	size_t size =
+		MIN(window->pending.size, window->rows * grouping->row_bytes - window->spilled);
 	ssize_t written = pwrite(grouping->fd, buffer_text(&window->pending), size,
-				 (off_t)(window->offset + window->dealt));
+				 (off_t)(window->offset + window->spilled));
 
-	window->dealt += size;
+	window->spilled += size;
 	buffer_truncate(&window->pending, 0);
 	return written == (ssize_t)size ? 0 : -ENOSPC;
 }
 
-static int deal_batch(const struct samples *batch, void *context)
+static int spill_batch(const struct samples *batch, void *context)
 {
 	struct grouping *grouping = context;
 	int err = 0;
@@ -93,7 +95,7 @@ static int deal_batch(const struct samples *batch, void *context)
 	return err;
 }
 
-static void deal(struct grouping *grouping)
+static void spill(struct grouping *grouping)
 {
 	const int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
 	int err;
@@ -104,7 +106,7 @@ static void deal(struct grouping *grouping)
 		grouping->fd = open(getenv("TMPDIR") ?: "/var/tmp", flags, 0600);
 	if (grouping->fd < 0)
 		return;
-	err = run_visit_samples(grouping->run, PHASE_EXPLORE, deal_batch, grouping);
+	err = run_visit_samples(grouping->run, PHASE_EXPLORE, spill_batch, grouping);
 	vec_for_each(window, &grouping->windows) {
 		err = err ?: flush(grouping, window);
 		buffer_free(&window->pending);
@@ -138,15 +140,15 @@ static int place_batch(const struct samples *batch, void *grouping)
 	return 0;
 }
 
-static int place_dealt(struct grouping *grouping)
+static int place_spilled(struct grouping *grouping)
 {
 	const struct window *window = grouping->window;
 	size_t room = align_up(CHUNK_BYTES, grouping->row_bytes);
 	u64 *chunk = xcalloc(room, 1);
 	int err = 0;
 
-	for (u64 done = 0; done < window->dealt && !err; done += room) {
-		size_t size = MIN(room, window->dealt - done);
+	for (u64 done = 0; done < window->spilled && !err; done += room) {
+		size_t size = MIN(room, window->spilled - done);
 
 		if (pread(grouping->fd, chunk, size, (off_t)(window->offset + done)) !=
 		    (ssize_t)size)
@@ -176,7 +178,7 @@ static int visit_window(struct grouping *grouping, const struct window *window,
 	grouping->samples.rows.at = xcalloc(window->rows, sizeof(struct sample));
 	grouping->samples.counts.at = xcalloc(window->rows * grouping->events, sizeof(u64));
 	err = grouping->fd >= 0
-		      ? place_dealt(grouping)
+		      ? place_spilled(grouping)
 		      : run_visit_samples(grouping->run, PHASE_EXPLORE, place_batch, grouping);
 	for (u32 i = 0; i < count && !err; i++) {
 		struct samples own = grouping->samples;
@@ -196,14 +198,14 @@ static int visit_window(struct grouping *grouping, const struct window *window,
 int run_visit_subjects(const struct run *run, int (*visit)(u32, const struct samples *, void *),
 		       void *context)
 {
-	size_t events = json_array_size(run_events(run));
+	size_t events = run->calibration.events.count;
 	struct grouping grouping = { run, events, sizeof(struct sample) + events * sizeof(u64),
 				     .fd = -1 };
 	int err = 0;
 
 	plan_windows(&grouping);
 	if (grouping.windows.count > 1)
-		deal(&grouping);
+		spill(&grouping);
 	vec_for_each(window, &grouping.windows)
 		err = err ?: visit_window(&grouping, window, visit, context);
 	if (grouping.fd >= 0)

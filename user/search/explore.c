@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "search/explore.h"
 
-#include "analyze/summary.h"
+#include "run/ranking.h"
 #include "base/process.h"
 #include "base/progress.h"
 #include "search/confirm.h"

@@ -7,7 +7,7 @@
 #include "sched/pipeline.h"
 #include "search/race.h"
 #include "search/variation.h"
-#include "run/likeness.h"
+#include "run/compatibility.h"
 #include "target/x86/layout.h"
 #include "target/x86/text.h"
 
@@ -181,25 +181,31 @@ int study_open(struct study *study, json_t *header, json_t *space, bool replace)
 static int check_resumable(const struct study *study, const struct run *run, const json_t *header,
 			   const json_t *space)
 {
-	struct likeness stored = likeness_of(run);
-	struct likeness wanted = { header, space, study->workload->program,
-				   study->options.backend };
+	struct header_record wanted_header;
+	struct space_record wanted_space;
+	struct run_compatibility stored = run_compatibility_of(run);
+	struct run_compatibility wanted = { &wanted_header, &wanted_space, study->workload->program,
+					    study->options.backend };
 	struct buffer why = { 0 };
 	int err = 0;
 
-	if (!stored.header || !stored.space || !run_record(run, "calibration") ||
-	    !run_record(run, "baseline"))
+	schema_decode(header_record_schema(), header, &wanted_header);
+	schema_decode(space_record_schema(), space, &wanted_space);
+	if (!run_has(run, RECORD_HEADER) || !run_has(run, RECORD_SPACE) ||
+	    !run_record(run, "calibration") || !run_record(run, "baseline"))
 		buffer_printf(&why, "its opening records are damaged");
 	else if (run_record(run, "merge"))
 		buffer_printf(&why, "it was merged from shards, which are resumed one by one");
-	else if (likeness_check(&stored, &wanted, &why))
-		likeness_check_shard(&stored, &wanted, &why);
+	else if (run_compatibility_check(&stored, &wanted, &why))
+		run_compatibility_check_shard(stored.header, wanted.header, &why);
 	if (why.size)
 		err = fail(
 			EINVAL,
 			"cannot resume %s: %s. Go on as it began, choose another folder, or replace "
 			"it with --force",
 			study->folder, buffer_text(&why));
+	schema_free(header_record_schema(), &wanted_header);
+	schema_free(space_record_schema(), &wanted_space);
 	buffer_free(&why);
 	return err;
 }

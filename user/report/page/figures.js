@@ -4,6 +4,7 @@
 const MOST_BARS = 900;
 const LARGEST_GRAPH = 400;
 const BASELINE_STYLES = [[INK, "none"], [RED, "7 4"]];
+const WINNER_STYLE = [GREEN, "2 3"];
 const EDGE_STYLES = {
   flow: [INK, "none"], anti: [RED, "6 3"], output: [BLUE, "10 3"], flag: [GREEN, "2 3"],
   memory: [PINK, "8 2 2 2"], twin: [ORANGE, "1 4"], barrier: [GREY, "none"],
@@ -14,11 +15,12 @@ const spaced = (count, most) =>
   count <= most ? range(count) : range(most).map((i) => Math.round((i * (count - 1)) / (most - 1)));
 
 function sortedFigure(run, choose) {
-  const { cost, deviation, modes } = run.points, { baselines } = run.analysis;
+  const { cost, deviation, modes } = run.points, { baselines, best } = run.analysis;
+  const winner = best.confirmed ? best.cost : NaN;
   const base = known(baselines[0].cost) ? baselines[0].cost : cost[0];
   const relative = (value) => (known(value) ? 100 * (value / base - 1) : NaN);
   const shown = spaced(cost.length, MOST_BARS);
-  const [low, high] = extent([cost[0], cost.at(-1)].map(relative), baselines.map((b) => relative(b.cost)));
+  const [low, high] = extent([cost[0], cost.at(-1), winner].map(relative), baselines.map((b) => relative(b.cost)));
   // Bars are cut off where they would flatten the curve.
   const room = Math.max((high - low) * 0.15, 0.2);
   const end = (i, sign) =>
@@ -40,6 +42,10 @@ function sortedFigure(run, choose) {
     plot.level(relative(cost), ...BASELINE_STYLES[i]);
     entries.push([`baseline: ${name}`, ...BASELINE_STYLES[i]]);
   });
+  if (known(winner)) {
+    plot.level(relative(winner), ...WINNER_STYLE);
+    entries.push(["the best, measured afresh", ...WINNER_STYLE]);
+  }
 
   const ring = svg("circle", { r: 7, fill: "none", stroke: ORANGE, "stroke-width": 2.5, visibility: "hidden" });
   const field = html("input", { type: "number", min: 1, max: run.analysis.enumerated,
@@ -253,12 +259,14 @@ function overviewFigure(runs) {
   const spreads = runs.map(({ analysis }) => analysis.baselines[0]);
   const column = (key) => spreads.map((spread) => (known(spread[key]) ? 100 * spread[key] : NaN));
   const [fastest, median, slowest] = ["fastest", "median", "slowest"].map(column);
-  const plot = new Plot({ title: "cost against the baseline (%)", extent: extent(fastest, slowest, [0]) },
+  const winners = runs.map(({ analysis }) => (analysis.improved ? -100 * analysis.best.gain : NaN));
+  const plot = new Plot({ title: "cost against the baseline (%)", extent: extent(fastest, slowest, winners, [0]) },
     { title: "runs", names: runs.map(({ name }) => name) });
   runs.forEach((_, row) => plot.span(row, fastest[row], slowest[row], SKY, 12));
   plot.add(stroke(`M${plot.x(0)} ${plot.top}V${plot.bottom}`, INK)).dots(median, range(runs.length), BLUE, 8)
-    .legend([["fastest to slowest", SKY, "none"], ["median", BLUE], ["baseline", INK, "none"]]);
-  return figure("spreads", "The spread of each run's schedules, as explored.", () => plot.node);
+    .dots(winners, range(runs.length), GREEN, 8)
+    .legend([["fastest to slowest", SKY, "none"], ["median", BLUE], ["confirmed winner", GREEN], ["baseline", INK, "none"]]);
+  return figure("spreads", "The spread of each run's enumerated schedules, and its winner.", () => plot.node);
 }
 
 function comparisonFigure(comparison, index) {

@@ -28,17 +28,38 @@ function headline({ best, improved }) {
   return "No order is clearly faster than the compiler's";
 }
 
-function verdictSection({ analysis, folder, count, header }) {
+const interval = ({ gain, gain_low, gain_high }) =>
+  `${percent(gain)} (99% interval ${percent(gain_low)} to ${percent(gain_high)})`;
+
+/** What the claim rests on. */
+function groundsTable({ best, unit, compiler, cpu }) {
+  const phrase = (...parts) => parts.filter(Boolean).join("");
+  const rows = [
+    ...(best.states ?? []).map((one) => [`${one.state} core`, phrase(interval(one),
+      known(one.cost) && `: ${brief(one.cost)} against ${brief(one.baseline_cost)} ${unit}`,
+      `, from ${whole(one.samples)} samples`)]),
+    best.confirmed_by && ["confirmed by",
+      phrase(best.confirmed_by, best.layouts && `, over ${best.layouts} layout${best.layouts > 1 ? "s" : ""}`)],
+    best.data && ["data", phrase(best.data, best.inputs > 1 && ` (${whole(best.inputs)} inputs)`)],
+    compiler?.name && ["compiler", phrase(compiler.name, compiler.version && ` ${compiler.version}`,
+      compiler.cpu && ` for ${compiler.cpu}`, compiler.flags && `, with ${compiler.flags}`)],
+    ["CPU", cpu || "unknown"],
+  ];
+  return html("table", { id: "grounds" },
+    rows.filter(Boolean).map(([name, text]) => html("tr", {}, html("th", {}, name), html("td", {}, text))));
+}
+
+function verdictSection({ analysis, folder, count }) {
   const { best, baseline, unit } = analysis;
   return html("header", { id: "verdict", class: analysis.improved ? "verdict improved" : "verdict" },
     html("h1", {}, headline(analysis)),
     best.confirmed && html("p", {},
-      `Measured afresh, the best order's gain is ${percent(best.gain)} (99% interval ` +
-      `${percent(best.gain_low)} to ${percent(best.gain_high)}). ` +
-      `The baseline takes ${brief(baseline.cost)} ${unit} a call.`),
+      `Measured afresh${best.state ? ` on a ${best.state} core` : ""}, the best order's gain is ${interval(best)}. ` +
+      `The baseline takes ${brief(best.baseline_cost ?? baseline.cost)} ${unit} a call.`),
+    best.caveats && html("ul", { id: "caveats" }, best.caveats.map((caveat) => html("li", {}, caveat))),
+    groundsTable(analysis),
     note(html("code", {}, analysis.function), ` in ${folder}: ${whole(analysis.measured)} of ${count} ` +
-      `schedules measured and verified in ${fixed(analysis.seconds, 1)} s, with the ${analysis.backend} ` +
-      `backend on ${header.host?.cpu ?? "an unknown processor"}.`,
+      `schedules measured and verified in ${fixed(analysis.seconds, 1)} s, with the ${analysis.backend} backend.`,
       !analysis.complete && " The run is incomplete."));
 }
 
@@ -71,11 +92,18 @@ function pointListing(run, point) {
     run.blocks.map(({ instructions }) => instructions.map(() => instructions[orders[next++]].text)));
 }
 
+function coverage({ coverage, enumerated }) {
+  if (coverage === "all") return "Every schedule";
+  return coverage === "random" ? `${whole(enumerated)} schedules drawn at random` : `The ${whole(enumerated)} schedules measured`;
+}
+
 function ordersSection(run) {
-  const { best, enumerated } = run.analysis;
+  const { best, enumerated, measured } = run.analysis;
   const shown = html("div", { id: "order" },
     best.instructions ? listing(run, "The best order", best.instructions) : enumerated > 0 && pointListing(run, 0));
-  return shown.firstChild && section("orders", enumerated ? "Every schedule" : "The best order",
+  return shown.firstChild && section("orders", enumerated ? coverage(run.analysis) : "The best order",
+    enumerated > 0 && measured > enumerated &&
+      note(`The figures and statistics leave out the other ${whole(measured - enumerated)} that the search tried.`),
     enumerated > 0 && sortedFigure(run, (point) => shown.replaceChildren(...pointListing(run, point))), shown);
 }
 
@@ -163,15 +191,19 @@ function runSections(run) {
 }
 
 function comparisonSection(comparison, index) {
-  const { runs, pairs, pareto, front } = comparison;
-  const row = (name, match) => [name, shorten(match.runs[0].rank, 24), ...match.runs.map(({ regret }) => change(regret))];
-  return section(`compared-${index}`, `Comparison of ${whole(comparison.matched)} schedules`,
+  const { runs, pairs, pareto, front, matched, winners } = comparison;
+  const identify = (version) =>
+    "winner_of" in version ? `the winner of ${runs[version.winner_of].folder}` : shorten(version.runs[0].rank, 24);
+  const row = (name, version) => [name, identify(version), ...version.runs.map(({ regret }) => change(regret))];
+  return section(`compared-${index}`, `Comparison of ${whole(matched)} schedules${winners ? " and the searches' winners" : ""}`,
     table(["run", "and run", "#Kendall τ"], pairs.map(({ first, second, kendall_tau }) =>
       [runs[first].folder, runs[second].folder, fixed(kendall_tau, 3)])),
     comparisonFigure(comparison, index),
     table(["cost above the best in", "#rank", ...runs.map(({ folder }) => `#${folder}`)], [
-      ...runs.map(({ folder, best }) => row(`best of ${folder}`, best)),
+      ...runs.filter(({ best }) => best).map(({ folder, best }) => row(`best of ${folder}`, best)),
       ...pareto.slice(0, 10).map((match, i) => row(`pareto:${i}`, match))]),
+    !pareto.every((version) => version.measured_in_all) &&
+      note("A dash: that run never measured this winner, which may be slower there."),
     note(`The Pareto front has ${comparison.pareto_complete ? "" : "at least "}${whole(front)}. `,
       prose("`ordo emit RUN RUN… --schedule pareto:N` writes one.")));
 }

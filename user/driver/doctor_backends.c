@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs a kernel whose counts are known under each backend. */
+#include "driver/doctor_backends.h"
+
 #include <math.h>
 
 #include "base/numbers.h"
-#include "cli/doctor.h"
 #include "toolchain/compile.h"
 #include "exec/harness.h"
 #include "target/x86/layout.h"
@@ -17,7 +17,7 @@
 #define SAMPLES 101
 #define TIMEOUT 5.0
 
-struct specimen {
+struct test_kernel {
 	struct program program;
 	struct function *function;
 	struct code code;
@@ -30,7 +30,7 @@ struct reading {
 	double cycles, instructions;
 };
 
-static int make_specimen(struct specimen *specimen)
+static int make_kernel(struct test_kernel *kernel)
 {
 	char *text = xasprintf(
 		".globl chain\n.type chain, @function\nchain:\n.rept %d\nadd %%rax, %%rax\n.endr\nret\n.size chain, . - chain\n",
@@ -43,39 +43,39 @@ static int make_specimen(struct specimen *specimen)
 	free(text);
 	if (err)
 		return err;
-	vec_push(&specimen->program.objects, object);
-	err = program_find_function(&specimen->program, "chain", &owner, &symbol);
-	err = err ?: x86_lift(owner, symbol, TYPE_I64, &specimen->function);
+	vec_push(&kernel->program.objects, object);
+	err = program_find_function(&kernel->program, "chain", &owner, &symbol);
+	err = err ?: x86_lift(owner, symbol, TYPE_I64, &kernel->function);
 	if (err)
 		return err;
-	x86_layout(specimen->function, &specimen->code);
-	return workload_init(&specimen->workload, &specimen->program, specimen->function,
+	x86_layout(kernel->function, &kernel->code);
+	return workload_init(&kernel->workload, &kernel->program, kernel->function,
 			     &(struct workload_options){ "chain", .returns = TYPE_I64 });
 }
 
-static int open_harness(const struct specimen *specimen, struct harness_options options,
+static int open_harness(const struct test_kernel *kernel, struct harness_options options,
 			struct harness **harness)
 {
-	options.backend_options = (struct backend_options){ specimen->core, .timeout = TIMEOUT };
+	options.backend_options = (struct backend_options){ kernel->core, .timeout = TIMEOUT };
 	options.warmup = -1;
-	return harness_open(&specimen->workload, &options, harness);
+	return harness_open(&kernel->workload, &options, harness);
 }
 
 /* Low quantiles, since an interrupt or a neighbour only adds to a count. */
-static int take_reading(const struct specimen *specimen, const char *backend, u64 calls,
+static int take_reading(const struct test_kernel *kernel, const char *backend, u64 calls,
 			struct reading *reading)
 {
 	double cycles[SAMPLES], instructions[SAMPLES];
 	struct harness *harness;
 	int err = open_harness(
-		specimen,
+		kernel,
 		(struct harness_options){ backend, .calls = calls, .events = "instructions" },
 		&harness);
 
 	if (err)
 		return err;
 	for (size_t i = 0; i < SAMPLES; i++)
-		harness_queue(harness, (struct variant){ &specimen->code }, 0, false);
+		harness_queue(harness, (struct variant){ &kernel->code }, 0, false);
 	err = harness_run(harness);
 	for (size_t i = 0; i < SAMPLES && !err; i++) {
 		cycles[i] = harness->samples.rows.at[i].cost;
@@ -92,24 +92,24 @@ static int take_reading(const struct specimen *specimen, const char *backend, u6
 	return 0;
 }
 
-static void expect(json_t *self_test, const char *backend, const char *what, double found,
+static void expect(struct checks *self_test, const char *backend, const char *what, double found,
 		   double expected, double tolerance)
 {
 	char *name = xasprintf("%s %s", backend, what);
 
-	doctor_add(self_test, name, fabs(found - expected) <= tolerance ? HEALTH_OK : HEALTH_FAILED,
+	checks_add(self_test, name, fabs(found - expected) <= tolerance ? HEALTH_OK : HEALTH_FAILED,
 		   NULL, "%.1f, and %.1f +- %.1f is right", found, expected, tolerance);
 	free(name);
 }
 
 /* Returns the cycles of a call, or NaN. */
-static double test_counters(const struct specimen *specimen, const char *backend, json_t *self_test)
+static double test_counters(const struct test_kernel *kernel, const char *backend,
+			    struct checks *self_test)
 {
 	struct reading single, many;
 
-	if (take_reading(specimen, backend, 1, &single) ||
-	    take_reading(specimen, backend, 0, &many)) {
-		doctor_add(self_test, backend, HEALTH_FAILED, NULL,
+	if (take_reading(kernel, backend, 1, &single) || take_reading(kernel, backend, 0, &many)) {
+		checks_add(self_test, backend, HEALTH_FAILED, NULL,
 			   "counts cycles, but not instructions");
 		return NAN;
 	}
@@ -119,13 +119,13 @@ static double test_counters(const struct specimen *specimen, const char *backend
 }
 
 /* Returns whether it counts cycles. */
-static bool check_backend(const struct specimen *specimen, const struct backend_ops *ops,
-			  json_t *backends)
+static bool check_backend(const struct test_kernel *kernel, const struct backend_ops *ops,
+			  struct checks *backends)
 {
 	struct harness *harness;
 	struct buffer why = { 0 };
-	bool is_available = !open_harness(
-		specimen, (struct harness_options){ ops->name, .why = &why }, &harness);
+	bool is_available =
+		!open_harness(kernel, (struct harness_options){ ops->name, .why = &why }, &harness);
 	bool counts_cycles = is_available && harness->calibration.counts_cycles;
 
 	if (is_available)
@@ -136,43 +136,44 @@ static bool check_backend(const struct specimen *specimen, const struct backend_
 		buffer_printf(&why, ": ");
 		event_explain(&cycles, harness->counting.cycles_refusal, &why);
 	}
-	doctor_add(backends, ops->name, is_available ? HEALTH_OK : HEALTH_WARNING, NULL, "%s",
+	checks_add(backends, ops->name, is_available ? HEALTH_OK : HEALTH_WARNING, NULL, "%s",
 		   buffer_text(&why));
-	json_object_set_new(json_array_get(backends, json_array_size(backends) - 1), "available",
-			    json_boolean(is_available));
+	vec_last(backends)->is_backend = true;
+	vec_last(backends)->available = is_available;
 	harness_close(harness);
 	buffer_free(&why);
 	return counts_cycles;
 }
 
-static void check_all(const struct specimen *specimen, json_t *backends, json_t *self_test)
+static void check_all(const struct test_kernel *kernel, struct checks *backends,
+		      struct checks *self_test)
 {
 	double kmod = NAN, perf = NAN;
 
 	for (const struct backend_ops *const *ops = harness_backends; *ops; ops++)
-		if (check_backend(specimen, *ops, backends))
+		if (check_backend(kernel, *ops, backends))
 			*(*ops == &backend_kmod ? &kmod : &perf) =
-				test_counters(specimen, (*ops)->name, self_test);
-	if (!json_array_size(self_test))
-		doctor_add(self_test, "counters", HEALTH_SKIPPED, NULL,
+				test_counters(kernel, (*ops)->name, self_test);
+	if (!self_test->count)
+		checks_add(self_test, "counters", HEALTH_SKIPPED, NULL,
 			   "no backend counts cycles here");
 	else if (isnan(kmod) || isnan(perf))
-		doctor_add(self_test, "kmod against perf", HEALTH_SKIPPED, NULL,
+		checks_add(self_test, "kmod against perf", HEALTH_SKIPPED, NULL,
 			   "only one of them counts here");
 	else
 		expect(self_test, "kmod", "against perf", kmod, perf, CYCLE_TOLERANCE * CHAIN);
 }
 
-int doctor_check_backends(int core, json_t *backends, json_t *self_test)
+int doctor_check_backends(int core, struct checks *backends, struct checks *self_test)
 {
-	struct specimen specimen = { .core = core };
-	int err = make_specimen(&specimen);
+	struct test_kernel kernel = { .core = core };
+	int err = make_kernel(&kernel);
 
 	if (!err)
-		check_all(&specimen, backends, self_test);
-	workload_free(&specimen.workload);
-	code_free(&specimen.code);
-	function_free(specimen.function);
-	program_free(&specimen.program);
+		check_all(&kernel, backends, self_test);
+	workload_free(&kernel.workload);
+	code_free(&kernel.code);
+	function_free(kernel.function);
+	program_free(&kernel.program);
 	return err;
 }

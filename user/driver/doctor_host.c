@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The settings that make a core noisy. */
+#include "driver/doctor_host.h"
+
 #include "base/host.h"
 #include "base/words.h"
-#include "cli/doctor.h"
 
 struct examination {
 	const char *root;
 	int core;
-	json_t *findings;
+	struct checks *checks;
 	char *quiet_host; /* the command that changes most of these */
 	struct words read;
 };
@@ -43,11 +43,10 @@ static void check_governor(struct examination *examination)
 	const char *governor = core_setting(examination, "cpufreq/scaling_governor");
 
 	if (governor)
-		doctor_add(examination->findings, "governor",
-			   ok_if(equals(governor, "performance")), examination->quiet_host, "%s",
-			   governor);
+		checks_add(examination->checks, "governor", ok_if(equals(governor, "performance")),
+			   examination->quiet_host, "%s", governor);
 	else
-		doctor_add(examination->findings, "governor", HEALTH_SKIPPED, NULL,
+		checks_add(examination->checks, "governor", HEALTH_SKIPPED, NULL,
 			   "Linux does not control the frequency");
 }
 
@@ -58,10 +57,10 @@ static void check_turbo(struct examination *examination)
 	bool is_on = no_turbo ? equals(no_turbo, "0") : boost && !equals(boost, "0");
 
 	if (no_turbo || boost)
-		doctor_add(examination->findings, "turbo", ok_if(!is_on), examination->quiet_host,
+		checks_add(examination->checks, "turbo", ok_if(!is_on), examination->quiet_host,
 			   is_on ? "on, so the frequency follows load and heat" : "off");
 	else
-		doctor_add(examination->findings, "turbo", HEALTH_SKIPPED, NULL,
+		checks_add(examination->checks, "turbo", HEALTH_SKIPPED, NULL,
 			   "Linux has no switch for it");
 }
 
@@ -70,10 +69,10 @@ static void check_smt(struct examination *examination)
 	const char *threads = core_setting(examination, "topology/thread_siblings_list");
 
 	if (threads && strpbrk(threads, ",-"))
-		doctor_add(examination->findings, "smt", HEALTH_WARNING, examination->quiet_host,
+		checks_add(examination->checks, "smt", HEALTH_WARNING, examination->quiet_host,
 			   "CPUs %s share one core", threads);
 	else
-		doctor_add(examination->findings, "smt", HEALTH_OK, NULL,
+		checks_add(examination->checks, "smt", HEALTH_OK, NULL,
 			   "Linux knows no other thread of this core");
 }
 
@@ -86,7 +85,7 @@ static void check_isolation(struct examination *examination)
 	char *remedy = xasprintf("use the kmod backend, or boot with isolcpus=%1$d nohz_full=%1$d",
 				 examination->core);
 
-	doctor_add(examination->findings, "isolation", ok_if(is_isolated && is_tickless), remedy,
+	checks_add(examination->checks, "isolation", ok_if(is_isolated && is_tickless), remedy,
 		   "other processes %s, and the timer %s",
 		   is_isolated ? "are kept off the core" : "may run on the core",
 		   is_tickless ? "stops while one runs" : "ticks there");
@@ -97,7 +96,7 @@ static void check_hypervisor(struct examination *examination)
 {
 	bool is_guest = host_processor().has_hypervisor;
 
-	doctor_add(examination->findings, "hypervisor", ok_if(!is_guest),
+	checks_add(examination->checks, "hypervisor", ok_if(!is_guest),
 		   "use a physical machine, or give this one whole cores of its own",
 		   is_guest ? "the host can take or share the core unseen" : "none");
 }
@@ -108,11 +107,11 @@ static void check_paranoia(struct examination *examination)
 	bool is_open = level && strtol(level, NULL, 10) <= 2;
 
 	if (level)
-		doctor_add(examination->findings, "perf_event_paranoid", ok_if(is_open),
+		checks_add(examination->checks, "perf_event_paranoid", ok_if(is_open),
 			   "sudo sysctl kernel.perf_event_paranoid=2", "%s, so %s count events",
 			   level, is_open ? "any user may" : "only root may");
 	else
-		doctor_add(examination->findings, "perf_event_paranoid", HEALTH_SKIPPED, NULL,
+		checks_add(examination->checks, "perf_event_paranoid", HEALTH_SKIPPED, NULL,
 			   "this kernel has no perf events");
 }
 
@@ -120,15 +119,15 @@ static void check_watchdog(struct examination *examination)
 {
 	bool is_on = equals(setting(examination, "/proc/sys/kernel", "nmi_watchdog") ?: "0", "1");
 
-	doctor_add(examination->findings, "nmi_watchdog", ok_if(!is_on),
+	checks_add(examination->checks, "nmi_watchdog", ok_if(!is_on),
 		   "sudo sysctl kernel.nmi_watchdog=0",
 		   is_on ? "on, and it holds a counter" : "off");
 }
 
-void doctor_check_host(const char *root, int core, json_t *findings)
+void doctor_check_host(const char *root, int core, struct checks *checks)
 {
 	struct examination examination = {
-		root, core, findings, xasprintf("sudo scripts/quiet-host apply --core %d", core)
+		root, core, checks, xasprintf("sudo scripts/quiet-host apply --core %d", core)
 	};
 
 	check_governor(&examination);

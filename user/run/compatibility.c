@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "run/likeness.h"
+#include "run/compatibility.h"
 
 struct deciding_option {
 	const char *name;
@@ -27,11 +27,10 @@ static const struct deciding_option deciding_options[] = {
 	{ "neighbour" },
 };
 
-struct likeness likeness_of(const struct run *run)
+struct run_compatibility run_compatibility_of(const struct run *run)
 {
-	return (struct likeness){ run_record(run, "header"), run_record(run, "space"),
-				  &run->program,
-				  json_get_text(run_record(run, "calibration"), "backend") };
+	return (struct run_compatibility){ &run->header, &run->space, &run->program,
+					   run->calibration.backend };
 }
 
 static bool check_text(const char *what, const char *stored, const char *other, struct buffer *why)
@@ -42,23 +41,13 @@ static bool check_text(const char *what, const char *stored, const char *other, 
 	return false;
 }
 
-static bool check_header(const struct likeness *stored, const struct likeness *other,
-			 const char *key, struct buffer *why)
+static char *describe_cpu(const struct host *host)
 {
-	return check_text(key, json_get_text(stored->header, key),
-			  json_get_text(other->header, key), why);
+	return xasprintf("%s (family %u, model %u)", host->cpu, host->family, host->model);
 }
 
-static char *describe_cpu(const struct likeness *likeness)
-{
-	const json_t *host = json_object_get(likeness->header, "host");
-
-	return xasprintf("%s (family %" PRId64 ", model %" PRId64 ")", json_get_text(host, "cpu"),
-			 json_get_integer(host, "family"), json_get_integer(host, "model"));
-}
-
-bool likeness_check_cpu(const struct likeness *stored, const struct likeness *other,
-			struct buffer *why)
+bool run_compatibility_check_cpu(const struct host *stored, const struct host *other,
+				 struct buffer *why)
 {
 	char *ours = describe_cpu(stored), *theirs = describe_cpu(other);
 	bool agree = check_text("CPU model", ours, theirs, why);
@@ -68,17 +57,11 @@ bool likeness_check_cpu(const struct likeness *stored, const struct likeness *ot
 	return agree;
 }
 
-static const char *value_of(const struct likeness *likeness, const struct deciding_option *option)
-{
-	const json_t *settings = json_object_get(likeness->header, "settings");
-
-	return json_string_value(json_object_get(settings, option->name)) ?: option->otherwise;
-}
-
-static bool check_option(const struct likeness *stored, const struct likeness *other,
+static bool check_option(const struct header_record *stored, const struct header_record *other,
 			 const struct deciding_option *option, struct buffer *why)
 {
-	const char *ours = value_of(stored, option), *theirs = value_of(other, option);
+	const char *ours = text_map_get(&stored->settings, option->name) ?: option->otherwise;
+	const char *theirs = text_map_get(&other->settings, option->name) ?: option->otherwise;
 
 	if (ours && theirs ? equals(ours, theirs) : ours == theirs)
 		return true;
@@ -90,8 +73,8 @@ static bool check_option(const struct likeness *stored, const struct likeness *o
 	return false;
 }
 
-bool likeness_check_shard(const struct likeness *stored, const struct likeness *other,
-			  struct buffer *why)
+bool run_compatibility_check_shard(const struct header_record *stored,
+				   const struct header_record *other, struct buffer *why)
 {
 	return check_option(stored, other, &(struct deciding_option){ "shard", "1/1" }, why);
 }
@@ -120,25 +103,42 @@ static bool check_program(const struct program *stored, const struct program *ot
 	return same_code && same_data;
 }
 
-/* Another version of ordo may count differently, and then equal ranks are not equal orders. */
-static bool check_space(const json_t *stored, const json_t *other, struct buffer *why)
+bool run_same_ranks(const struct space_record *a, const struct space_record *b)
 {
-	if (json_equal(json_object_get(stored, "blocks"), json_object_get(other, "blocks")))
+	bool same = a->blocks.count == b->blocks.count;
+
+	for (size_t i = 0; i < a->blocks.count && same; i++)
+		same = schema_equal(block_record_schema(), &a->blocks.at[i], &b->blocks.at[i]);
+	return same;
+}
+
+static bool check_space(const struct space_record *stored, const struct space_record *other,
+			struct buffer *why)
+{
+	if (run_same_ranks(stored, other))
 		return true;
 	buffer_printf(why, "its schedules come from another dependency model");
 	return false;
 }
 
-bool likeness_check(const struct likeness *stored, const struct likeness *other, struct buffer *why)
+static bool check_header(const struct header_record *stored, const struct header_record *other,
+			 struct buffer *why)
 {
-	bool agree = check_header(stored, other, "command", why) &&
-		     likeness_check_cpu(stored, other, why) &&
-		     check_header(stored, other, "function", why) &&
-		     check_header(stored, other, "entry", why);
+	bool agree = check_text("command", stored->command, other->command, why) &&
+		     run_compatibility_check_cpu(&stored->host, &other->host, why) &&
+		     check_text("function", stored->function, other->function, why) &&
+		     check_text("entry", stored->entry, other->entry, why);
 
 	for (size_t i = 0; i < ARRAY_SIZE(deciding_options) && agree; i++)
 		agree = check_option(stored, other, &deciding_options[i], why);
-	return agree && check_program(stored->program, other->program, why) &&
+	return agree;
+}
+
+bool run_compatibility_check(const struct run_compatibility *stored,
+			     const struct run_compatibility *other, struct buffer *why)
+{
+	return check_header(stored->header, other->header, why) &&
+	       check_program(stored->program, other->program, why) &&
 	       check_space(stored->space, other->space, why) &&
 	       (!other->backend || check_text("backend", stored->backend, other->backend, why));
 }

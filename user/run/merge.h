@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Joining the shards of an exploration into one run. */
-#ifndef ORDO_SEARCH_MERGE_H
-#define ORDO_SEARCH_MERGE_H
+#ifndef ORDO_RUN_MERGE_H
+#define ORDO_RUN_MERGE_H
 
 #include "base/words.h"
 

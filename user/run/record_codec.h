@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One record of a run log: a msgpack map of plain values and of binary columns. */
-#ifndef ORDO_RUN_RECORD_H
-#define ORDO_RUN_RECORD_H
+#ifndef ORDO_RUN_RECORD_CODEC_H
+#define ORDO_RUN_RECORD_CODEC_H
 
 #include "base/buffer.h"
 #include "base/json.h"

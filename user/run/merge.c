@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "search/merge.h"
+#include "run/merge.h"
 
 #include <math.h>
 
-#include "analyze/summary.h"
-#include "run/likeness.h"
+#include "run/compatibility.h"
+#include "run/ranking.h"
 #include "run/recording.h"
 #include "run/scales.h"
 
@@ -36,54 +36,52 @@ static int assess(struct shard *shard)
 	int err = ranking_of(shard->run, &ranking);
 
 	shard->baseline = ranking.baseline.cost;
-	shard->is_finished = run_is_complete(shard->run) &&
-			     (s64)ranking.by_cost.count ==
-				     json_get_integer(run_record(shard->run, "plan"), "schedules");
+	shard->is_finished =
+		run_is_complete(shard->run) && ranking.by_cost.count == shard->run->plan.schedules;
 	ranking_free(&ranking);
 	return err;
 }
 
 static int open_shard(const char *folder, struct shard *shard)
 {
-	const json_t *header;
 	const char *share;
 	int err = run_open(folder, &shard->run);
 
 	if (err)
 		return err;
-	header = run_record(shard->run, "header");
-	share = json_get_text(json_object_get(header, "settings"), "shard");
+	share = text_map_get(&shard->run->header.settings, "shard") ?: "";
 	if (!parse_share(share, &shard->number, &shard->total))
 		return fail(
 			EINVAL,
 			"%s is not a shard; merge joins the runs of 'ordo explore --shard K/N', "
 			"and 'ordo compare' sets whole runs side by side",
 			folder);
-	if (!run_record(shard->run, "plan") || !run_record(shard->run, "baseline"))
+	if (!run_has(shard->run, RECORD_PLAN) || !run_has(shard->run, RECORD_BASELINE))
 		return fail(EINVAL, "%s has no samples yet; finish it with --resume", folder);
 	return assess(shard);
 }
 
-static bool same_calibration(const struct run *a, const struct run *b, const char *key)
+static bool count_the_same(const struct calibration_record *a, const struct calibration_record *b)
 {
-	const json_t *ours = json_object_get(run_record(a, "calibration"), key);
-	const json_t *theirs = json_object_get(run_record(b, "calibration"), key);
+	bool same = equals(a->unit, b->unit) && a->events.count == b->events.count;
 
-	return ours == theirs || json_equal(ours, theirs);
+	for (size_t i = 0; i < a->events.count && same; i++)
+		same = equals(a->events.at[i], b->events.at[i]);
+	return same;
 }
 
-static int check_alike(const struct shard *shard, const struct shard *first)
+static int check_compatible(const struct shard *shard, const struct shard *first)
 {
-	struct likeness ours = likeness_of(shard->run), theirs = likeness_of(first->run);
+	struct run_compatibility ours = run_compatibility_of(shard->run);
+	struct run_compatibility theirs = run_compatibility_of(first->run);
 	struct buffer why = { 0 };
 	int err = 0;
 
 	if (shard->total != first->total)
 		buffer_printf(&why, "it is one of %" PRIu64 " shards, not of %" PRIu64,
 			      shard->total, first->total);
-	else if (likeness_check(&ours, &theirs, &why) &&
-		 (!same_calibration(shard->run, first->run, "events") ||
-		  !same_calibration(shard->run, first->run, "unit")))
+	else if (run_compatibility_check(&ours, &theirs, &why) &&
+		 !count_the_same(&shard->run->calibration, &first->run->calibration))
 		buffer_printf(&why, "it counts other events");
 	else if (!why.size && shard->run->schedules.count && first->run->schedules.count &&
 		 run_order_length(shard->run) != run_order_length(first->run))
@@ -170,8 +168,7 @@ static void choose_lead(struct merge *merge)
 
 	merge->lead = merge->shards.at;
 	vec_for_each(shard, &merge->shards) {
-		double cost = json_get_figure(run_record(shard->run, "verdict"), "explored_cost") /
-			      shard->baseline;
+		double cost = shard->run->verdict.explored_cost / shard->baseline;
 
 		if (cost < lowest) {
 			lowest = cost;
@@ -180,42 +177,38 @@ static void choose_lead(struct merge *merge)
 	}
 }
 
-static int add_copy(struct merge *merge, const char *type)
+static int add_header(const struct merge *merge)
 {
-	return recording_add(merge->log, type, json_incref(run_record(merge->lead->run, type)));
-}
-
-static int add_opening(struct merge *merge)
-{
-	json_t *header = json_deep_copy(run_record(merge->lead->run, "header"));
-	json_t *plan = json_deep_copy(run_record(merge->lead->run, "plan")), *shards = json_array();
-	u64 schedules = 0;
+	struct header_record header;
 	int err;
 
+	schema_copy(header_record_schema(), &header, &merge->lead->run->header);
+	text_map_set(&header.settings, "shard", NULL);
+	err = recording_start(merge->log, &header, &merge->lead->run->program);
+	schema_free(header_record_schema(), &header);
+	return err;
+}
+
+static int add_opening(const struct merge *merge)
+{
+	const struct run *lead = merge->lead->run;
+	struct merge_record origins = { merge->lead->total, merge->lead->number };
+	struct plan_record plan = { .samples = lead->plan.samples };
+	int err = add_header(merge);
+
 	vec_for_each(shard, &merge->shards) {
-		schedules += shard->run->schedules.count;
-		json_array_append_new(
-			shards, json_pack("{sIsosO?sosb}", "shard", (json_int_t)shard->number,
-					  "folder", json_text(shard->run->folder), "host",
-					  json_object_get(run_record(shard->run, "header"), "host"),
-					  "baseline", json_figure(shard->baseline), "complete",
-					  shard->is_finished));
+		plan.schedules += shard->run->schedules.count;
+		*vec_add(&origins.shards) =
+			(struct shard_record){ shard->number, shard->run->folder,
+					       shard->run->header.host, shard->baseline,
+					       shard->is_finished };
 	}
-	json_object_del(json_object_get(header, "settings"), "shard");
-	json_object_set_new(plan, "schedules", json_integer((json_int_t)schedules));
-	err = recording_begin(merge->log, header, &merge->lead->run->program);
-	err = err ?: add_copy(merge, "space");
-	err = err ?: add_copy(merge, "calibration");
-	err = err ?: add_copy(merge, "baseline");
-	err = err ?: recording_add(merge->log, "plan", json_incref(plan));
-	err = err
-		      ?: recording_add(merge->log, "merge",
-				       json_pack("{sIsIsO}", "total",
-						 (json_int_t)merge->lead->total, "lead",
-						 (json_int_t)merge->lead->number, "shards",
-						 shards));
-	json_decref(plan);
-	json_decref(shards);
+	err = err ?: recording_append(merge->log, &lead->space);
+	err = err ?: recording_append(merge->log, &lead->calibration);
+	err = err ?: recording_append(merge->log, &lead->baseline);
+	err = err ?: recording_append(merge->log, &plan);
+	err = err ?: recording_append(merge->log, &origins);
+	vec_free(&origins.shards);
 	return err;
 }
 
@@ -255,18 +248,14 @@ static int add_schedules(struct merge *merge)
 	return err;
 }
 
-static double calibration_ratio(const struct merge *merge, const char *key)
-{
-	return json_get_figure(run_record(merge->lead->run, "calibration"), key) /
-	       json_get_figure(run_record(merge->copied->run, "calibration"), key);
-}
-
 /* Ticks and counts are totals over a sample's calls, of which the merged run has one number. */
 static void renumber(struct merge *merge, bool is_explored)
 {
 	const struct shard *shard = merge->copied;
-	double calls = calibration_ratio(merge, "calls");
-	double ticks = calls * calibration_ratio(merge, "ticks_per_cycle");
+	const struct calibration_record *from = &shard->run->calibration;
+	const struct calibration_record *to = &merge->lead->run->calibration;
+	double calls = (double)to->calls / (double)from->calls;
+	double ticks = calls * to->ticks_per_cycle / from->ticks_per_cycle;
 
 	samples_clear(&merge->renumbered);
 	for (size_t i = 0; i < merge->read.rows.count; i++) {
@@ -287,17 +276,19 @@ static void renumber(struct merge *merge, bool is_explored)
 static int copy_samples(struct merge *merge, const struct record *record, bool is_explored)
 {
 	struct shard *shard = merge->copied;
-	u64 part = json_get_integer(record->members, "part");
-	int err = recording_read_samples(record, json_array_size(run_events(shard->run)),
-					 &merge->read);
+	struct samples_record described;
+	int err =
+		recording_read_samples(record, shard->run->calibration.events.count, &merge->read);
 
-	if (err || part >= MOST_PARTS - shard->first_part)
+	if (err || recording_part(record) >= MOST_PARTS - shard->first_part)
 		return -EBADMSG;
 	renumber(merge, is_explored);
-	shard->parts = MAX(shard->parts, part + 1);
-	json_object_set_new(record->members, "part",
-			    json_integer((json_int_t)shard->first_part + (json_int_t)part));
-	return recording_add_samples(merge->log, json_incref(record->members), &merge->renumbered);
+	described = recording_describe_samples(record);
+	shard->parts = MAX(shard->parts, described.part + 1);
+	described.part += shard->first_part;
+	err = recording_append_samples(merge->log, &described, &merge->renumbered);
+	schema_free(samples_record_schema(), &described);
+	return err;
 }
 
 static int copy_record(const struct record *record, void *context)
@@ -321,7 +312,7 @@ static int copy_record(const struct record *record, void *context)
 
 static int write_run(struct merge *merge, const char *output)
 {
-	double seconds = 0, seconds_in_kernel = 0;
+	struct end_record end = { .complete = merge->is_complete };
 	int err = add_opening(merge) ?: add_schedules(merge);
 	u32 parts = 0;
 
@@ -330,16 +321,11 @@ static int write_run(struct merge *merge, const char *output)
 		shard->first_part = parts;
 		err = err ?: log_read(shard->run->folder, true, copy_record, merge);
 		parts += shard->parts;
-		seconds += shard->run->seconds;
-		seconds_in_kernel += shard->run->seconds_in_kernel;
+		end.clocks.seconds += shard->run->seconds;
+		end.clocks.seconds_in_kernel += shard->run->seconds_in_kernel;
 	}
 	err = err ?: scales_record(output, merge->log);
-	return err
-		       ?: recording_add(merge->log, "end",
-					json_pack("{sososb}", "seconds", json_figure(seconds),
-						  "seconds_in_kernel",
-						  json_figure(seconds_in_kernel), "complete",
-						  merge->is_complete));
+	return err ?: recording_append(merge->log, &end);
 }
 
 static int check_output(const struct words *folders, const char *output, bool replace)
@@ -365,7 +351,7 @@ int merge_shards(const struct words *folders, const char *output,
 	assert(folders->count);
 	for (size_t i = 0; i < folders->count && !err; i++) {
 		err = open_shard(folders->at[i], vec_add(&merge.shards));
-		err = err ?: check_alike(vec_last(&merge.shards), merge.shards.at);
+		err = err ?: check_compatible(vec_last(&merge.shards), merge.shards.at);
 	}
 	if (!err) {
 		vec_sort(&merge.shards, by_number);
