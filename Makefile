@@ -2,6 +2,8 @@
 # `make` only builds. `make demo`, `make check` and `make bench` first install what is missing.
 
 BUILD ?= build
+# The folder of user/target that is built.
+ISA := x86
 LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config-14 llvm-config) llvm-config)
 # Debian's python3-* packages belong to this interpreter, whatever comes first on the PATH.
 PYTHON ?= /usr/bin/python3
@@ -22,7 +24,7 @@ ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SA
 ORDO_LIBS = $(call LLVM_QUERY,--ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
 	-lxxhash -lgmp -lRmath -lm
 
-LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c user/*/*/*.c))
+LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c user/target/$(ISA)/*.c))
 CLI_SOURCES := $(wildcard user/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
 BENCH_SOURCES := $(wildcard scripts/bench/*.c)

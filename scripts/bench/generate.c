@@ -4,8 +4,7 @@
 
 #include "toolchain/compile.h"
 #include "sched/space.h"
-#include "target/x86/layout.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 #define PASSES 50
 
@@ -17,7 +16,7 @@ static double measure_rate(struct space *space)
 	struct code code = { 0 };
 	double rate = 0;
 
-	x86_layout(space->function, &code);
+	isa.layout(space->function, &code);
 	for (int pass = 0; pass < PASSES; pass++) {
 		double started = seconds_now(), seconds;
 
@@ -44,7 +43,7 @@ int main(int argc, char **argv)
 	if (argc != 2 ||
 	    compile_file(argv[1], &(struct compile_options){ 0 }, vec_add(&program.objects)) ||
 	    program_find_function(&program, "compute", &owner, &symbol) ||
-	    x86_lift(owner, symbol, TYPE_UNKNOWN, &function) ||
+	    isa.lift(owner, symbol, TYPE_UNKNOWN, &function) ||
 	    space_create(function, &(struct model_options){ 0 }, &space))
 		return EXIT_FAILURE;
 	printf("%.0f\n", measure_rate(space));

@@ -10,9 +10,7 @@
 
 #include "object/elf.h"
 #include "report/space.h"
-#include "target/x86/layout.h"
-#include "target/x86/lift.h"
-#include "target/x86/relocation.h"
+#include "target/target.h"
 
 struct totals {
 	u64 functions, pinned, frozen, failed, insns, barriers;
@@ -54,10 +52,10 @@ static bool keeps_its_bytes(const struct function *function)
 	bool is_same;
 
 	pinned->pinned = "it is being compared";
-	x86_layout(pinned, &code);
+	isa.layout(pinned, &code);
 	vec_for_each(relocation, &code.relocations)
 		if (!section_relocation_at(section, function->start + relocation->offset))
-			x86_relocate(relocation, 0, code.bytes.bytes, function->start);
+			isa.relocate(relocation, 0, code.bytes.bytes, function->start);
 	is_same =
 		code.bytes.size <= function->size &&
 		!memcmp(code.bytes.bytes, section->bytes.bytes + function->start, code.bytes.size);
@@ -89,7 +87,7 @@ static int examine_function(const struct object *object, u32 symbol, struct tota
 	double start = seconds_now();
 	struct function *function;
 	struct space *space;
-	int err = x86_lift(object, symbol, TYPE_UNKNOWN, &function);
+	int err = isa.lift(object, symbol, TYPE_UNKNOWN, &function);
 
 	err = err ?: space_create(function, &options, &space);
 	if (err)

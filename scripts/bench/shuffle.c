@@ -5,7 +5,7 @@
 #include "toolchain/compile.h"
 #include "emit/emit.h"
 #include "sched/space.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 static int shuffle_function(struct object **object, u32 symbol, struct random *random)
 {
@@ -14,7 +14,7 @@ static int shuffle_function(struct object **object, u32 symbol, struct random *r
 	struct space *space;
 	u16 *schedule;
 	mpz_t rank;
-	int err = x86_lift(*object, symbol, TYPE_UNKNOWN, &function);
+	int err = isa.lift(*object, symbol, TYPE_UNKNOWN, &function);
 
 	err = err ?: space_create(function, &options, &space);
 	if (err)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/mechanisms.h"
 
-#include "target/x86/layout.h"
+#include "target/target.h"
 
 enum {
 	SPLIT_COMPARE,

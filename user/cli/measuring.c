@@ -9,7 +9,7 @@
 #include "report/space.h"
 #include "report/terminal.h"
 #include "trace/blame.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 #define DEFAULT_TIMEOUT 5.0
 #define MOST_CALLS 1000000000
@@ -114,7 +114,7 @@ static int load_competitor(const struct invocation *invocation, struct competito
 			"the neighbour %s must define 'compute', without arguments, and may define 'prepare'",
 			object->name);
 	err = program_find_function(&competitor->program, workload.entry, &owner, &symbol);
-	err = err ?: x86_lift(owner, symbol, TYPE_UNKNOWN, &competitor->function);
+	err = err ?: isa.lift(owner, symbol, TYPE_UNKNOWN, &competitor->function);
 	return err
 		       ?: workload_init(&competitor->workload, &competitor->program,
 					competitor->function, &workload);

@@ -10,7 +10,7 @@
 #include "cli/input.h"
 #include "emit/splice.h"
 #include "report/space.h"
-#include "target/x86/layout.h"
+#include "target/target.h"
 
 #define MOST_EXECUTABLES 10000000
 
@@ -87,7 +87,7 @@ static int write_schedule(struct rewriting *rewriting, u64 index)
 	err = space_realize(rewriting->input.space, rewriting->schedule, &function);
 	if (err)
 		return err;
-	x86_layout(function, &rewriting->code);
+	isa.layout(function, &rewriting->code);
 	splice_into_executable(function, &rewriting->code, rewriting->file.bytes);
 	function_free(function);
 	buffer_printf(&text, "%" PRIu64, index);

@@ -3,8 +3,7 @@
 
 #include "base/process.h"
 #include "search/race.h"
-#include "target/x86/layout.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 /* The first compilation has shown the warnings. */
 #define MORE_FLAGS "-w -mllvm -disable-post-ra"
@@ -58,9 +57,9 @@ static int compile_rival(const struct invocation *invocation, const struct input
 	vec_copy(&rival->program.files, &input->program.files);
 	rival->program.objects.at[operand] = rival->object;
 	err = program_find_function(&rival->program, input->function, &object, &symbol);
-	err = err ?: x86_lift(object, symbol, TYPE_UNKNOWN, &rival->function);
+	err = err ?: isa.lift(object, symbol, TYPE_UNKNOWN, &rival->function);
 	if (!err)
-		x86_layout(rival->function, &rival->code);
+		isa.layout(rival->function, &rival->code);
 	return err;
 }
 

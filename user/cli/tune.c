@@ -8,7 +8,7 @@
 #include "emit/emit.h"
 #include "report/tuning.h"
 #include "sched/flow.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 #define DEFAULT_BUDGET 10.0
 /* Compiling again for starting points may take this share of the budget. */
@@ -37,7 +37,7 @@ static void add_model(const struct input *input, const struct compile_options *o
 	one.objects.count = 1;
 	if (program_has_function(&one, input->space->input->name) &&
 	    !program_find_function(&one, input->space->input->name, &owner, &symbol) &&
-	    !x86_lift(owner, symbol, TYPE_UNKNOWN, &function)) {
+	    !isa.lift(owner, symbol, TYPE_UNKNOWN, &function)) {
 		flow_find_loops(function);
 		vec_push(&models->functions, function);
 	}

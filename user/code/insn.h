@@ -3,18 +3,28 @@
 #ifndef ORDO_CODE_INSN_H
 #define ORDO_CODE_INSN_H
 
-#include "base/base.h"
+#include "code/bit_field.h"
+#include "code/regset.h"
 
 #define INSN_MAX_LENGTH 15
+#define INSN_MAX_OPERANDS 5
 #define INSN_MAX_USES 16
 #define INSN_MAX_FIXUPS 2
 
-/* Registers are numbered below REG_LIMIT. A set has a bit for each, and for each flag above. */
-typedef u64 regset;
-#define REG_LIMIT 56
-#define REG_NONE 0xff
-#define ALL_REGISTERS (BIT(REG_LIMIT) - 1)
-#define ALL_FLAGS (UINT64_C(0x3f) << REG_LIMIT)
+enum operand_kind {
+	OPERAND_NONE,
+	OPERAND_REGISTER,
+	OPERAND_IMMEDIATE,
+	OPERAND_MEMORY, /* the instruction's `address` says where */
+};
+
+/* One that the instruction's text shows. */
+struct operand {
+	u8 kind;
+	u8 reg;	  /* the register that it is a part of; REG_NONE if it is no tracked one */
+	u16 bits; /* its width */
+	s64 immediate;
+};
 
 enum use_role {
 	USE_READ = 1,
@@ -31,12 +41,13 @@ struct use {
 
 /* A field that a relocation or a block's position fills. It is zero in the instruction's bytes. */
 struct fixup {
-	u8 offset, size;
+	u8 offset, size;   /* of the word that holds it */
 	bool is_immediate; /* as opposed to a displacement */
 	bool to_block;	   /* `target` is a block of the function, not a symbol */
 	u32 type;	   /* of the relocation, which is made up if the input needed none */
 	u32 target;
 	s64 addend;
+	struct bit_field field;
 };
 
 /* base + index * scale + offset + the address or GOT entry of a symbol. */
@@ -61,7 +72,9 @@ enum flow {
 
 struct insn {
 	u8 bytes[INSN_MAX_LENGTH], length;
-	u8 use_count, fixup_count;
+	u16 opcode; /* in the target's own numbering */
+	u8 operand_count, use_count, fixup_count;
+	struct operand operands[INSN_MAX_OPERANDS]; /* the result first */
 	struct use uses[INSN_MAX_USES];
 	struct fixup fixups[INSN_MAX_FIXUPS];
 
@@ -103,6 +116,12 @@ static inline bool insn_accesses_memory(const struct insn *insn)
 static inline regset insn_live_before(const struct insn *insn, regset live_after)
 {
 	return (live_after & ~(insn->writes & ~insn->merges)) | insn->reads;
+}
+
+/* Puts a value in a fixup's field, in a copy of its instruction's bytes. */
+static inline void fixup_store(const struct fixup *fixup, u8 *bytes, u64 value)
+{
+	bit_field_store(fixup->field, bytes + fixup->offset, fixup->size, value);
 }
 
 /* The block that a direct branch leads to, or -1. */

@@ -6,8 +6,7 @@
 #include "base/numbers.h"
 #include "toolchain/compile.h"
 #include "exec/harness.h"
-#include "target/x86/layout.h"
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 /* Each addition needs the last, and takes one cycle on every x86 processor. */
 #define CHAIN 2000
@@ -45,10 +44,10 @@ static int make_kernel(struct test_kernel *kernel)
 		return err;
 	vec_push(&kernel->program.objects, object);
 	err = program_find_function(&kernel->program, "chain", &owner, &symbol);
-	err = err ?: x86_lift(owner, symbol, TYPE_I64, &kernel->function);
+	err = err ?: isa.lift(owner, symbol, TYPE_I64, &kernel->function);
 	if (err)
 		return err;
-	x86_layout(kernel->function, &kernel->code);
+	isa.layout(kernel->function, &kernel->code);
 	return workload_init(&kernel->workload, &kernel->program, kernel->function,
 			     &(struct workload_options){ "chain", .returns = TYPE_I64 });
 }

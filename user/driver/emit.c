@@ -7,7 +7,7 @@
 #include "emit/emit.h"
 #include "object/elf.h"
 #include "sched/selection.h"
-#include "target/x86/layout.h"
+#include "target/target.h"
 
 struct emission {
 	const struct input *input;

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "target/x86/lift.h"
+#include "target/target.h"
 
 static int check_is_file(const char *path)
 {
@@ -40,7 +40,7 @@ int input_select_blocks(const struct input_options *options, const struct input 
 	int err = program_find_function(&input->program, input->function, &object, &symbol);
 
 	model.blocks = blocks;
-	err = err ?: x86_lift(object, symbol, returns, &function);
+	err = err ?: isa.lift(object, symbol, returns, &function);
 	return err ?: space_create(function, &model, space);
 }
 

@@ -7,15 +7,12 @@
 #include "exec/imports.h"
 #include "exec/sandbox.h"
 #include "exec/stub.h"
-#include "target/x86/encode.h"
-#include "target/x86/layout.h"
-#include "target/x86/relocation.h"
+#include "target/target.h"
 
 #define IMAGE_BASE ((u64)0x10000000)
 #define GUARD_BYTES ((u64)64 << 10)
 #define STACK_BYTES ((u64)8 << 20)
 #define GOT_ENTRY_BYTES 16
-#define THUNK_BYTES 16
 #define COPIED_DATA_BYTES 4096
 #define STACK_GUARD_OFFSET 0x28
 
@@ -124,7 +121,7 @@ static void place_extras(struct linker *linker, enum area area)
 		vec_for_each(section, &owner->object->sections)
 			vec_for_each(relocation, &section->relocations)
 				got_users +=
-					x86_relocation_type(relocation->type)->base != BASE_SYMBOL;
+					isa.relocation_type(relocation->type)->base != BASE_SYMBOL;
 	}
 	if (area == AREA_CODE)
 		linker->thunks = take(linker, undefined * THUNK_BYTES, CACHE_LINE);
@@ -212,7 +209,7 @@ static int place_area(struct linker *linker, enum area area)
 	if (segment->access != ACCESS_SCRATCH)
 		segment->bytes = xcalloc(segment->size, 1);
 	if (area == AREA_CODE)
-		memset(segment->bytes, X86_TRAP, segment->size);
+		isa.fill_traps(segment->bytes, segment->size);
 	linker->next += GUARD_BYTES;
 	return 0;
 }
@@ -228,7 +225,6 @@ static u64 own_address(const struct linked_object *owner, u32 index)
 /* Functions are reached through a jump in the image. Variables are copied into it, as ld does. */
 static u64 import(struct linker *linker, const struct symbol *symbol)
 {
-	static const u8 jump_through_next_word[8] = { 0xff, 0x25, 2, 0, 0, 0, X86_TRAP, X86_TRAP };
 	struct library_symbol found = imports_find(symbol->name);
 	struct image *image = &linker->linked->image;
 	u64 address = (uintptr_t)found.address, inside;
@@ -243,8 +239,7 @@ static u64 import(struct linker *linker, const struct symbol *symbol)
 	}
 	if (address && !found.data_size) {
 		inside = linker->thunks;
-		store_integer(mempcpy(image_bytes(image, inside), jump_through_next_word, 8), 8,
-			      address);
+		isa.write_thunk(image_bytes(image, inside), address);
 		linker->thunks += THUNK_BYTES;
 	} else {
 		address = inside =
@@ -288,7 +283,7 @@ bool link_relocate(struct linked *linked, const struct linked_object *from,
 	u64 base = from->symbol_addresses[relocation->symbol];
 	const struct image *image = &linked->image;
 
-	switch (x86_relocation_type(relocation->type)->base) {
+	switch (isa.relocation_type(relocation->type)->base) {
 	case BASE_SYMBOL:
 		break;
 	case BASE_GOT_ENTRY:
@@ -312,7 +307,7 @@ bool link_relocate(struct linked *linked, const struct linked_object *from,
 	case BASE_UNSUPPORTED:
 		return false;
 	}
-	return x86_relocate(relocation, base, bytes, address);
+	return isa.relocate(relocation, base, bytes, address);
 }
 
 static int load_section(struct linked *linked, const struct linked_object *owner, size_t index)
@@ -325,7 +320,7 @@ static int load_section(struct linked *linked, const struct linked_object *owner
 		return 0;
 	memcpy(bytes, section->bytes.bytes, section->bytes.size);
 	vec_for_each(relocation, &section->relocations) {
-		const struct relocation_type *type = x86_relocation_type(relocation->type);
+		const struct relocation_type *type = isa.relocation_type(relocation->type);
 		const struct symbol *symbol = &owner->object->symbols.at[relocation->symbol];
 
 		if (symbol->type == STT_GNU_IFUNC)

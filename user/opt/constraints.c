@@ -3,7 +3,7 @@
 #include "opt/constraints.h"
 
 #include "sched/flow.h"
-#include "target/x86/latency.h"
+#include "target/target.h"
 
 #define NONE UINT32_MAX
 
@@ -43,16 +43,18 @@ static void count_reader(struct constraints *constraints, u32 writer, u64 flag)
 static void describe_pieces(struct constraints *constraints)
 {
 	regset *live = flow_live_in_block(&constraints->block);
-	u32 writers[FLAG_COUNT] = { NONE, NONE, NONE, NONE, NONE, NONE };
+	u32 writers[FLAG_LIMIT];
 
+	for (int flag = 0; flag < FLAG_LIMIT; flag++)
+		writers[flag] = NONE;
 	for (u32 i = 0; i < constraints->size; i++) {
 		const struct insn *insn = &constraints->block.insns.at[i];
 		struct insn_constraints *own = &constraints->of_insn[i];
 
-		own->flags_read = (insn->reads | (insn->merges & live[i + 1])) >> REG_LIMIT;
-		own->flags_written = insn->writes >> REG_LIMIT;
+		own->flags_read = regset_flags(insn->reads | (insn->merges & live[i + 1]));
+		own->flags_written = regset_flags(insn->writes);
 		own->flag_group = i;
-		own->latency = x86_latency(insn);
+		own->latency = isa.latency(insn);
 		add_webs(constraints, i);
 		mask_for_each(flag, own->flags_read) {
 			count_reader(constraints, writers[flag], flag);
@@ -62,7 +64,7 @@ static void describe_pieces(struct constraints *constraints)
 		mask_for_each(flag, own->flags_written)
 			writers[flag] = i;
 	}
-	mask_for_each(flag, constraints->block.live_out >> REG_LIMIT)
+	mask_for_each(flag, regset_flags(constraints->block.live_out))
 		count_reader(constraints, writers[flag], flag);
 	free(live);
 }
@@ -80,7 +82,7 @@ static void find_needs(const struct constraints *constraints, const struct dag *
 		if (own->flags_written & ~own->flags_read & BIT(flag))
 			return;
 	}
-	if (constraints->block.live_out & BIT(REG_LIMIT + flag))
+	if (constraints->block.live_out & REG(REG_LIMIT + flag))
 		memset(needs, 0xff, flow->words * sizeof(u64));
 }
 
@@ -125,7 +127,7 @@ static void find_holds(struct constraints *constraints)
 		const struct web *web = &constraints->webs.all.at[i];
 
 		if (web->last_gap == constraints->size
-			    ? (constraints->block.live_out & BIT(web->reg)) != 0
+			    ? (constraints->block.live_out & REG(web->reg)) != 0
 			    : constraints->block.insns.at[web->last_gap].barrier &&
 				      web_is_fixed(web))
 			constraints->held_until[i] = web->last_gap;
@@ -142,7 +144,7 @@ struct constraints *constraints_create(const struct block *block, regset reserve
 	constraints->of_insn = xcalloc(constraints->size, sizeof(struct insn_constraints));
 	webs_find(block, reserved, &constraints->webs);
 	vec_for_each(web, &constraints->webs.all)
-		web->allowed = renames ? web->allowed : BIT(web->reg);
+		web->allowed = renames ? web->allowed : REG(web->reg);
 	describe_pieces(constraints);
 	build_graph(constraints, rules);
 	find_holds(constraints);

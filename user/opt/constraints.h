@@ -9,15 +9,10 @@
 
 #include "sched/dag.h"
 
-enum {
-	FLAG_COUNT = 6,
-	REGISTER_CLASSES = 3
-};
-
 /* What ties one instruction to the others. */
 struct insn_constraints {
 	u8 flags_read, flags_written;
-	u16 flag_readers[FLAG_COUNT]; /* of the values that it writes */
+	u16 flag_readers[FLAG_LIMIT]; /* of the values that it writes */
 	u16 flag_group;		      /* the first instruction that flags tie it to */
 	u8 latency;
 	u8 web_count;
@@ -31,7 +26,7 @@ struct constraints {
 	struct webs webs;
 	struct dag dag;
 	struct insn_constraints *of_insn;
-	u16 incoming_flag_readers[FLAG_COUNT];
+	u16 incoming_flag_readers[FLAG_LIMIT];
 	u32 *held_until; /* for each web, the gap up to which a barrier or the block's end needs it
 			  */
 };

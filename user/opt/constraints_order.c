@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From keys to the nearest order that the graph, the flags and the number of registers allow. */
 #include "opt/constraints.h"
-#include "target/x86/registers.h"
+#include "target/target.h"
 
 struct ordering {
 	const struct constraints *constraints;
@@ -10,13 +10,17 @@ struct ordering {
 	u16 *members_left; /* for each web */
 	u16 *ready;	   /* by falling key */
 	size_t ready_count;
-	u16 flag_readers[FLAG_COUNT];
+	u16 flag_readers[FLAG_LIMIT];
 	int free_registers[REGISTER_CLASSES];
 };
 
 static int class_of(const struct web *web)
 {
-	return web->reg < XMM0 ? 0 : web->reg < K0 ? 1 : 2;
+	int kind = 0;
+
+	while (kind < REGISTER_CLASSES - 1 && !(isa.classes[kind] & REG(web->reg)))
+		kind++;
+	return kind;
 }
 
 static void make_ready(struct ordering *ordering, u16 index)
@@ -58,7 +62,10 @@ static bool is_possible(const struct ordering *ordering, u16 index)
 			return false;
 	memcpy(balance, ordering->free_registers, sizeof(balance));
 	add_balance(ordering, index, balance);
-	return balance[0] >= 0 && balance[1] >= 0 && balance[2] >= 0;
+	for (int i = 0; i < REGISTER_CLASSES; i++)
+		if (balance[i] < 0)
+			return false;
+	return true;
 }
 
 static void place(struct ordering *ordering, u16 index)
@@ -79,9 +86,6 @@ static void place(struct ordering *ordering, u16 index)
 
 static void start(struct ordering *ordering)
 {
-	static const regset classes[REGISTER_CLASSES] = { GENERAL_REGISTERS,
-							  LOW_VECTORS | HIGH_VECTORS,
-							  MASK_REGISTERS };
 	const struct constraints *constraints = ordering->constraints;
 	regset usable = 0;
 
@@ -95,7 +99,7 @@ static void start(struct ordering *ordering)
 			ordering->free_registers[class_of(web)]--;
 	}
 	for (int i = 0; i < REGISTER_CLASSES; i++)
-		ordering->free_registers[i] += __builtin_popcountll(usable & classes[i]);
+		ordering->free_registers[i] += regset_count(usable & isa.classes[i]);
 	memcpy(ordering->flag_readers, constraints->incoming_flag_readers,
 	       sizeof(ordering->flag_readers));
 	for (size_t i = 0; i < constraints->size; i++) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding registers for an order: colouring intervals, some of which have their colour already. */
 #include "opt/constraints.h"
-#include "target/x86/encode.h"
+#include "target/target.h"
 
 struct interval {
 	u32 first, last; /* gaps */
@@ -42,7 +42,7 @@ static void occupy(struct allocation *allocation, regset *gaps, u32 web, u8 reg)
 {
 	for (u32 gap = allocation->intervals[web].first; gap <= allocation->intervals[web].last;
 	     gap++)
-		gaps[gap] |= BIT(reg);
+		gaps[gap] |= REG(reg);
 	allocation->registers[web] = reg;
 }
 
@@ -62,8 +62,8 @@ static u8 best_fit(const struct allocation *allocation, u32 web, regset choices)
 	for (u32 gap = allocation->intervals[web].last + 1; gap <= allocation->constraints->size;
 	     gap++)
 		if (allocation->occupied[gap] & choices)
-			return __builtin_ctzll(allocation->occupied[gap] & choices);
-	return __builtin_ctzll(choices);
+			return regset_first(allocation->occupied[gap] & choices);
+	return regset_first(choices);
 }
 
 /* From the one that changes least to the one that succeeds most often. */
@@ -80,7 +80,7 @@ static bool colour(struct allocation *allocation, const u8 *wishes, enum policy 
 	       (allocation->constraints->size + 1) * sizeof(regset));
 	vec_for_each(web, &allocation->movable) {
 		allocation->registers[*web] = REG_NONE;
-		if (policy == WISHES_FIRST && (free_for(allocation, *web) & BIT(wishes[*web])))
+		if (policy == WISHES_FIRST && (free_for(allocation, *web) & REG(wishes[*web])))
 			occupy(allocation, allocation->occupied, *web, wishes[*web]);
 	}
 	vec_for_each(web, &allocation->movable) {
@@ -92,7 +92,7 @@ static bool colour(struct allocation *allocation, const u8 *wishes, enum policy 
 		if (!choices)
 			return false;
 		occupy(allocation, allocation->occupied, *web,
-		       policy != NO_WISHES && (choices & BIT(wishes[*web]))
+		       policy != NO_WISHES && (choices & REG(wishes[*web]))
 			       ? wishes[*web]
 			       : best_fit(allocation, *web, choices));
 	}
@@ -146,7 +146,7 @@ static bool encode(const struct constraints *constraints, const struct arrangeme
 		/* From the constraints' own copy, so that equal arrangements have equal bytes. */
 		if (differs) {
 			*insn = constraints->block.insns.at[index];
-			succeeded = x86_rename(insn, regs);
+			succeeded = isa.rename(insn, regs);
 		}
 	}
 	free(was_at);

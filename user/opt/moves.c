@@ -191,7 +191,7 @@ static void reassign_register(struct wish *wish)
 	const struct webs *webs = &wish->mover.constraints->webs;
 	size_t web = pick(wish, webs->all.count);
 
-	wish->registers[web] = random_bit(wish->mover.random, webs->all.at[web].allowed);
+	wish->registers[web] = regset_draw(wish->mover.random, webs->all.at[web].allowed);
 }
 
 bool move_randomly(struct mover mover, const struct arrangement *from, struct arrangement *to)
@@ -254,10 +254,10 @@ static u64 *fingerprint(const struct block *block)
 			       insn->address.index == REG_NONE;
 		u64 inputs = 0;
 
-		mask_for_each(reg, insn->reads & ALL_REGISTERS)
+		regset_for_each(reg, insn->reads & ANY_REGISTER)
 			inputs += held[reg];
 		prints[i] = hash_with(insn->operation, inputs);
-		mask_for_each(reg, insn->writes & ALL_REGISTERS)
+		regset_for_each(reg, insn->writes & ANY_REGISTER)
 			held[reg] = is_copy ? inputs : prints[i];
 	}
 	return prints;

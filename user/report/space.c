@@ -4,8 +4,7 @@
 #include "report/provenance.h"
 #include "report/terminal.h"
 #include "sched/selection.h"
-#include "target/x86/registers.h"
-#include "target/x86/text.h"
+#include "target/target.h"
 
 static json_t *count_to_json(const mpz_t count)
 {
@@ -21,7 +20,7 @@ static json_t *count_to_json(const mpz_t count)
 static json_t *instructions_to_json(const struct function *function, u32 index)
 {
 	const struct block *block = &function->blocks.at[index];
-	json_t *texts = x86_describe_block(function, index), *list = json_array();
+	json_t *texts = isa.describe_block(function, index), *list = json_array();
 
 	for (size_t i = 0; i < block->insns.count; i++) {
 		const struct insn *insn = &block->insns.at[i];
@@ -58,7 +57,7 @@ static json_t *block_to_json(const struct space *space, const struct selected_bl
 		edges);
 	if (is_selected)
 		json_object_set_new(described, "input",
-				    x86_describe_block(space->input, selected->index));
+				    isa.describe_block(space->input, selected->index));
 	free(label);
 	return described;
 }
@@ -77,8 +76,8 @@ json_t *space_to_json(const struct space *space, const struct space *others)
 			json_array_append_new(
 				blocks, block_to_json(others, &others->selected.at[i], false));
 	}
-	mask_for_each(reg, function->saved)
-		json_array_append_new(saved, json_string(x86_register_name(reg)));
+	regset_for_each(reg, function->saved)
+		json_array_append_new(saved, json_string(isa.register_name(reg)));
 	return json_pack("{sososbss?ss?sosbsoso}", "function", json_text(function->name),
 			 "schedules", count_to_json(space->count), "exact", space->exact, "pinned",
 			 function->pinned, "frozen", function->frozen, "saved", saved,

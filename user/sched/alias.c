@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/alias.h"
 
+#include "target/target.h"
+
 /* A register holds a numbered value, or a symbol's address, or both or neither, plus an offset. */
 struct content {
 	u32 number, symbol;
@@ -30,18 +32,18 @@ struct access *alias_find_accesses(const struct block *block)
 {
 	struct access *accesses = xcalloc(block->insns.count, sizeof(*accesses));
 	struct content contents[REG_LIMIT];
-	regset unknown = ALL_REGISTERS;
+	regset unknown = isa.registers;
 	u32 numbers = 0;
 
 	for (size_t i = 0; i < block->insns.count; i++) {
 		const struct insn *insn = &block->insns.at[i];
 		const struct access *access = &accesses[i];
 
-		mask_for_each(reg, unknown)
+		regset_for_each(reg, unknown)
 			contents[reg] = (struct content){ ++numbers };
 		if (insn->is_sum || insn_accesses_memory(insn))
 			accesses[i] = resolve(&insn->address, contents);
-		unknown = insn->is_opaque ? ALL_REGISTERS : insn->writes & ALL_REGISTERS;
+		unknown = insn->is_opaque ? isa.registers : insn->writes & ANY_REGISTER;
 		if (insn->is_sum && access->is_exact && !access->index) {
 			contents[insn->uses[0].reg] =
 				(struct content){ access->base, access->symbol, access->offset };

@@ -6,7 +6,7 @@
  */
 #include "sched/flow.h"
 #include "sched/rename.h"
-#include "target/x86/encode.h"
+#include "target/target.h"
 
 /* Marks the swaps that would carry the value in `reg` from the block's start to its end. */
 static bool find_swaps(const struct block *block, const regset *live, u8 reg, bool *swaps)
@@ -16,21 +16,21 @@ static bool find_swaps(const struct block *block, const regset *live, u8 reg, bo
 	regset *holders = xcalloc(count + 1, sizeof(regset));
 	bool found, any = false;
 
-	holders[0] = BIT(reg);
+	holders[0] = REG(reg);
 	for (size_t i = 0; i < count; i++) {
 		const struct insn *insn = &block->insns.at[i];
 
 		holders[i + 1] = holders[i];
 		for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
 			if ((use->role & (USE_READ | USE_WRITE | USE_MERGE)) == USE_WRITE)
-				holders[i + 1] &= ~BIT(use->reg);
+				holders[i + 1] &= ~REG(use->reg);
 		if (insn->is_commutative && !insn->barrier &&
-		    (holders[i] & ~live[i + 1] & BIT(insn->uses[1].reg)))
-			holders[i + 1] |= BIT(insn->uses[0].reg);
+		    (holders[i] & ~live[i + 1] & REG(insn->uses[1].reg)))
+			holders[i + 1] |= REG(insn->uses[0].reg);
 	}
-	found = holders[count] & BIT(reg);
+	found = holders[count] & REG(reg);
 	for (size_t i = count; i-- && found;) {
-		swaps[i] = !(holders[i] & BIT(reg));
+		swaps[i] = !(holders[i] & REG(reg));
 		if (swaps[i])
 			reg = block->insns.at[i].uses[1].reg;
 		any |= swaps[i];
@@ -43,7 +43,7 @@ static bool find_swaps(const struct block *block, const regset *live, u8 reg, bo
 static void tidy_names(u8 *names, regset live)
 {
 	for (int reg = 0; reg < REG_LIMIT; reg++)
-		while (!(live & BIT(reg)) && names[reg] != reg && !(live & BIT(names[reg])))
+		while (!(live & REG(reg)) && names[reg] != reg && !(live & REG(names[reg])))
 			SWAP(names[reg], names[names[reg]]);
 }
 
@@ -53,7 +53,7 @@ static regset misnamed(const u8 *names)
 
 	for (int reg = 0; reg < REG_LIMIT; reg++)
 		if (names[reg] != reg)
-			registers |= BIT(reg);
+			registers |= REG(reg);
 	return registers;
 }
 
@@ -67,13 +67,13 @@ static bool apply_swaps(struct block *block, const regset *live, const bool *swa
 		struct insn *insn = &block->insns.at[i];
 		u8 regs[INSN_MAX_USES] = { 0 };
 
-		if (misnamed(names) & (insn->barrier ? ALL_REGISTERS : reserved))
+		if (misnamed(names) & (insn->barrier ? ANY_REGISTER : reserved))
 			return false;
 		if (swaps[i])
 			SWAP(names[insn->uses[0].reg], names[insn->uses[1].reg]);
 		for (int use = 0; use < insn->use_count; use++)
 			regs[use] = names[insn->uses[use].reg];
-		if (!x86_rename(insn, regs))
+		if (!isa.rename(insn, regs))
 			return false;
 		tidy_names(names, live[i + 1]);
 	}
@@ -83,7 +83,7 @@ static bool apply_swaps(struct block *block, const regset *live, const bool *swa
 
 void commute_block(struct block *block, regset reserved)
 {
-	mask_for_each(reg, block->live_in & block->live_out & ALL_REGISTERS & ~reserved) {
+	regset_for_each(reg, block->live_in & block->live_out & ANY_REGISTER & ~reserved) {
 		regset *live = flow_live_in_block(block);
 		bool *swaps = xcalloc(block->insns.count, sizeof(bool));
 		struct block trial;

@@ -28,7 +28,7 @@ struct builder {
 	u32 *last_with_look;
 };
 
-#define FIRST_WEB_HISTORY 64
+#define FIRST_WEB_HISTORY (REG_LIMIT + FLAG_LIMIT)
 
 static void order_unless_implied(struct builder *builder, u32 from, u32 to, enum edge_kind kind)
 {
@@ -93,14 +93,14 @@ static void add_flag_edges(struct builder *builder, const struct insn *insn, u32
 {
 	regset live_after = builder->live[index + 1];
 
-	mask_for_each(flag, (insn->reads | (insn->merges & live_after)) & ALL_FLAGS)
+	regset_for_each(flag, (insn->reads | (insn->merges & live_after)) & ANY_FLAG)
 		note_read(builder, &builder->histories[flag], index, EDGE_FLAG);
-	if (builder->rules.strict_flags && (insn->writes & ALL_FLAGS)) {
+	if (builder->rules.strict_flags && (insn->writes & ANY_FLAG)) {
 		order_unless_implied(builder, builder->last_flag_writer, index, EDGE_FLAG);
 		builder->last_flag_writer = index;
 	}
-	mask_for_each(flag, insn->writes & ALL_FLAGS)
-		note_flag_write(builder, &builder->histories[flag], index, live_after & BIT(flag));
+	regset_for_each(flag, insn->writes & ANY_FLAG)
+		note_flag_write(builder, &builder->histories[flag], index, live_after & REG(flag));
 }
 
 static void add_memory_edges(struct builder *builder, const struct insn *insn, u32 index)

@@ -7,7 +7,7 @@
 #include "sched/equivalence.h"
 
 #include "base/random.h"
-#include "target/x86/registers.h"
+#include "target/target.h"
 
 enum {
 	SEED_REGISTER,
@@ -28,10 +28,10 @@ struct store {
 };
 
 struct machine {
-	struct value registers[64]; /* and flags */
-	VEC(struct store) stores;   /* since the last barrier */
-	u64 epoch;		    /* everything up to that barrier, in one number */
-	u64 operations;		    /* the sum of the numbers of those since */
+	struct value registers[REG_LIMIT + FLAG_LIMIT]; /* and flags */
+	VEC(struct store) stores;			/* since the last barrier */
+	u64 epoch;	/* everything up to that barrier, in one number */
+	u64 operations; /* the sum of the numbers of those since */
 	u64 last_access;
 	bool ordered_memory;
 };
@@ -96,7 +96,7 @@ static u64 number_inputs(const struct machine *machine, const struct insn *insn)
 		else if (insn->uses[i].role & USE_READ)
 			number = hash_with(number, input);
 	}
-	mask_for_each(reg, insn->reads & (insn->is_opaque ? UINT64_MAX : ALL_FLAGS))
+	regset_for_each(reg, insn->reads & (insn->is_opaque ? ANY_REGISTER | ANY_FLAG : ANY_FLAG))
 		number = hash_with(number, number_of(registers[reg]));
 	for (const struct fixup *fixup = insn->fixups; fixup < insn->fixups + insn->fixup_count;
 	     fixup++)
@@ -119,11 +119,11 @@ static void write_results(struct machine *machine, const struct insn *insn, u64 
 	for (int i = insn->use_count; i--;)
 		if (insn->uses[i].role & USE_WRITE)
 			registers[insn->uses[i].reg] = results[i];
-	mask_for_each(flag, insn->writes & ALL_FLAGS)
+	regset_for_each(flag, insn->writes & ANY_FLAG)
 		registers[flag] = (struct value){ hash_with(
-			number + flag, insn->merges & BIT(flag) ? number_of(registers[flag]) : 0) };
+			number + flag, insn->merges & REG(flag) ? number_of(registers[flag]) : 0) };
 	if (insn->is_opaque)
-		mask_for_each(reg, ALL_REGISTERS)
+		regset_for_each(reg, isa.registers)
 			registers[reg] =
 				(struct value){ hash_with(number, number_of(registers[reg])) };
 }
@@ -168,9 +168,9 @@ const char *equivalence_compare(const struct block *original, const struct block
 	run(candidate, &after);
 	if (before.epoch != after.epoch || before.operations != after.operations)
 		return "the operands of an instruction";
-	mask_for_each(reg, original->live_out)
+	regset_for_each(reg, original->live_out)
 		if (number_of(before.registers[reg]) != number_of(after.registers[reg]))
-			return x86_register_name(reg);
+			return isa.register_name(reg);
 	return NULL;
 }
 

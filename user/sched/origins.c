@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sched/origins.h"
 
-#include "target/x86/registers.h"
+#include "target/target.h"
 
 enum {
 	UNKNOWN,
@@ -14,7 +14,7 @@ enum {
 	FAR,	 /* and has more than 16 bits */
 	STRAYED, /* such a distance from a restrict argument, which reaches no other's object */
 	FIRST_ARGUMENT,
-	FIRST_SYMBOL = FIRST_ARGUMENT + 6,
+	FIRST_SYMBOL = FIRST_ARGUMENT + MAX_ARGUMENT_REGISTERS,
 	ORIGINS = 64
 };
 
@@ -128,7 +128,7 @@ static u64 origin_of_inputs(struct analysis *analysis, const struct insn *insn,
 				     origin_of_address(analysis, insn, state));
 	for (int i = 0; i < insn->use_count; i++)
 		if ((insn->uses[i].role & (USE_READ | USE_ADDRESS)) == USE_READ &&
-		    !(insn->uses[i].reg == STACK_POINTER && (insn->uses[i].role & USE_WRITE)))
+		    !(insn->uses[i].reg == isa.stack_pointer && (insn->uses[i].role & USE_WRITE)))
 			origins |= state->of[insn->uses[i].reg];
 	if (insn->address.is_in_got || !insn_accesses_memory(insn))
 		return origins | origin_of_fixups(analysis, insn, false);
@@ -140,7 +140,7 @@ static u64 origin_of_inputs(struct analysis *analysis, const struct insn *insn,
 static void step_over_opaque(struct analysis *analysis, const struct insn *insn,
 			     struct state *state)
 {
-	mask_for_each(reg, ALL_REGISTERS & ~BIT(STACK_POINTER) & ~insn->preserves) {
+	regset_for_each(reg, isa.registers & ~REG(isa.stack_pointer) & ~insn->preserves) {
 		analysis->escaped |= state->of[reg];
 		state->of[reg] |= ANYTHING;
 	}
@@ -149,7 +149,7 @@ static void step_over_opaque(struct analysis *analysis, const struct insn *insn,
 /* Only a sum keeps a pointer in its object. Other arithmetic may turn it into a distance to any. */
 static u64 origin_of_result(const struct analysis *analysis, const struct insn *insn, u64 inputs)
 {
-	if (insn->is_sum || (insn->address.is_in_got && !(insn->writes & ALL_FLAGS)))
+	if (insn->is_sum || (insn->address.is_in_got && !(insn->writes & ANY_FLAG)))
 		return inputs;
 	inputs |= (inputs & ~DISTANCE ? 0 : BIT(NUMBER)) |
 		  (pointers_among(analysis, inputs) ? ANYTHING : 0);
@@ -187,25 +187,25 @@ static void step(struct analysis *analysis, struct insn *insn, struct state *sta
 		analysis->escaped |= inputs;
 	if (insn->is_opaque)
 		step_over_opaque(analysis, insn, state);
-	mask_for_each(reg, insn->writes & ALL_REGISTERS & ~BIT(STACK_POINTER))
+	regset_for_each(reg, insn->writes & ANY_REGISTER & ~REG(isa.stack_pointer))
 		state->of[reg] = origin_of_result(
-			analysis, insn, inputs | (insn->merges & BIT(reg) ? state->of[reg] : 0));
-	if (!(insn->writes & BIT(STACK_POINTER)) || insn_accesses_memory(insn))
+			analysis, insn, inputs | (insn->merges & REG(reg) ? state->of[reg] : 0));
+	if (!(insn->writes & REG(isa.stack_pointer)) || insn_accesses_memory(insn))
 		return;
 	/* After a switch of stacks, the stack may be anywhere. */
 	if (inputs & ~(BIT(STACK) | BIT(NUMBER) | DISTANCE))
 		analysis->escaped |= BIT(STACK);
 	if (!(inputs & BIT(STACK)) && insn->is_sum)
-		state->of[STACK_POINTER] |= inputs;
+		state->of[isa.stack_pointer] |= inputs;
 }
 
 static void describe_arguments(struct analysis *analysis, struct state *state)
 {
-	static const u8 registers[] = INTEGER_ARGUMENTS;
+	const u8 *registers = isa.argument_registers;
 	const struct signature *signature = &analysis->function->signature;
 	const char *kind = signature->parameters;
 
-	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+	for (size_t i = 0; i < isa.argument_register_count; i++) {
 		kind += strspn(kind, "fdv");
 		state->of[registers[i]] =
 			BIT(*kind == PARAMETER_INTEGER ? NUMBER : FIRST_ARGUMENT + i);
@@ -227,7 +227,7 @@ static struct state *initial_states(struct analysis *analysis)
 
 		for (int reg = 0; is_entry && reg < REG_LIMIT; reg++)
 			states[i].of[reg] = ANYTHING;
-		states[i].of[STACK_POINTER] = BIT(STACK);
+		states[i].of[isa.stack_pointer] = BIT(STACK);
 	}
 	/* Code for a fixed address has bare numbers that are pointers. */
 	if (!function->has_own_convention && !function->object->is_fixed)

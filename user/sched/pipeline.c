@@ -2,7 +2,7 @@
 #include "sched/pipeline.h"
 
 #include "sched/flow.h"
-#include "target/x86/encode.h"
+#include "target/target.h"
 
 struct split {
 	const struct block *loop;
@@ -12,24 +12,13 @@ struct split {
 	struct block early, late; /* the stages; the early one ends in the branch */
 };
 
-static bool invert(struct insn *branch)
-{
-	u8 *opcode = branch->bytes + branch->fixups[0].offset - 1;
-	bool is_conditional =
-		branch->fixups[0].size == 1 ? (*opcode & 0xf0) == 0x70 : (*opcode & 0xf0) == 0x80;
-
-	*opcode ^= is_conditional;
-	branch->operation = ~branch->operation;
-	return is_conditional;
-}
-
 static bool is_suitable(const struct function *function, u32 index)
 {
 	const struct block *loop = &function->blocks.at[index];
 	struct insn branch = *block_last(loop);
 
 	if (function->pinned || branch.flow != FLOW_BRANCH || insn_target_block(&branch) != index ||
-	    (loop->live_out & ALL_FLAGS) || !invert(&branch))
+	    (loop->live_out & ANY_FLAG) || !isa.invert_branch(&branch))
 		return false;
 	vec_for_each(insn, &loop->insns)
 		if (insn->barrier || insn->rule_count)
@@ -58,7 +47,7 @@ static bool follow_increment(struct insn *access, const struct insn *increment)
 	weight += access->address.base == sum->base;
 	weight += access->address.index == sum->base ? access->address.scale : 0;
 	return weight && llabs(sum->offset) < INT32_MAX / 16 &&
-	       x86_displace(access, (s32)(-weight * sum->offset));
+	       isa.displace(access, (s32)(-weight * sum->offset));
 }
 
 static bool is_increment_edge(const struct split *split, const struct edge *edge)
@@ -88,7 +77,7 @@ static bool may_carry_flags(const struct split *split, const struct edge *edge)
 {
 	const struct insn *reader = &split->loop->insns.at[edge->to];
 
-	return split->loop->insns.at[edge->from].writes & ALL_FLAGS &
+	return split->loop->insns.at[edge->from].writes & ANY_FLAG &
 	       (reader->reads | (reader->merges & split->live[edge->to + 1]));
 }
 
@@ -135,7 +124,7 @@ static bool form_stages(struct split *split)
 		for (size_t later = i + 1; later < split->loop->insns.count && !split->is_early[i];
 		     later++)
 			if (split->is_early[later] &&
-			    (insns[later].writes & insn.reads & ALL_REGISTERS) &&
+			    (insns[later].writes & insn.reads & ANY_REGISTER) &&
 			    !follow_increment(&insn, &insns[later]))
 				return false;
 		vec_push(split->is_early[i] ? &split->early.insns : &split->late.insns, insn);
@@ -186,7 +175,7 @@ static void rebuild(struct function *function, u32 index, struct split *split)
 		vec_push(&loop->insns, *insn);
 	SWAP(first->insns, split->early.insns);
 	SWAP(rest->insns, split->late.insns);
-	invert(vec_last(&first->insns));
+	isa.invert_branch(vec_last(&first->insns));
 	vec_last(&first->insns)->fixups[0].target = index + 2;
 	vec_last(&loop->insns)->fixups[0].target = index + 1;
 	for (u32 next = index + 1; next <= index + 2; next++) {

@@ -42,7 +42,7 @@ static u8 least_recently_used(const struct renamer *renamer, regset choices, u8 
 {
 	u8 best = own;
 
-	mask_for_each(reg, choices) {
+	regset_for_each(reg, choices) {
 		const struct web *rival = renamer->previous[reg], *held = renamer->previous[best];
 
 		if (held && (!rival || rival->last_gap < held->last_gap))
@@ -55,16 +55,16 @@ static u8 choose_register(struct renamer *renamer, const struct web *web)
 {
 	regset choices = webs_free_registers(&renamer->webs, web), harmless = 0;
 
-	mask_for_each(reg, choices)
+	regset_for_each(reg, choices)
 		if (is_ordered(renamer, renamer->previous[reg], web) &&
 		    is_ordered(renamer, web, next_fixed(renamer, web, reg)))
-			harmless |= BIT(reg);
-	if (harmless & BIT(web->reg))
+			harmless |= REG(reg);
+	if (harmless & REG(web->reg))
 		return web->reg;
 	if (!harmless)
 		return least_recently_used(renamer, choices, web->reg);
 	/* Sharing leaves the untouched registers for webs that cannot share. */
-	return __builtin_ctzll(harmless & renamer->used ?: harmless & ~renamer->costly ?: harmless);
+	return regset_first(harmless & renamer->used ?: harmless & ~renamer->costly ?: harmless);
 }
 
 static regset assign_all(struct renamer *renamer)
@@ -76,10 +76,10 @@ static regset assign_all(struct renamer *renamer)
 
 		if (reg != web->reg) {
 			webs_assign(&renamer->webs, web, reg);
-			moved_to |= BIT(reg);
+			moved_to |= REG(reg);
 		}
 		renamer->previous[reg] = web;
-		renamer->used |= BIT(reg);
+		renamer->used |= REG(reg);
 	}
 	return moved_to;
 }

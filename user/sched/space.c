@@ -10,8 +10,7 @@
 #include "sched/origins.h"
 #include "sched/rename.h"
 #include "sched/walk.h"
-#include "target/x86/layout.h"
-#include "target/x86/save.h"
+#include "target/target.h"
 
 static int choose_block(const struct function *function, const char *name, bool *chosen)
 {
@@ -75,7 +74,7 @@ static regset rename_with(struct space *space, regset saved, bool commute)
 	function_free(space->function);
 	space->reference = function_clone(space->input);
 	if (saved) {
-		x86_save(space->reference, saved);
+		isa.save(space->reference, saved);
 		flow_find_liveness(space->reference);
 	}
 	space->function = function_clone(space->reference);
@@ -98,7 +97,7 @@ static void rename_selected(struct space *space, const struct model_options *opt
 		space->function = function_clone(space->input);
 		return;
 	}
-	for (saved = x86_savable(space->input);
+	for (saved = isa.savable(space->input);
 	     (used = rename_with(space, saved, options->commute)) != saved;)
 		saved = used;
 }
@@ -276,7 +275,7 @@ bool space_allows(const struct space *space, const u16 *schedule)
 void space_encode(const struct space *space, const u16 *schedule, struct code *code)
 {
 	vec_for_each(selected, &space->selected)
-		x86_reorder(space->function, selected->index, schedule + selected->start, code);
+		isa.reorder(space->function, selected->index, schedule + selected->start, code);
 }
 
 /* Zeroing alone would make stores to two variables look the same. */
@@ -284,7 +283,7 @@ static u8 *put_for_hash(u8 *bytes, const struct insn *insn, u16 look_alikes)
 {
 	memcpy(bytes, insn->bytes, insn->length);
 	if (look_alikes)
-		store_integer(bytes + insn->fixups[0].offset, insn->fixups[0].size, look_alikes);
+		fixup_store(insn->fixups, bytes, look_alikes);
 	return bytes + insn->length;
 }
 

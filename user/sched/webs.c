@@ -2,7 +2,7 @@
 #include "sched/webs.h"
 
 #include "sched/flow.h"
-#include "target/x86/encode.h"
+#include "target/target.h"
 
 struct finder {
 	struct webs *webs;
@@ -22,7 +22,7 @@ static void join(struct finder *finder, const struct insn *insn, u32 index, int 
 	struct web *web = &finder->webs->all.at[number];
 
 	finder->webs->of_use[index][use] = number;
-	web->allowed &= x86_alternatives(insn, use);
+	web->allowed &= isa.alternatives(insn, use);
 	web->last_gap = MAX(web->last_gap, index + !!(insn->uses[use].role & USE_WRITE));
 	if (!web->members.count || *vec_last(&web->members) != index)
 		vec_push(&web->members, index);
@@ -31,10 +31,10 @@ static void join(struct finder *finder, const struct insn *insn, u32 index, int 
 /* Keeps the webs in some registers where they are, and alive up to a gap. */
 static void hold(struct finder *finder, regset registers, u32 gap)
 {
-	mask_for_each(reg, registers & ALL_REGISTERS) {
+	regset_for_each(reg, registers & ANY_REGISTER) {
 		struct web *web = &finder->webs->all.at[finder->current[reg]];
 
-		web->allowed = BIT(reg);
+		web->allowed = REG(reg);
 		web->last_gap = MAX(web->last_gap, gap);
 	}
 }
@@ -42,7 +42,7 @@ static void hold(struct finder *finder, regset registers, u32 gap)
 /* Whether a use needs the value that its register holds. A merge does only if its result lives. */
 static bool continues(struct use use, regset live_after)
 {
-	return (use.role & USE_READ) || ((use.role & USE_MERGE) && (live_after & BIT(use.reg)));
+	return (use.role & USE_READ) || ((use.role & USE_MERGE) && (live_after & REG(use.reg)));
 }
 
 static void add_insn(struct finder *finder, const struct insn *insn, u32 index, const regset *live,
@@ -58,16 +58,16 @@ static void add_insn(struct finder *finder, const struct insn *insn, u32 index, 
 			continue;
 		join(finder, insn, index, i);
 		if (insn->uses[i].role & USE_WRITE)
-			rewritten |= BIT(insn->uses[i].reg);
+			rewritten |= REG(insn->uses[i].reg);
 	}
 	for (int i = 0; i < insn->use_count; i++) {
 		u8 reg = insn->uses[i].reg;
 
 		if (continues(insn->uses[i], live[index + 1]))
 			continue;
-		if (!(rewritten & BIT(reg)))
-			start_web(finder, reg, index + 1, reserved & BIT(reg) ?: ~reserved);
-		rewritten |= BIT(reg);
+		if (!(rewritten & REG(reg)))
+			start_web(finder, reg, index + 1, reserved & REG(reg) ?: ~reserved);
+		rewritten |= REG(reg);
 		join(finder, insn, index, i);
 	}
 }
@@ -75,7 +75,7 @@ static void add_insn(struct finder *finder, const struct insn *insn, u32 index, 
 static void toggle(struct webs *webs, const struct web *web)
 {
 	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
-		webs->occupied[gap] ^= BIT(web->reg);
+		webs->occupied[gap] ^= REG(web->reg);
 }
 
 void webs_find(const struct block *block, regset reserved, struct webs *webs)
@@ -86,8 +86,8 @@ void webs_find(const struct block *block, regset reserved, struct webs *webs)
 
 	*webs = (struct webs){ .of_use = xcalloc(count, sizeof(*webs->of_use)),
 			       .occupied = xcalloc(count + 1, sizeof(regset)) };
-	mask_for_each(reg, live[0] & ALL_REGISTERS)
-		start_web(&finder, reg, 0, BIT(reg));
+	regset_for_each(reg, live[0] & ANY_REGISTER)
+		start_web(&finder, reg, 0, REG(reg));
 	for (u32 i = 0; i < count; i++)
 		add_insn(&finder, &block->insns.at[i], i, live, reserved);
 	hold(&finder, block->live_out, count);
@@ -102,7 +102,7 @@ regset webs_free_registers(const struct webs *webs, const struct web *web)
 
 	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
 		taken |= webs->occupied[gap];
-	return (web->allowed & ~taken) | BIT(web->reg);
+	return (web->allowed & ~taken) | REG(web->reg);
 }
 
 void webs_assign(struct webs *webs, struct web *web, u8 reg)
@@ -118,7 +118,7 @@ bool webs_apply(const struct webs *webs, u32 index, struct insn *insn)
 
 	for (int i = 0; i < insn->use_count; i++)
 		regs[i] = webs->all.at[webs->of_use[index][i]].reg;
-	return x86_rename(insn, regs);
+	return isa.rename(insn, regs);
 }
 
 void webs_free(struct webs *webs)

@@ -24,7 +24,7 @@ struct webs {
 
 static inline bool web_is_fixed(const struct web *web)
 {
-	return __builtin_popcountll(web->allowed) == 1;
+	return web->allowed && !(web->allowed & (web->allowed - 1));
 }
 
 /* No web leaves or enters a `reserved` register. */

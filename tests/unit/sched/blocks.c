@@ -22,7 +22,7 @@ void blocks_wrap(struct buffer *unit, size_t number, const char *block, regset d
 
 	buffer_printf(unit, ".section .text.f%zu,\"ax\"\n.globl f%zu\nf%zu: %s\nrest%zu:\n", number,
 		      number, number, block, number);
-	mask_for_each(reg, dead & ALL_REGISTERS) {
+	regset_for_each(reg, dead & ALL_REGISTERS) {
 		const char *name = x86_register_name(reg);
 
 		if (reg < XMM0)
@@ -110,7 +110,7 @@ const char *blocks_difference(const struct native_state *a, const struct native_
 {
 	size_t stack = variant->saved ? NATIVE_RETURN_ADDRESS : NATIVE_HEAP_END;
 
-	mask_for_each(reg, native_registers() | BIT(RSP))
+	regset_for_each(reg, native_registers() | REG(RSP))
 		if (!native_same_register(a, reg, b, reg, 64))
 			return x86_register_name(reg);
 	if (memcmp(a->memory, b->memory, NATIVE_HEAP_END) != 0)

@@ -103,7 +103,7 @@ static regset some_of(struct random *random, regset registers, int count)
 	regset chosen = 0;
 
 	while (count--)
-		chosen |= BIT(random_bit(random, registers & ~chosen));
+		chosen |= REG(regset_draw(random, registers & ~chosen));
 	return chosen;
 }
 
@@ -112,8 +112,8 @@ static void name_registers(struct random *random, struct palette *palette)
 	regset left = palette->all;
 
 	for (int i = 0; i < NAMED; i++) {
-		palette->named[i] = random_bit(random, left);
-		left &= ~BIT(palette->named[i]);
+		palette->named[i] = regset_draw(random, left);
+		left &= ~REG(palette->named[i]);
 	}
 }
 
@@ -138,7 +138,7 @@ static void put_register(struct drawing *drawing, char kind, char digit)
 					: drawing->is_evex   ? &drawing->vectors
 							     : &drawing->low_vectors;
 	u8 reg = isdigit(digit) ? palette->named[digit - '0']
-				: random_bit(drawing->random, palette->all);
+				: regset_draw(drawing->random, palette->all);
 
 	if (reg < XMM0)
 		put_general(drawing->text, kind, reg);
@@ -220,15 +220,15 @@ static size_t count_insns(const struct buffer *block)
 
 void blocks_draw(struct random *random, size_t length, struct buffer *block)
 {
-	regset general = GENERAL_REGISTERS & ~(BIT(RSP) | BIT(RSI) | BIT(RDI));
+	regset general = GENERAL_REGISTERS & ~(REG(RSP) | REG(RSI) | REG(RDI));
 	int width = NAMED + (int)random_below(random, 3);
 	u64 classes = 1 + random_below(random, 127);
 	struct drawing drawing = { random, block };
 
-	drawing.general.all = some_of(random, general, width) | BIT(random_below(random, RBX));
-	drawing.low_vectors.all = some_of(random, LOW_VECTORS, width) | BIT(XMM0);
+	drawing.general.all = some_of(random, general, width) | REG(random_below(random, RBX));
+	drawing.low_vectors.all = some_of(random, LOW_VECTORS, width) | REG(XMM0);
 	drawing.vectors.all = drawing.low_vectors.all | some_of(random, HIGH_VECTORS, 2);
-	drawing.masks.all = some_of(random, MASK_REGISTERS & ~BIT(K0), NAMED);
+	drawing.masks.all = some_of(random, MASK_REGISTERS & ~REG(K0), NAMED);
 	while (count_insns(block) < length) {
 		const char *const *class = draw_class(random, classes);
 		size_t count = 0;

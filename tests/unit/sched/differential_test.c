@@ -75,17 +75,25 @@ static bool is_renamed(const struct space *space)
 	return false;
 }
 
+static regset draw_registers(struct random *random)
+{
+	u64 bits = random_next(random);
+
+	return (bits | (regset)(bits >> REGISTER_END) << REG_LIMIT) & native_registers();
+}
+
 static struct object *draw_unit(struct random *random, size_t shortest, size_t longest)
 {
 	struct buffer unit = { 0 };
 
 	for (size_t i = 0; i < BLOCKS_PER_UNIT; i++) {
-		regset dead = random_next(random) & native_registers();
+		regset dead = draw_registers(random);
 		struct buffer block = { 0 };
 
 		/* Scarce registers make renaming save some, and only low vectors allow pure SSE. */
 		if (i % 2)
-			dead &= random_next(random) & (GENERAL_REGISTERS | LOW_VECTORS | ALL_FLAGS);
+			dead &= draw_registers(random) &
+				(GENERAL_REGISTERS | LOW_VECTORS | ALL_FLAGS);
 		if (i % 4 == 0)
 			dead &= ~ALL_FLAGS;
 		blocks_draw(random, shortest + random_below(random, longest - shortest + 1),
@@ -205,7 +213,7 @@ static void mutate(struct block *block, struct random *random)
 
 		for (int i = 0; i < insns[from].use_count; i++)
 			regs[i] = insns[from].uses[i].reg;
-		regs[use] = random_bit(random, x86_alternatives(&insns[from], use));
+		regs[use] = regset_draw(random, x86_alternatives(&insns[from], use));
 		x86_rename(&insns[from], regs);
 	} else {
 		for (; from != to; from += from < to ? 1 : -1)

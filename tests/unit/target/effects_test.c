@@ -95,7 +95,7 @@ static void draw_trial(struct random *random, struct trial *trial)
 	for (;;) {
 		draw_bytes(random, bytes);
 		if (!x86_decode(bytes, sizeof(bytes), insn) || insn->barrier ||
-		    insn->flow != FLOW_NEXT || (insn->reads & BIT(RSP)))
+		    insn->flow != FLOW_NEXT || (insn->reads & REG(RSP)))
 			continue;
 		x86_measure(bytes, sizeof(bytes), &shape);
 		if (shape.displacement.is_relative)
@@ -127,7 +127,7 @@ static int check_writes(const struct trial *trial)
 {
 	const struct insn *insn = &trial->insn;
 
-	mask_for_each(reg, native_registers() & ~insn->writes)
+	regset_for_each(reg, native_registers() & ~insn->writes)
 		if (!native_same_register(&trial->before, reg, &trial->after, reg, 64))
 			return complain(insn, "also writes", x86_register_name(reg));
 	for (size_t i = 0; i < NATIVE_MEMORY; i++)
@@ -143,14 +143,14 @@ static int check_reads(const struct trial *trial, struct random *random)
 	const struct insn *insn = &trial->insn;
 	struct native_state before = trial->before, after;
 
-	mask_for_each(reg, native_registers() & ~insn->reads & ~insn->merges)
+	regset_for_each(reg, native_registers() & ~insn->reads & ~insn->merges)
 		native_randomize_register(&before, reg, random);
 	for (size_t i = ACCESSED - 128; i < ACCESSED + 128; i++)
 		if (!is_accessed(insn, i))
 			before.memory[i] = random_next(random);
 	if (!execute(insn, &before, &after))
 		return complain(insn, "reads more:", "it faults");
-	mask_for_each(reg, insn->writes)
+	regset_for_each(reg, insn->writes)
 		if (!native_same_register(&after, reg, &trial->after, reg, trial->vector_bytes))
 			return complain(insn, "reads more, for", x86_register_name(reg));
 	if (memcmp(after.memory + ACCESSED, trial->after.memory + ACCESSED, insn->access_size) != 0)
@@ -167,7 +167,7 @@ static int check_renaming(const struct trial *trial, struct random *random, u64 
 	unsigned int use = random_below(random, insn.use_count);
 
 	from = insn.uses[use].reg;
-	to = random_bit(random, x86_alternatives(&insn, use));
+	to = regset_draw(random, x86_alternatives(&insn, use));
 	for (int i = 0; i < insn.use_count; i++)
 		regs[i] = insn.uses[i].reg == from ? to
 			  : insn.uses[i].reg == to ? from
@@ -179,7 +179,7 @@ static int check_renaming(const struct trial *trial, struct random *random, u64 
 	native_copy_register(&before, from, &trial->before, to);
 	if (!execute(&insn, &before, &after))
 		return complain(&trial->insn, "faults with", x86_register_name(to));
-	mask_for_each(reg, native_registers()) {
+	regset_for_each(reg, native_registers()) {
 		unsigned int other = reg == from ? to : reg == to ? from : reg;
 
 		if (!native_same_register(&trial->after, reg, &after, other, 64))

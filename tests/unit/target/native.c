@@ -106,7 +106,7 @@ regset native_registers(void)
 {
 	return (ALL_FLAGS | GENERAL_REGISTERS | LOW_VECTORS |
 		(native_has_avx512() ? HIGH_VECTORS | MASK_REGISTERS : 0)) &
-	       ~BIT(RSP);
+	       ~REG(RSP);
 }
 
 /* The code, and a page of memory between two that fault. */
@@ -176,7 +176,7 @@ void native_randomize(struct native_state *state, struct random *random)
 {
 	*state = (struct native_state){ 0 };
 	state->general[RSP] = native_memory_address() + NATIVE_RETURN_ADDRESS + 8;
-	mask_for_each(reg, native_registers())
+	regset_for_each(reg, native_registers())
 		native_randomize_register(state, reg, random);
 	for (size_t i = 0; i < NATIVE_MEMORY; i += 8)
 		store_integer(state->memory + i, 8, native_random_word(random));

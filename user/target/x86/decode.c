@@ -102,9 +102,7 @@ bool x86_is_accumulator_form(const u8 *bytes, size_t size)
 
 bool x86_is_branch_target(const struct insn *insn)
 {
-	ZydisDecodedInstruction head;
-
-	return decode_head(insn->bytes, insn->length, &head) && head.mnemonic == MNEMONIC(ENDBR64);
+	return insn->opcode == MNEMONIC(ENDBR64);
 }
 
 static bool is_quadword(const struct insn *insn, ZydisMnemonic mnemonic)
@@ -260,6 +258,30 @@ static void add_operands(struct insn *insn, const struct decoded *decoded)
 		insn->uses[i].role |= USE_FIXED;
 }
 
+static struct operand typed(const ZydisDecodedOperand *operand)
+{
+	switch (operand->type) {
+	case ZYDIS_OPERAND_TYPE_REGISTER:
+		return (struct operand){ OPERAND_REGISTER, zydis_register(operand->reg.value),
+					 operand->size };
+	case ZYDIS_OPERAND_TYPE_IMMEDIATE:
+		return (struct operand){ OPERAND_IMMEDIATE, REG_NONE, operand->size,
+					 operand->imm.value.s };
+	default:
+		return (struct operand){ OPERAND_MEMORY, REG_NONE, operand->size };
+	}
+}
+
+static void list_operands(struct insn *insn, const struct decoded *decoded)
+{
+	insn->opcode = decoded->head.mnemonic;
+	for (int i = 0; i < INSN_MAX_OPERANDS; i++)
+		insn->operands[i].reg = REG_NONE;
+	for (int i = 0; i < decoded->head.operand_count_visible; i++)
+		if (!zydis_is_absent_mask(decoded, &decoded->operands[i]))
+			insn->operands[insn->operand_count++] = typed(&decoded->operands[i]);
+}
+
 static regset flags_from(ZydisAccessedFlagsMask mask)
 {
 	static const ZydisAccessedFlagsMask bits[] = { ZYDIS_CPUFLAG_CF, ZYDIS_CPUFLAG_PF,
@@ -269,7 +291,7 @@ static regset flags_from(ZydisAccessedFlagsMask mask)
 
 	for (size_t i = 0; i < ARRAY_SIZE(bits); i++)
 		if (mask & bits[i])
-			flags |= BIT(FLAG_CARRY + i);
+			flags |= REG(FLAG_CARRY + i);
 	return flags;
 }
 
@@ -359,22 +381,17 @@ static void find_sum(struct insn *insn, const struct decoded *decoded)
 	insn->is_sum = true;
 }
 
-static bool has_narrow_result(const struct decoded *decoded)
+static bool has_narrow_result(const struct insn *insn)
 {
-	const ZydisDecodedOperand *source = &decoded->operands[1];
-	u8 width = decoded->head.operand_width;
-	bool is_constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	const struct operand *source = &insn->operands[1];
+	u16 width = insn->operands[0].bits;
 
-	switch (width < 32 ? MNEMONIC(INVALID) : decoded->head.mnemonic) {
-	case MNEMONIC(MOVZX):
-		return true;
-	case MNEMONIC(AND):
-		return is_constant && source->imm.value.u <= UINT16_MAX;
-	case MNEMONIC(SHR):
-		return is_constant && width - source->imm.value.u % width <= 16;
-	default:
+	if (width < 32 || (source->kind != OPERAND_IMMEDIATE && insn->opcode != MNEMONIC(MOVZX)))
 		return false;
-	}
+	if (insn->opcode == MNEMONIC(SHR))
+		return width - (u64)source->immediate % width <= 16;
+	return insn->opcode == MNEMONIC(MOVZX) ||
+	       (insn->opcode == MNEMONIC(AND) && (u64)source->immediate <= UINT16_MAX);
 }
 
 void x86_sum_up_uses(struct insn *insn)
@@ -383,9 +400,9 @@ void x86_sum_up_uses(struct insn *insn)
 	insn->writes &= ALL_FLAGS;
 	insn->merges &= ALL_FLAGS;
 	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++) {
-		insn->reads |= use->role & USE_READ ? BIT(use->reg) : 0;
-		insn->writes |= use->role & USE_WRITE ? BIT(use->reg) : 0;
-		insn->merges |= use->role & USE_MERGE ? BIT(use->reg) : 0;
+		insn->reads |= use->role & USE_READ ? REG(use->reg) : 0;
+		insn->writes |= use->role & USE_WRITE ? REG(use->reg) : 0;
+		insn->merges |= use->role & USE_MERGE ? REG(use->reg) : 0;
 	}
 	if (insn->is_opaque) {
 		insn->reads |= ALL_REGISTERS;
@@ -403,6 +420,7 @@ bool x86_decode(const u8 *bytes, size_t size, struct insn *insn)
 	*insn = (struct insn){ .length = head->length, .operation = head->mnemonic };
 	insn->address.base = insn->address.index = REG_NONE;
 	memcpy(insn->bytes, bytes, head->length);
+	list_operands(insn, &decoded);
 	insn->is_padding = head->mnemonic == MNEMONIC(NOP);
 	if (insn->is_padding)
 		return true;
@@ -414,9 +432,9 @@ bool x86_decode(const u8 *bytes, size_t size, struct insn *insn)
 	add_flags(insn, &decoded);
 	correct_uses(insn, &decoded);
 	find_sum(insn, &decoded);
-	insn->is_narrow = has_narrow_result(&decoded);
+	insn->is_narrow = has_narrow_result(insn);
 	x86_sum_up_uses(insn);
-	if ((insn->writes & BIT(RSP)) && !insn->barrier && !insn_ends_block(insn))
+	if ((insn->writes & REG(RSP)) && !insn->barrier && !insn_ends_block(insn))
 		insn->barrier = "changes the stack pointer";
 	return true;
 }

@@ -7,18 +7,20 @@
 /* Stands in a field that a fixup fills, so that the encoder cannot shorten it. */
 #define WIDE_VALUE 0x7f123456
 #define EVEX_PREFIX 0x62
+#define SHORT_CONDITIONAL 0x70
+#define LONG_CONDITIONAL 0x80
 
 regset x86_alternatives(const struct insn *insn, unsigned int use)
 {
 	u8 reg = insn->uses[use].reg;
 
 	if (insn->barrier || insn_ends_block(insn) || (insn->uses[use].role & USE_FIXED))
-		return BIT(reg);
+		return REG(reg);
 	if (reg < XMM0)
-		return reg == RSP ? BIT(RSP) : GENERAL_REGISTERS & ~BIT(RSP);
+		return reg == RSP ? REG(RSP) : GENERAL_REGISTERS & ~REG(RSP);
 	/* As a write mask, k0 means none. */
 	if (reg >= K0)
-		return BIT(reg) | (MASK_REGISTERS & ~BIT(K0));
+		return REG(reg) | (MASK_REGISTERS & ~REG(K0));
 	/* Code that keeps to the high registers needs no vzeroupper, and may have none. */
 	if (reg >= XMM16)
 		return HIGH_VECTORS;
@@ -126,6 +128,7 @@ static bool encode(struct insn *insn, const u8 *regs, s32 distance)
 		changed.uses[i].reg = regs[i];
 	}
 	changed.operation = check.operation;
+	memcpy(changed.operands, check.operands, sizeof(changed.operands));
 	changed.address.base = check.address.base;
 	changed.address.index = check.address.index;
 	changed.address.offset += distance;
@@ -140,7 +143,7 @@ bool x86_rename(struct insn *insn, const u8 *regs)
 	bool differs = false;
 
 	for (int i = 0; i < insn->use_count; i++) {
-		if (!(x86_alternatives(insn, i) & BIT(regs[i])) &&
+		if (!(x86_alternatives(insn, i) & REG(regs[i])) &&
 		    !(insn->bytes[0] == EVEX_PREFIX && !insn->barrier &&
 		      !(insn->uses[i].role & USE_FIXED)))
 			return false;
@@ -156,6 +159,36 @@ bool x86_displace(struct insn *insn, s32 distance)
 	for (int i = 0; i < insn->use_count; i++)
 		regs[i] = insn->uses[i].reg;
 	return !insn->fixup_count && encode(insn, regs, distance);
+}
+
+bool x86_invert_branch(struct insn *branch)
+{
+	struct insn changed = *branch, check;
+	u8 *opcode = changed.bytes + changed.fixups[0].offset - 1;
+
+	if ((*opcode & 0xf0) !=
+	    (changed.fixups[0].size == 1 ? SHORT_CONDITIONAL : LONG_CONDITIONAL))
+		return false;
+	*opcode ^= 1;
+	if (!x86_decode(changed.bytes, changed.length, &check))
+		return false;
+	changed.opcode = check.opcode;
+	changed.operation = check.operation;
+	*branch = changed;
+	return true;
+}
+
+void x86_fill_traps(u8 *bytes, size_t size)
+{
+	memset(bytes, X86_TRAP, size);
+}
+
+void x86_write_thunk(u8 *bytes, u64 address)
+{
+	static const u8 jump_through_next_word[8] = { 0xff, 0x25, 2, 0, 0, 0, X86_TRAP, X86_TRAP };
+
+	store_integer(mempcpy(bytes, jump_through_next_word, sizeof(jump_through_next_word)),
+		      sizeof(address), address);
 }
 
 void x86_fill_nops(u8 *bytes, size_t size)

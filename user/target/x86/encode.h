@@ -12,7 +12,10 @@ regset x86_alternatives(const struct insn *insn, unsigned int use);
 bool x86_rename(struct insn *insn, const u8 *regs);
 /* Adds to the displacement of the memory operand. */
 bool x86_displace(struct insn *insn, s32 distance);
+bool x86_invert_branch(struct insn *branch);
 
+void x86_fill_traps(u8 *bytes, size_t size);
+void x86_write_thunk(u8 *bytes, u64 address);
 /* Fills `size` bytes with as few no-ops as possible. */
 void x86_fill_nops(u8 *bytes, size_t size);
 

@@ -71,7 +71,7 @@ static struct value either(struct value a, struct value b)
 
 static struct value computed_from(const struct insn *insn, const struct state *state)
 {
-	mask_for_each(reg, insn->reads & GENERAL_REGISTERS)
+	regset_for_each(reg, insn->reads & GENERAL_REGISTERS)
 		if (state->of[reg].kind < WHOLE)
 			return (struct value){ DOUBTFUL_COMPUTED };
 	return (struct value){ COMPUTED };
@@ -161,39 +161,39 @@ static struct value result_of(struct tracer *tracer, const struct insn *insn,
 			      const struct state *state)
 {
 	struct value source = { WHOLE };
-	struct decoded decoded;
 
 	if (insn->is_sum)
 		return evaluate(tracer, insn, state);
-	if (!zydis_decode(insn->bytes, insn->length, &decoded))
+	if (insn->is_undecoded)
 		return (struct value){ COMPUTED };
 	if (insn->loads)
 		source = load(tracer, insn, state);
 	else if (insn->use_count > 1 && insn->uses[1].reg < XMM0)
 		source = state->of[insn->uses[1].reg];
-	if (IS_AMONG(decoded.head.mnemonic, MNEMONIC(MOVSXD), MNEMONIC(CDQE)) &&
+	if (IS_AMONG(insn->opcode, MNEMONIC(MOVSXD), MNEMONIC(CDQE)) &&
 	    source.kind == UNSIGNED_ENTRY)
 		return as_kind(source, SHORT_ENTRY);
-	if (decoded.head.meta.category == ZYDIS_CATEGORY_CMOV && decoded.head.operand_width == 64)
+	if (starts_with(ZydisMnemonicGetString(insn->opcode), "cmov") &&
+	    insn->operands[0].bits == 64)
 		return either(source, state->of[insn->uses[0].reg]);
-	if (IS_AMONG(decoded.head.mnemonic, MNEMONIC(MOVQ), MNEMONIC(VMOVQ), MNEMONIC(PEXTRQ),
+	if (IS_AMONG(insn->opcode, MNEMONIC(MOVQ), MNEMONIC(VMOVQ), MNEMONIC(PEXTRQ),
 		     MNEMONIC(VPEXTRQ), MNEMONIC(POP), MNEMONIC(LEAVE)) ||
 	    (!insn->loads && !insn->reads))
 		return (struct value){ WHOLE };
-	if (insn->loads && IS_AMONG(decoded.head.mnemonic, MNEMONIC(MOV), MNEMONIC(XCHG)))
+	if (insn->loads && IS_AMONG(insn->opcode, MNEMONIC(MOV), MNEMONIC(XCHG)))
 		return source;
 	return computed_from(insn, state);
 }
 
 static void step(struct tracer *tracer, const struct insn *insn, struct state *state)
 {
-	regset written = insn->writes & GENERAL_REGISTERS & ~BIT(RSP);
+	regset written = insn->writes & GENERAL_REGISTERS & ~REG(RSP);
 	struct value result = written ? result_of(tracer, insn, state) : (struct value){ WHOLE };
 
-	mask_for_each(reg, written)
+	regset_for_each(reg, written)
 		state->of[reg] = result;
 	/* With -fipa-ra, gcc may keep a table's address in any register across a call. */
-	mask_for_each(reg, insn->flow == FLOW_CALL ? GENERAL_REGISTERS & ~CALLEE_SAVED : 0)
+	regset_for_each(reg, insn->flow == FLOW_CALL ? GENERAL_REGISTERS & ~CALLEE_SAVED : 0)
 		if (reg == RAX || state->of[reg].kind != ADDRESS)
 			state->of[reg] = (struct value){ WHOLE };
 }

@@ -19,12 +19,9 @@ static const struct {
 unsigned int x86_latency(const struct insn *insn)
 {
 	unsigned int load = insn->loads ? LOAD_CYCLES : 0;
-	struct decoded decoded;
 
-	if (!zydis_decode(insn->bytes, insn->length, &decoded))
-		return 1;
 	for (size_t i = 0; i < ARRAY_SIZE(by_name); i++)
-		if (strstr(ZydisMnemonicGetString(decoded.head.mnemonic), by_name[i].part))
+		if (strstr(ZydisMnemonicGetString(insn->opcode), by_name[i].part))
 			return load + by_name[i].cycles;
 	return load + 1;
 }

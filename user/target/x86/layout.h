@@ -3,9 +3,7 @@
 #ifndef ORDO_TARGET_X86_LAYOUT_H
 #define ORDO_TARGET_X86_LAYOUT_H
 
-#include "code/function.h"
-
-#define CACHE_LINE 64
+#include "target/target.h"
 
 /*
  * Replaces `code`, which may be all zeros. Branches grow as needed and never shrink, so an

@@ -3,9 +3,7 @@
 #ifndef ORDO_TARGET_X86_LIFT_H
 #define ORDO_TARGET_X86_LIFT_H
 
-#include "code/function.h"
-
-#define FUNCTION_MAX_BYTES ((u64)4 << 20)
+#include "target/target.h"
 
 /*
  * The function borrows the object. `returns` stands in for a type that the object does not give.

@@ -5,7 +5,7 @@
 #include "target/x86/encode.h"
 #include "target/x86/peephole_site.h"
 
-#define RESULT_FLAGS (BIT(FLAG_ZERO) | BIT(FLAG_SIGN) | BIT(FLAG_PARITY))
+#define RESULT_FLAGS (REG(FLAG_ZERO) | REG(FLAG_SIGN) | REG(FLAG_PARITY))
 
 /* `result` = `base` + `index` * `scale` + `offset`, in 32 or 64 bits. */
 struct sum {
@@ -160,7 +160,7 @@ static bool lea_to_multiply(struct site *site)
 /* Finds the producer of a value that only the site uses, and whose flags nothing reads. */
 static bool find_sole_producer(const struct site *site, u8 reg, struct producer *producer)
 {
-	return site_find_producer(site, reg, producer) && !(producer->read_between & BIT(reg)) &&
+	return site_find_producer(site, reg, producer) && !(producer->read_between & REG(reg)) &&
 	       !(site->block->insns.at[producer->index].writes & ALL_FLAGS &
 		 site_live_after(site, producer->index));
 }
@@ -181,7 +181,7 @@ static bool copy_and_add_to_lea(struct site *site)
 		return false;
 	sum.base = register_of(&copy.decoded.operands[1]);
 	make_lea(site, sum);
-	return !(copy.written_between & BIT(sum.base)) && site_commit(site, &copy);
+	return !(copy.written_between & REG(sum.base)) && site_commit(site, &copy);
 }
 
 static bool merge_adds(struct site *site)
@@ -261,7 +261,7 @@ static bool fold_load(struct site *site)
 
 	if (reg == REG_NONE || insn_accesses_memory(site->insn) ||
 	    !takes_memory_alike(&site->decoded) || count_uses(site->insn, reg) != 1 ||
-	    (site->live_after & ~site->insn->writes & BIT(reg)) ||
+	    (site->live_after & ~site->insn->writes & REG(reg)) ||
 	    !find_sole_producer(site, reg, &load))
 		return false;
 	insn = &site->block->insns.at[load.index];
@@ -292,7 +292,7 @@ static bool unfold_load(struct site *site)
 	if (!spare)
 		return false;
 	temporary.reg.value = ZydisRegisterEncode(
-		class, __builtin_ctzll(spare) - (spare & GENERAL_REGISTERS ? 0 : XMM0));
+		class, regset_first(spare) - (spare & GENERAL_REGISTERS ? 0 : XMM0));
 	if (spare & GENERAL_REGISTERS)
 		site_make(site, MOV, temporary, memory);
 	else if (class == ZYDIS_REGCLASS_ZMM || !(spare & LOW_VECTORS))
@@ -317,7 +317,7 @@ static bool drop_copy(struct site *site)
 	if (!is_copy(&site->decoded) || site->decoded.head.operand_width != 64)
 		return false;
 	block_copy(&changed, site->block);
-	for (u32 i = site->index + 1; is_dropped && copy != source && (live & BIT(copy)); i++) {
+	for (u32 i = site->index + 1; is_dropped && copy != source && (live & REG(copy)); i++) {
 		struct insn *insn = &changed.insns.at[i];
 		u8 regs[INSN_MAX_USES] = { 0 };
 
@@ -333,7 +333,7 @@ static bool drop_copy(struct site *site)
 			is_dropped &= !is_reader || !(insn->uses[use].role & USE_WRITE);
 			regs[use] = is_reader ? source : insn->uses[use].reg;
 		}
-		is_dropped &= !((insn->writes & BIT(source)) && (live & BIT(copy))) &&
+		is_dropped &= !((insn->writes & REG(source)) && (live & REG(copy))) &&
 			      x86_rename(insn, regs);
 	}
 	if (is_dropped)
@@ -356,7 +356,7 @@ static bool drop_test(struct site *site)
 	    !has_same_width(site, &producer) || (producer.written_between & ALL_FLAGS))
 		return false;
 	if (IS_AMONG(producer.decoded.head.mnemonic, MNEMONIC(AND), MNEMONIC(OR), MNEMONIC(XOR)))
-		agreeing |= BIT(FLAG_CARRY) | BIT(FLAG_OVERFLOW);
+		agreeing |= REG(FLAG_CARRY) | REG(FLAG_OVERFLOW);
 	else if (!IS_AMONG(producer.decoded.head.mnemonic, MNEMONIC(ADD), MNEMONIC(SUB),
 			   MNEMONIC(INC), MNEMONIC(DEC), MNEMONIC(NEG)))
 		return false;

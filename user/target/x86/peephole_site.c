@@ -24,7 +24,7 @@ bool site_find_producer(const struct site *site, u8 reg, struct producer *produc
 
 		if (insn->barrier)
 			return false;
-		if (insn->writes & BIT(reg))
+		if (insn->writes & REG(reg))
 			return !insn->fixup_count &&
 			       zydis_decode(insn->bytes, insn->length, &producer->decoded);
 		producer->read_between |= insn->reads | insn->merges;

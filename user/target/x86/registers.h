@@ -25,6 +25,7 @@ enum {
 	XMM0,
 	XMM16 = XMM0 + 16,
 	K0 = XMM0 + 32,
+	REGISTER_END = K0 + 8,
 	FLAG_CARRY = REG_LIMIT,
 	FLAG_PARITY,
 	FLAG_ADJUST,
@@ -33,18 +34,15 @@ enum {
 	FLAG_OVERFLOW,
 };
 
-#define GENERAL_REGISTERS (BIT(XMM0) - 1)
-#define LOW_VECTORS (BIT(XMM16) - BIT(XMM0))
-#define HIGH_VECTORS (BIT(K0) - BIT(XMM16))
-#define MASK_REGISTERS (BIT(REG_LIMIT) - BIT(K0))
+#define GENERAL_REGISTERS REG_RANGE(RAX, XMM0)
+#define LOW_VECTORS REG_RANGE(XMM0, XMM16)
+#define HIGH_VECTORS REG_RANGE(XMM16, K0)
+#define MASK_REGISTERS REG_RANGE(K0, REGISTER_END)
+#define ALL_REGISTERS REG_RANGE(RAX, REGISTER_END)
+#define ALL_FLAGS REG_RANGE(FLAG_CARRY, FLAG_OVERFLOW + 1)
 
-#define STACK_POINTER RSP
-#define CALLEE_SAVED (BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15))
-#define VECTOR_ARGUMENTS (BIT(XMM0 + 8) - BIT(XMM0))
-#define INTEGER_ARGUMENTS                  \
-	{                                  \
-		RDI, RSI, RDX, RCX, R8, R9 \
-	}
+#define CALLEE_SAVED (REG(RBX) | REG(RBP) | REG(R12) | REG(R13) | REG(R14) | REG(R15))
+#define VECTOR_ARGUMENTS REG_RANGE(XMM0, XMM0 + 8)
 
 /* Of the whole register or of the flag, such as "rax", "xmm3" or "CF". */
 const char *x86_register_name(unsigned int reg);

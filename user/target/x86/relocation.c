@@ -58,15 +58,6 @@ bool x86_relocation_is_branch(const struct section *section, const struct reloca
 
 bool x86_relocate(const struct relocation *relocation, u64 base, u8 *bytes, u64 address)
 {
-	const struct relocation_type *type = x86_relocation_type(relocation->type);
-	u64 value = base + relocation->addend;
-	u8 *field = bytes + relocation->offset;
-
-	if (!type->size)
-		return true;
-	if (type->is_relative)
-		value -= address + relocation->offset;
-	store_integer(field, type->size, value);
-	return value == (type->is_unsigned ? load_unsigned(field, type->size)
-					   : (u64)load_signed(field, type->size));
+	return relocation_fill(x86_relocation_type(relocation->type), relocation, base, bytes,
+			       address);
 }

@@ -3,29 +3,7 @@
 #ifndef ORDO_TARGET_X86_RELOCATION_H
 #define ORDO_TARGET_X86_RELOCATION_H
 
-#include "object/object.h"
-
-/* What a relocation's value is made from, before the addend and its own place come in. */
-enum relocation_base {
-	BASE_SYMBOL,
-	BASE_GOT_ENTRY,		  /* the address of a slot that holds the symbol's */
-	BASE_THREAD_OFFSET,	  /* of the symbol, from the thread pointer */
-	BASE_MODULE_OFFSET,	  /* of the symbol, in its module's thread-local block */
-	BASE_THREAD_OFFSET_ENTRY, /* the address of a slot that holds the thread offset */
-	BASE_SYMBOL_INDEX,	  /* the address of the argument for __tls_get_addr */
-	BASE_MODULE_INDEX,
-	BASE_UNSUPPORTED,
-};
-
-struct relocation_type {
-	const char *name;
-	u8 size;
-	bool is_relative, is_unsigned;
-	enum relocation_base base;
-	const char *suffix; /* that asks an assembler for it; NULL if only .reloc can */
-	bool is_rewritten;  /* the linker may replace the instruction, so it must keep its form */
-	bool is_sequence;   /* the same, together with the instruction after it */
-};
+#include "target/relocation.h"
 
 /* Never NULL; an unknown type has no name. */
 const struct relocation_type *x86_relocation_type(u32 type);

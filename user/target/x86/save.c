@@ -35,7 +35,7 @@ static s64 position_of(const struct insn *insn, s64 top)
 
 static s64 top_after(const struct insn *insn, s64 top)
 {
-	if (top == NOT_KNOWN || !(insn->writes & BIT(RSP)) || insn->flow != FLOW_NEXT)
+	if (top == NOT_KNOWN || !(insn->writes & REG(RSP)) || insn->flow != FLOW_NEXT)
 		return top;
 	if (x86_is_push(insn) || x86_is_pop(insn))
 		return top + (x86_is_pop(insn) ? WORD : -WORD);
@@ -86,7 +86,7 @@ static void note_stack_use(struct insn *insn, s64 top, struct stack_use *use)
 			continue;
 		if (uses_top)
 			use->is_understood &= (operand->role & USE_FIXED) != 0;
-		else if (!(insn->writes & BIT(RSP)))
+		else if (!(insn->writes & REG(RSP)))
 			use->leaks_address |=
 				!(operand->role & USE_ADDRESS) || position == NOT_KNOWN;
 	}
@@ -170,7 +170,7 @@ regset x86_savable(const struct function *function)
 			if (insn->flow == FLOW_CALL)
 				untouched &= function->unreserved;
 			for (int i = 0; i < insn->use_count; i++)
-				untouched &= ~BIT(insn->uses[i].reg);
+				untouched &= ~REG(insn->uses[i].reg);
 		}
 	}
 	return untouched && can_make_room(function) ? untouched : 0;
@@ -179,7 +179,7 @@ regset x86_savable(const struct function *function)
 /* An even number of words, so that the stack keeps its alignment. */
 static s64 room_for(regset saved)
 {
-	return (s64)align_up(__builtin_popcountll(saved), 2) * WORD;
+	return (s64)align_up(regset_count(saved), 2) * WORD;
 }
 
 void x86_save(struct function *function, regset registers)
@@ -202,7 +202,7 @@ static size_t list_pushes(regset saved, u8 *registers)
 {
 	size_t count = 0;
 
-	mask_for_each(reg, saved)
+	regset_for_each(reg, saved)
 		registers[count++] = reg;
 	if (count % 2) {
 		registers[count] = registers[count - 1];

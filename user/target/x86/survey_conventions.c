@@ -5,13 +5,13 @@
 #include "target/x86/survey.h"
 
 #define EVERYTHING (ALL_REGISTERS | ALL_FLAGS)
-#define PRESERVED (CALLEE_SAVED | BIT(RSP))
+#define PRESERVED (CALLEE_SAVED | REG(RSP))
 /* Beyond the arguments: an exception that unwinds through the call needs the preserved ones. */
 #define READ_BY_CALLS (GENERAL_REGISTERS | VECTOR_ARGUMENTS)
 
 static regset result_registers(const struct signature *signature)
 {
-	regset pairs = BIT(RAX) | BIT(RDX) | BIT(XMM0) | BIT(XMM0 + 1);
+	regset pairs = REG(RAX) | REG(RDX) | REG(XMM0) | REG(XMM0 + 1);
 
 	switch (signature->returns) {
 	case TYPE_VOID:
@@ -21,17 +21,17 @@ static regset result_registers(const struct signature *signature)
 	case TYPE_I16:
 	case TYPE_I32:
 	case TYPE_I64:
-		return BIT(RAX);
+		return REG(RAX);
 	case TYPE_F32:
 	case TYPE_F64:
-		return BIT(XMM0);
+		return REG(XMM0);
 	case TYPE_VECTOR:
-		return BIT(XMM0) | BIT(XMM0 + 1) | BIT(XMM0 + 2) | BIT(XMM0 + 3) | BIT(RAX);
+		return REG(XMM0) | REG(XMM0 + 1) | REG(XMM0 + 2) | REG(XMM0 + 3) | REG(RAX);
 	case TYPE_I128:
 		return pairs;
 	default:
 		/* LLVM returns larger aggregates in registers than C does. */
-		return pairs | (signature->known ? BIT(RCX) | BIT(XMM0 + 2) | BIT(XMM0 + 3) : 0);
+		return pairs | (signature->known ? REG(RCX) | REG(XMM0 + 2) | REG(XMM0 + 3) : 0);
 	}
 }
 
@@ -57,7 +57,7 @@ static regset live_at_return(const struct function *function)
 static regset read_by_unwinding(const struct frame *frame)
 {
 	u64 numbers = frame ? frame->raw_registers : 0;
-	regset registers = BIT(RSP);
+	regset registers = REG(RSP);
 
 	for (size_t i = 0; frame && i < frame->rules.count; i++)
 		if (frame->rules.at[i].kind == CFI_CFA ||
@@ -65,7 +65,7 @@ static regset read_by_unwinding(const struct frame *frame)
 			numbers |= BIT(frame->rules.at[i].reg % 64);
 	mask_for_each(number, numbers)
 		if (x86_register_from_dwarf(number) != REG_NONE)
-			registers |= BIT(x86_register_from_dwarf(number));
+			registers |= REG(x86_register_from_dwarf(number));
 	return registers;
 }
 
@@ -165,7 +165,7 @@ static regset named_registers(const char *list)
 		u8 reg = x86_register_parse(*name);
 
 		if (**name)
-			registers |= reg == REG_NONE ? ALL_REGISTERS : BIT(reg);
+			registers |= reg == REG_NONE ? ALL_REGISTERS : REG(reg);
 	}
 	words_free(&names);
 	return registers;
@@ -177,7 +177,7 @@ static regset saved_in_frame(const struct frame *frame)
 
 	vec_for_each(rule, &frame->rules)
 		if (rule->kind == CFI_SAVED && x86_register_from_dwarf(rule->reg) != REG_NONE)
-			saved |= BIT(x86_register_from_dwarf(rule->reg));
+			saved |= REG(x86_register_from_dwarf(rule->reg));
 	return saved;
 }
 

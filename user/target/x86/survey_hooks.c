@@ -100,7 +100,7 @@ static bool is_stack_probe(const struct insn *insn, const struct insn *before)
 {
 	return before->is_sum && before->uses[0].reg == RSP &&
 	       before->address.offset <= -PAGE_BYTES && insn->stores && insn->address.base == RSP &&
-	       !(insn->reads & ALL_REGISTERS & ~BIT(RSP));
+	       !(insn->reads & ALL_REGISTERS & ~REG(RSP));
 }
 
 void survey_hooks(struct survey *survey)

@@ -180,7 +180,7 @@ static void keep_canary_in_place(struct survey *survey)
 
 		for (int i = 0; i < insn->use_count; i++)
 			if ((insn->uses[i].role & USE_WRITE) &&
-			    (loads_canary || (holders & BIT(insn->uses[i].reg))))
+			    (loads_canary || (holders & REG(insn->uses[i].reg))))
 				insn->uses[i].role |= USE_FIXED;
 		holders = loads_canary ? insn->writes : holders & ~insn->writes;
 	}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All that the rest of ordo asks of an instruction set. ordo measures on the machine that it runs
+ * on, so a build has one: the folder that the Makefile's ISA names, which defines `isa`.
+ */
+#ifndef ORDO_TARGET_TARGET_H
+#define ORDO_TARGET_TARGET_H
+
+#include "base/json.h"
+#include "code/function.h"
+#include "target/relocation.h"
+
+#define CACHE_LINE 64
+#define FUNCTION_MAX_BYTES ((u64)4 << 20)
+#define REGISTER_CLASSES 3
+#define MAX_ARGUMENT_REGISTERS 8
+#define THUNK_BYTES 16
+
+struct target {
+	/* Registers, and their roles in the platform's calling convention. */
+
+	regset registers, flags;
+	regset classes[REGISTER_CLASSES]; /* a value never leaves its class */
+	u8 stack_pointer;
+	u8 argument_registers[MAX_ARGUMENT_REGISTERS]; /* for integers and pointers */
+	u8 argument_register_count;
+	/* Of a whole register or of a flag. */
+	const char *(*register_name)(unsigned int reg);
+
+	/* Instructions. A change that fails changes nothing. */
+
+	/* Returns false if the bytes are no instruction. */
+	bool (*decode)(const u8 *bytes, size_t size, struct insn *insn);
+	/* The name of the extension that an instruction needs, or NULL. */
+	const char *(*extension)(const u8 *bytes, size_t size);
+	/* Rough cycles from the last input to the result. They only seed a search that measures. */
+	unsigned int (*latency)(const struct insn *insn);
+	/* The registers that could take the place of one use. */
+	regset (*alternatives)(const struct insn *insn, unsigned int use);
+	/* Gives use i the register `regs[i]`. */
+	bool (*rename)(struct insn *insn, const u8 *regs);
+	/* Adds to the offset of the memory operand. */
+	bool (*displace)(struct insn *insn, s32 distance);
+	/* Gives a conditional branch the opposite condition. */
+	bool (*invert_branch)(struct insn *branch);
+
+	/* Functions. */
+
+	/*
+	 * The function borrows the object. `returns` stands in for a type that the object does not
+	 * give. What is not understood makes the function pinned or frozen; only absurd sizes fail.
+	 */
+	int (*lift)(const struct object *object, u32 symbol, enum value_type returns,
+		    struct function **result);
+	/*
+	 * Replaces `code`, which may be all zeros. Branches grow as needed and never shrink, so an
+	 * unchanged function gets its own bytes back.
+	 */
+	void (*layout)(const struct function *function, struct code *code);
+	/* Rewrites one block of that code in another order. No length changes, nor do `origins`. */
+	void (*reorder)(const struct function *function, u32 block, const u16 *order,
+			struct code *code);
+	/*
+	 * The entry's offset in a cache line that starts `block` at `placement` in its own, or else
+	 * at the next that is allowed. Code is both measured and emitted with this lead.
+	 */
+	u32 (*lead)(const struct function *function, const struct code *code, u32 block,
+		    u32 placement);
+	/* The callee-saved registers that the function does not touch and can be made to save. */
+	regset (*savable)(const struct function *function);
+	/* Sets `saved` to some of those, and makes room for them. Liveness is then stale. */
+	void (*save)(struct function *function, regset registers);
+
+	/* Peepholes: rules that replace a few instructions with others that compute the same. */
+
+	size_t (*peephole_count)(void);
+	const char *(*peephole_name)(size_t rule);
+	/*
+	 * Applies a rule to the pattern that ends at instruction `index`, if it matches and its
+	 * liveness conditions hold. The block's `live_out` must be right.
+	 */
+	bool (*peephole_apply)(size_t rule, struct block *block, u32 index, bool ordered_memory);
+	/* Inserts `bytes` of no-ops before instruction `index`. */
+	void (*pad)(struct block *block, u32 index, size_t bytes);
+
+	/* Text, which the caller frees. */
+
+	/* For an assembler, or NULL. `expressions[i]` stands for the field of fixup i. */
+	char *(*disassemble)(const struct insn *insn, char *const *expressions);
+	/* For people: fixups appear as names, and the result is never NULL. */
+	char *(*describe)(const struct function *function, const struct insn *insn);
+	/* The same for all of a block's instructions, as an array of strings. */
+	json_t *(*describe_block)(const struct function *function, u32 block);
+
+	/* Linking. */
+
+	/* Never NULL; an unknown type has no name. */
+	const struct relocation_type *(*relocation_type)(u32 type);
+	/* relocation_fill, for the relocation's own type. */
+	bool (*relocate)(const struct relocation *relocation, u64 base, u8 *bytes, u64 address);
+	/* Whether a relocation in code is the target of a direct call or jump. */
+	bool (*is_branch_relocation)(const struct section *section,
+				     const struct relocation *relocation);
+	/* Fills bytes that must never run. */
+	void (*fill_traps)(u8 *bytes, size_t size);
+	/* Writes THUNK_BYTES that jump to any address, wherever they lie. */
+	void (*write_thunk)(u8 *bytes, u64 address);
+};
+
+extern const struct target isa;
+
+#endif
