@@ -19,5 +19,7 @@ struct provenance {
 bool provenance_find(const struct object *object, struct provenance *provenance);
 /* Appends the contents of the section. */
 void provenance_print(const struct provenance *provenance, struct buffer *contents);
+/* Whether two files that ordo compiled or read are the same, whatever commands made them. */
+bool provenance_is_only_difference(const struct object *a, const struct object *b);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "object/provenance.h"
 #include "toolchain/llvm.h"
 #include "target/x86/layout.h"
 #include "target/x86/lift.h"
@@ -227,13 +228,9 @@ static bool are_twins(const struct contest *contest, const struct contender *a,
 {
 	bool are_same = a->standing != STANDING_UNBUILT && b->standing != STANDING_UNBUILT;
 
-	for (size_t i = 0; i < contest->files->count && are_same; i++) {
-		const struct buffer *first = &a->program.objects.at[i]->file;
-		const struct buffer *second = &b->program.objects.at[i]->file;
-
-		are_same = first->size == second->size &&
-			   !memcmp(first->bytes, second->bytes, first->size);
-	}
+	for (size_t i = 0; i < contest->files->count && are_same; i++)
+		are_same = provenance_is_only_difference(a->program.objects.at[i],
+							 b->program.objects.at[i]);
 	return are_same;
 }
 
