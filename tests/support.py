@@ -1,13 +1,21 @@
 """Running the tool and other programs from tests."""
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "kernels"
 BUILD = ROOT / os.environ.get("ORDO_BUILD", "build")
-THESIS_FLAGS = ("-O1", "--march", "ivybridge")
+# The tool compiles with the clang of the LLVM that it is linked to.
+LINKED = (BUILD / "ordo").exists() and re.search(rb"libLLVM\D+(\d+)", (BUILD / "ordo").read_bytes())
+LLVM_MAJOR = int(LINKED[1]) if LINKED else 14
+# Published counts are those of one compiler's instructions.
+THESIS_FLAGS = ("-O1", "--march", "ivybridge", *(() if LLVM_MAJOR == 14 else ("--cc", "clang-14")))
 # A sanitizer's report must not pass for an ordinary failure.
 SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
@@ -28,6 +36,12 @@ def run(*command, cwd=None, status=0, timeout=300, env=None):
 
 def cpu_has(*features):
     return set(features) <= set(Path("/proc/cpuinfo").read_text().split())
+
+
+def needs(tool, *more):
+    """A test's parameters, of which the first is a program that may not be installed."""
+    return pytest.param(tool, *more,
+                        marks=pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}"))
 
 
 class Ordo:

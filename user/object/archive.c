@@ -54,14 +54,24 @@ static void index_symbols(struct archive *archive, Elf *elf, Elf_Scn *table, u32
 	}
 }
 
+/* libelf shortens a member that runs past the end of the file, so its header is read again. */
+static bool is_whole(const struct archive *archive, size_t offset)
+{
+	const struct ar_hdr *header;
+
+	if (offset < sizeof(*header) || offset > archive->file.size)
+		return false;
+	header = (const struct ar_hdr *)(archive->file.bytes + offset) - 1;
+	return strtoull(header->ar_size, NULL, 10) <= archive->file.size - offset;
+}
+
 static bool add_member(struct archive *archive, Elf *elf)
 {
 	const Elf_Arhdr *header = elf_getarhdr(elf);
 	size_t offset = elf_getbase(elf);
 	GElf_Shdr section;
 
-	if (!header || offset > archive->file.size ||
-	    (size_t)header->ar_size > archive->file.size - offset)
+	if (!header || !is_whole(archive, offset))
 		return false;
 	if (*header->ar_name == '/')
 		return true;

@@ -125,7 +125,8 @@ static const char *split_member(char *path)
 
 	if (!parenthesis || !ends_with(path, ")") || access(path, F_OK) == 0)
 		return NULL;
-	path[strlen(path) - 1] = *parenthesis = '\0';
+	path[strlen(path) - 1] = '\0';
+	*parenthesis = '\0';
 	return parenthesis + 1;
 }
 
