@@ -115,20 +115,25 @@ static struct signature conclude(const struct reading *reading)
 	return signature;
 }
 
-struct signature signature_find(const struct object *object, const char *name)
+struct signature signature_parse(const char *text, const char *name)
 {
-	const struct section *section = object_find_section(object, SIGNATURE_SECTION);
 	struct reading reading = { 0 };
 	struct signature signature;
 	struct words lines = { 0 };
 
-	if (!section)
-		return (struct signature){ 0 };
-	words_split(&lines, buffer_text(&section->bytes), '\n');
+	words_split(&lines, text, '\n');
 	vec_for_each(line, &lines)
 		read_line(*line, name, &reading);
 	signature = conclude(&reading);
 	buffer_free(&reading.reserved);
 	words_free(&lines);
 	return signature;
+}
+
+struct signature signature_find(const struct object *object, const char *name)
+{
+	const struct section *section = object_find_section(object, SIGNATURE_SECTION);
+
+	return section ? signature_parse(buffer_text(&section->bytes), name)
+		       : (struct signature){ 0 };
 }

@@ -53,6 +53,7 @@ struct signature {
 
 struct object;
 struct signature signature_find(const struct object *object, const char *name);
+struct signature signature_parse(const char *text, const char *name);
 /* Append a line of the section each. Registers are spelled as in the source, less any "%". */
 void signature_print(const struct signature *signature, const char *name, struct buffer *lines);
 void signature_print_reserved(const char *registers, struct buffer *lines);

@@ -24,6 +24,12 @@ struct stand_in {
 	const char *doubt; /* why its word on atomics does not count */
 };
 
+/* A wrapper or a response file may add some, which only the driver can tell. */
+static const struct words *effective_flags(const struct unit *unit)
+{
+	return unit->compiler.family ? &unit->compiler.effective : &unit->flags;
+}
+
 static bool take_description(struct unit *unit, const struct buffer *ir, enum llvm_trust trust)
 {
 	struct process_result lines;
@@ -123,59 +129,65 @@ static bool make_ir_somehow(const struct unit *unit, struct stand_in *stand_in,
 	return true;
 }
 
-/* As when `volatile` stands under #ifndef __clang__. */
-static bool misses_ordering(const struct unit *unit, const struct stand_in *stand_in,
-			    const char *source)
+/* `source` is what the user's compiler saw. The two may have taken different #if branches. */
+static bool describe_if_alike(struct unit *unit, struct stand_in *stand_in, const char *source,
+			      const struct buffer *ir)
 {
-	size_t count = source_count_ordering(source);
-	struct process_result text;
-	bool misses;
+	struct process_result own;
+	bool succeeded = unit_preprocess(unit, &stand_in->clang, &stand_in->flags, &own);
+	const char *seen = buffer_text(&own.output);
+	bool misses_ordering = source_count_ordering(seen) < source_count_ordering(source);
+	bool is_same = !stand_in->doubt && !misses_ordering && source_is_covered(source, seen);
 
-	if (!count)
-		return false;
-	misses = !unit_preprocess(unit, &stand_in->clang, &stand_in->flags, &text) ||
-		 source_count_ordering(buffer_text(&text.output)) < count;
-	process_result_free(&text);
-	return misses;
+	succeeded = succeeded &&
+		    take_description(unit, ir, is_same ? LLVM_SAME_SOURCE : LLVM_SIMILAR_SOURCE);
+	if (succeeded && misses_ordering &&
+	    !signature_parse(buffer_text(&unit->signatures), SIGNATURE_OF_ALL).ordered_memory)
+		stand_in->doubt = ITS_CLANG " takes other #if branches" REMEDY;
+	process_result_free(&own);
+	return succeeded;
 }
 
-static const char *describe_by_stand_in(struct unit *unit, struct signature *all)
+static const char *describe_by_stand_in(struct unit *unit, const char *source)
 {
 	struct stand_in stand_in = { 0 };
-	struct process_result source, ir;
-	bool has_source = unit_preprocess(unit, &unit->compiler, &unit->flags, &source), has_ir;
+	struct process_result ir;
 
 	compiler_init(&stand_in.clang, NULL);
 	choose_flags(unit, &stand_in);
-	has_ir = make_ir_somehow(unit, &stand_in, &ir);
-	if (flags_add_concurrency(&unit->compiler.effective) || flags_add_concurrency(&unit->flags))
+	if (flags_add_concurrency(effective_flags(unit)))
 		stand_in.doubt = "a flag lets the compiler add threads or transactions of its own";
-	else if (has_ir &&
-		 (!has_source || misses_ordering(unit, &stand_in, buffer_text(&source.output))))
-		stand_in.doubt = ITS_CLANG " takes other #if branches" REMEDY;
-	if (!has_ir || !take_description(unit, &ir.output,
-					 stand_in.doubt ? LLVM_TYPES_ONLY : LLVM_SAME_SOURCE))
+	if (!make_ir_somehow(unit, &stand_in, &ir) ||
+	    !describe_if_alike(unit, &stand_in, source, &ir.output))
 		stand_in.doubt = ITS_CLANG " cannot compile it" REMEDY;
-	if (has_source) {
-		source_print_reserved(buffer_text(&source.output), &unit->signatures);
-		flags_print_reserved(unit->compiler.family ? &unit->compiler.effective
-							   : &unit->flags,
-				     &unit->signatures);
-		all->custom_convention |= source_names_new_convention(buffer_text(&source.output));
-	}
-	process_result_free(&source);
 	process_result_free(&ir);
 	words_free(&stand_in.flags);
 	compiler_free(&stand_in.clang);
 	return stand_in.doubt;
 }
 
+static const char *describe_by_source(struct unit *unit, struct signature *all)
+{
+	const char *doubt = "the compiler does not preprocess it with -E";
+	struct process_result result;
+
+	if (unit_preprocess(unit, &unit->compiler, &unit->flags, &result)) {
+		const char *source = buffer_text(&result.output);
+
+		doubt = describe_by_stand_in(unit, source);
+		source_print_reserved(source, &unit->signatures);
+		flags_print_reserved(effective_flags(unit), &unit->signatures);
+		all->custom_convention |= source_names_new_convention(source);
+	}
+	process_result_free(&result);
+	return doubt;
+}
+
 const char *unit_describe_c(struct unit *unit)
 {
 	struct signature all = { .custom_convention =
-					 flags_change_convention(&unit->compiler.effective) ||
-					 flags_change_convention(&unit->flags) };
-	const char *doubt = describe_by_own_ir(unit) ? NULL : describe_by_stand_in(unit, &all);
+					 flags_change_convention(effective_flags(unit)) };
+	const char *doubt = describe_by_own_ir(unit) ? NULL : describe_by_source(unit, &all);
 
 	all.ordered_memory = doubt;
 	if (all.ordered_memory || all.custom_convention)

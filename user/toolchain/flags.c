@@ -24,10 +24,11 @@ static const char about_code_quality[] =
 
 static const char about_addressing[] = "-f[pP][iI][cCeE] -fno-[pP][iI][cCeE]";
 
-static const char about_registers[] = "-ffixed-* -fcall-saved-* -fcall-used-*";
+static const char about_registers[] = "-ffixed-* +reserve-* -fcall-saved-* -fcall-used-*";
 
 static const char about_conventions[] =
-	"-mabi=ms -fcall-saved-* -fcall-used-* -fzero-call-used-regs=[!s]* *-enable-ipra*";
+	"-mabi=ms -fcall-saved-* -fcall-used-* -fzero-call-used-regs=[!s]* *-enable-ipra* "
+	"-fdefault-calling-conv=*";
 
 static const char about_concurrency[] =
 	"-fopenacc -fgnu-tm -ftree-parallelize-loops=* -floop-parallelize-all";

@@ -24,22 +24,46 @@ static bool is_call(LLVMValueRef instruction)
 	return opcode == LLVMCall || opcode == LLVMInvoke || opcode == LLVMCallBr;
 }
 
-static bool call_orders_memory(LLVMValueRef call)
+/* An empty statement only hides a value from the optimiser. Any other may do anything. */
+static bool is_assembly_with_code(LLVMValueRef callee)
 {
-	LLVMValueRef callee = LLVMGetCalledValue(call), is_volatile;
 	char *text;
-	bool clobbers;
+	bool has_code;
 
-	if (LLVMIsAMemIntrinsic(call)) {
-		is_volatile = LLVMGetOperand(call, 3);
-		return !LLVMIsNull(is_volatile);
-	}
 	if (!LLVMIsAInlineAsm(callee))
 		return false;
 	text = LLVMPrintValueToString(callee);
-	clobbers = strstr(text, "~{memory}") || strstr(text, "*m");
+	has_code = !strstr(text, " \"\", \"");
 	LLVMDisposeMessage(text);
-	return clobbers;
+	return has_code;
+}
+
+static bool assembly_orders_memory(LLVMValueRef call)
+{
+	LLVMValueRef callee = LLVMGetCalledValue(call);
+	char *text = LLVMPrintValueToString(callee);
+	bool clobbers = strstr(text, "~{memory}") || strstr(text, "*m");
+	bool has_operands = LLVMGetNumArgOperands(call) ||
+			    LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind;
+
+	LLVMDisposeMessage(text);
+	/* gcc takes a statement without operands to clobber memory. */
+	return clobbers || (!has_operands && is_assembly_with_code(callee));
+}
+
+static bool call_orders_memory(LLVMValueRef call)
+{
+	LLVMValueRef callee = LLVMGetCalledValue(call);
+	size_t length;
+	const char *name = LLVMGetValueName2(callee, &length);
+
+	if (LLVMIsAMemIntrinsic(call))
+		return !LLVMIsNull(LLVMGetOperand(call, 3));
+	if (LLVMIsAInlineAsm(callee))
+		return assembly_orders_memory(call);
+	/* Where clang calls a library, another compiler may emit a plain move, or nothing. */
+	return starts_with(name, "__atomic_") || starts_with(name, "__sync_") ||
+	       equals(name, "__kmpc_flush");
 }
 
 static bool orders_memory(LLVMValueRef instruction)
@@ -56,20 +80,6 @@ static bool orders_memory(LLVMValueRef instruction)
 	default:
 		return is_call(instruction) && call_orders_memory(instruction);
 	}
-}
-
-/* An empty statement only hides a value from the optimiser. Any other may do anything. */
-static bool is_assembly_with_code(LLVMValueRef callee)
-{
-	char *text;
-	bool has_code;
-
-	if (!LLVMIsAInlineAsm(callee))
-		return false;
-	text = LLVMPrintValueToString(callee);
-	has_code = !strstr(text, " \"\", \"");
-	LLVMDisposeMessage(text);
-	return has_code;
 }
 
 static bool is_plain_call(LLVMValueRef call)

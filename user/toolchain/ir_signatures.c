@@ -158,8 +158,7 @@ static bool is_marked_used(LLVMValueRef value)
 
 void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines)
 {
-	struct signature all =
-		trusts_bodies ? innocent : (struct signature){ .ordered_memory = true };
+	struct signature all = trusts_bodies ? innocent : (struct signature){ 0 };
 	size_t assembly;
 
 	/* Any body may have been inlined into any other. */
@@ -168,8 +167,7 @@ void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, stru
 	for_each_definition(function, module)
 		if (LLVMGetLinkage(function) != LLVMInternalLinkage || is_marked_used(function))
 			describe_function(function, all, lines);
-	/* The rest are static functions and their clones, unless there is assembly at file scope.
-	 */
+	/* The rest are static functions and their clones, unless assembly defines some. */
 	LLVMGetModuleInlineAsm(module, &assembly);
 	all.plain_callees &= !assembly;
 	all.in_bounds &= !assembly;

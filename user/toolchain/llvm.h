@@ -27,9 +27,9 @@ struct llvm_prepared {
 
 /* How the code that is to be described relates to the IR. */
 enum llvm_trust {
-	LLVM_SAME_CODE,	  /* it is generated from it */
-	LLVM_SAME_SOURCE, /* it is another compiler's, and the IR is not yet optimised */
-	LLVM_TYPES_ONLY,  /* the same, but that compiler may have seen other statements */
+	LLVM_SAME_CODE,	     /* it is generated from it */
+	LLVM_SAME_SOURCE,    /* it is another compiler's, and the IR is not yet optimised */
+	LLVM_SIMILAR_SOURCE, /* the same, but that compiler may have seen other statements */
 };
 
 /* IR to IR that a compiler is to generate code from. `prepared` borrows from the result. */

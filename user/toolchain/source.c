@@ -9,6 +9,8 @@ struct scanner {
 	int braces;	  /* that are open, apart from those of namespaces and extern "C" */
 	bool opens_scope; /* the next brace is one of those */
 	bool in_system_header;
+	bool is_system_text; /* also where gcc expands a system header's macro */
+	size_t omp_pragmas;  /* so far, outside system headers */
 };
 
 static bool is_word_letter(char letter)
@@ -48,6 +50,9 @@ static const char *skip_directive(struct scanner *scanner, const char *line)
 
 	if (quote && line[1] == ' ' && (starts_with(quote, "\" 1") || starts_with(quote, "\" 2")))
 		scanner->in_system_header = starts_with(quote + 3, " 3");
+	if (quote && line[1] == ' ')
+		scanner->is_system_text = memchr(quote, '3', end - quote);
+	scanner->omp_pragmas += !scanner->in_system_header && starts_with(line, "#pragma omp");
 	return end;
 }
 
@@ -159,7 +164,37 @@ size_t source_count_ordering(const char *text)
 			 (TOKEN_AMONG(&scanner, "volatile", "_Atomic", "asm", "\"memory\"") ||
 			  starts_with(scanner.token, "__sync_") ||
 			  memmem(scanner.token, scanner.length, "atomic", strlen("atomic")));
-	return count;
+	return count + scanner.omp_pragmas;
+}
+
+/* Names such as the intrinsics' are macros for one compiler and functions for another. */
+static bool is_users_word(const struct scanner *scanner)
+{
+	const char *token = scanner->token;
+
+	if (scanner->is_system_text || !is_word_letter(*token) || (*token >= '0' && *token <= '9'))
+		return false;
+	return *token != '_' ||
+	       (scanner->length > 2 && starts_with(token + scanner->length - 2, "__"));
+}
+
+static bool skip_to_same_token(struct scanner *scanner, const struct scanner *wanted)
+{
+	while (advance(scanner))
+		if (!scanner->in_system_header && scanner->length == wanted->length &&
+		    !memcmp(scanner->token, wanted->token, wanted->length))
+			return true;
+	return false;
+}
+
+bool source_is_covered(const char *text, const char *other)
+{
+	struct scanner scanner = { text }, cover = { other };
+
+	while (advance(&scanner))
+		if (is_users_word(&scanner) && !skip_to_same_token(&cover, &scanner))
+			return false;
+	return true;
 }
 
 bool source_names_new_convention(const char *text)

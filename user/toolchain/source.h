@@ -13,6 +13,8 @@
 void source_print_reserved(const char *text, struct buffer *lines);
 /* Counts, outside system headers, the words that may put memory accesses in order. */
 size_t source_count_ordering(const char *text);
+/* Whether the user's words in `text` all come, in their order, in another compiler's view of it. */
+bool source_is_covered(const char *text, const char *other);
 /* Whether it asks for a calling convention that is so new that an older clang would ignore it. */
 bool source_names_new_convention(const char *text);
 
