@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from support import KERNELS, THESIS_FLAGS, cpu_has, run
+from support import KERNELS, LLVM_MAJOR, THESIS_FLAGS, cpu_has, run
 
 QUICK = ("--backend", "tsc", "--samples", 3)
 SMALL = (KERNELS / "addmul-u2-1c.c", *THESIS_FLAGS)
@@ -119,8 +119,10 @@ def test_tables_agree_with_the_summary_and_with_scipy(ordo):
 def test_every_kind_of_input(ordo, suffix, flags):
     path = ordo.folder / f"kernel{suffix}"
     run("clang-14", "-O1", "-march=ivybridge", *flags, SMALL[0], "-o", path)
-    summary = ordo.json("explore", path, "-O1", "-o", "run", *QUICK)
+    summary = ordo.json("explore", path, "-O1", "--limit", 17, "-o", "run", *QUICK)
     assert (summary["verified"], summary["baseline"]["result"]) == (17, SMALL_RESULT)
+    # For IR, the instructions are those of ordo's LLVM.
+    assert summary["schedules"] == "17" or ("-emit-llvm" in flags and LLVM_MAJOR != 14)
 
 
 def test_files_link_and_prepare_uses_the_c_library(ordo):

@@ -4,10 +4,10 @@ import struct
 from collections import namedtuple
 from pathlib import Path
 
-from support import run
+from support import LLVM_MAJOR, run
 
 PROGRAMS = Path(__file__).parent / "programs"
-CLANG = "clang-14"
+CLANG = f"clang-{LLVM_MAJOR}"
 Section = namedtuple("Section", "name type flags address offset size link info alignment entry")
 SYMTAB, RELA, NOBITS, ALLOC = 2, 4, 8, 2
 # Linkers treat the types of each pair alike, and assemblers choose between them as they like.

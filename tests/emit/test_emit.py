@@ -37,7 +37,7 @@ def shuffle(ordo, source, function, output, *options, seed=1):
 def shuffle_all(ordo, unit, functions):
     """Reorders one function after another, and checks the last step's assembly."""
     for seed, function in enumerate(functions[:-1]):
-        unit = shuffle(ordo, unit, function, "step.o", seed=seed)
+        unit = shuffle(ordo, unit, function, f"step-{seed}.o", seed=seed)
     result = shuffle(ordo, unit, functions[-1], "result.o")
     check_assembly(shuffle(ordo, unit, functions[-1], "result.s"), result)
     return result
@@ -100,7 +100,7 @@ def test_exceptions_pass_through(ordo, compiler):
 
 
 def test_the_assembly_is_readable(ordo):
-    text = shuffle(ordo, FEATURES, "crowded", "result.s").read_text()
+    text = shuffle(ordo, FEATURES, "crowded", "result.s", "--march", "x86-64").read_text()
     body = text[text.index("crowded:"):].split(".cfi_endproc")[0]
     assert "imul" in body or "lea" in body
     assert ".byte" not in body

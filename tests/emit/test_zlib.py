@@ -29,5 +29,6 @@ def test_zlib_gives_the_same_output(plain_ordo):
             assert functions[-1] in present
             for function in (name for name in functions if name in present):
                 ordo("emit", unit, "--function", function, "--block", "all", "--schedule",
-                     "random", "--seed", seed, *["--commute"] * (seed % 2), "-o", unit)
+                     "random", "--seed", seed, *["--commute"] * (seed % 2), "-o", "next.o")
+                (ordo.folder / "next.o").replace(ordo.folder / unit)
         assert output_of(ordo.folder, "gcc", "compress.o", *HOT, ARCHIVE) == expected, seed

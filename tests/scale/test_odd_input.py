@@ -30,9 +30,12 @@ EDITORS = {
 def test_text_from_any_editor_gives_the_same_schedules(plain_ordo, tmp_path, name):
     form = {"c": ("-E", "-P"), "l": ("-S", "-emit-llvm"), "s": ("-S",)}[name[2].lower()]
     text = run("clang-14", *form, "-O1", "-march=ivybridge", TINY[0], "-o", "-").stdout
+    (tmp_path / name).write_text(text)
+    expected = plain_ordo.json("show", name, *THESIS_FLAGS)
+    assert expected["schedules"] != "1"
     for editor in EDITORS.values():
         (tmp_path / name).write_bytes(editor(text).encode())
-        assert plain_ordo.json("show", name, *THESIS_FLAGS)["schedules"] == "17"
+        assert plain_ordo.json("show", name, *THESIS_FLAGS) == expected
 
 
 @pytest.mark.parametrize("name, contents, cause", [
