@@ -63,7 +63,7 @@ def test_ir_keeps_its_code_model(ordo):
 
 
 def test_a_builds_own_flags_write_no_files(ordo):
-    flags = "-c -o k.o -MD -MF k.d -flto -save-temps -g -gsplit-dwarf -Werror -Wall"
+    flags = "-c -o k.o -MD -MF k.d -flto -save-temps -g -gsplit-dwarf -fstack-usage -Werror -Wall"
     for compiler in (OWN, "gcc"):
         ordo("show", ordo.write("k.c", PRODUCT), "--cc", compiler, "--cflags", flags)
     assert [path.name for path in ordo.folder.iterdir()] == ["k.c"]

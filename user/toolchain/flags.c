@@ -11,7 +11,8 @@ static const char take_an_argument[] = "-o -M[FTQJ] --param -mllvm";
 
 /* With -flto an object holds no machine code. */
 static const char about_files[] =
-	"-[cSo] -MD -MMD -MP -M[FTQJ]* -Wp,-M* -save-temps* -gsplit-dwarf* -flto -flto=*";
+	"-[cSo] -MD -MMD -MP -M[FTQJ]* -Wp,-M* -save-temps* -gsplit-dwarf* -flto -flto=* "
+	"-fstack-usage -fcallgraph-info* -fdump-* -ftime-trace* -fsave-optimization-record*";
 
 /* These come without the "no-" that they may have. */
 static const char about_code_quality[] =
