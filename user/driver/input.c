@@ -46,9 +46,14 @@ int input_select_blocks(const struct input_options *options, const struct input 
 
 int input_adopt(const struct input_options *options, struct program *program, struct input *input)
 {
+	int err;
+
 	*input = (struct input){ .run = options->run, options->function, options->entry };
 	SWAP(input->program, *program);
-	return input_select_blocks(options, input, options->model.blocks, &input->space);
+	err = input_select_blocks(options, input, options->model.blocks, &input->space);
+	if (!err)
+		input->provenance = provenance_find(input->space->input->object);
+	return err;
 }
 
 int input_open(const struct input_options *options, struct input *input)

@@ -3,6 +3,7 @@
 #ifndef ORDO_DRIVER_INPUT_H
 #define ORDO_DRIVER_INPUT_H
 
+#include "object/provenance.h"
 #include "run/run.h"
 #include "sched/space.h"
 #include "toolchain/compile.h"
@@ -21,6 +22,7 @@ struct input {
 	struct run *run; /* if that is what the operand was; its objects have moved to `program` */
 	const char *function, *entry;
 	struct space *space;
+	struct provenance provenance; /* of the function's object */
 };
 
 /* Call input_free even if it fails. */

@@ -3,11 +3,11 @@
 
 /* The section is the strings in the order of the struct, each with its NUL. */
 
-bool provenance_find(const struct object *object, struct provenance *provenance)
+struct provenance provenance_find(const struct object *object)
 {
 	const struct section *section = object_find_section(object, PROVENANCE_SECTION);
-	const char **fields[] = { &provenance->compiler, &provenance->version, &provenance->cpu,
-				  &provenance->flags };
+	struct provenance found;
+	const char **fields[] = { &found.compiler, &found.version, &found.cpu, &found.flags };
 	size_t offset = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -16,7 +16,7 @@ bool provenance_find(const struct object *object, struct provenance *provenance)
 		*fields[i] = is_there ? buffer_text(&section->bytes) + offset : "";
 		offset += strlen(*fields[i]) + 1;
 	}
-	return section;
+	return found;
 }
 
 void provenance_print(const struct provenance *provenance, struct buffer *contents)

@@ -15,8 +15,8 @@ struct provenance {
 	const char *flags;    /* the user's and ordo's, with spaces */
 };
 
-/* False for an object that the user brought. The strings last as long as the object. */
-bool provenance_find(const struct object *object, struct provenance *provenance);
+/* All is empty for an object that the user brought. The strings last as long as the object. */
+struct provenance provenance_find(const struct object *object);
 /* Appends the contents of the section. */
 void provenance_print(const struct provenance *provenance, struct buffer *contents);
 /* Whether two files that ordo compiled or read are the same, whatever commands made them. */

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/provenance.h"
 
-#include "object/provenance.h"
-
-json_t *provenance_to_json(const struct object *object)
+json_t *provenance_to_json(struct provenance made)
 {
-	struct provenance made;
-
-	if (!provenance_find(object, &made))
+	if (!*made.compiler)
 		return json_null();
 	return json_pack("{sosososo}", "command", json_text(made.compiler), "version",
 			 json_text(made.version), "cpu", json_text(made.cpu), "flags",
@@ -25,9 +21,9 @@ void provenance_print_text(const json_t *compiler, FILE *out)
 			*cpu ? " for " : "", cpu);
 }
 
-void provenance_report(const struct object *object, FILE *out)
+void provenance_report(struct provenance made, FILE *out)
 {
-	json_t *compiler = provenance_to_json(object);
+	json_t *compiler = provenance_to_json(made);
 
 	provenance_print_text(compiler, out);
 	json_decref(compiler);

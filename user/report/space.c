@@ -82,7 +82,7 @@ json_t *space_to_json(const struct space *space, const struct space *others)
 			 "schedules", count_to_json(space->count), "exact", space->exact, "pinned",
 			 function->pinned, "frozen", function->frozen, "saved", saved,
 			 "ordered_memory", space->rules.strict_memory, "compiler",
-			 provenance_to_json(function->object), "blocks", blocks);
+			 provenance_to_json(provenance_find(function->object)), "blocks", blocks);
 }
 
 static void print_count(const json_t *owner, FILE *out)
