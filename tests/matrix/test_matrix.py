@@ -35,7 +35,8 @@ def test_cell(outcome_of, cell):
     outcome = outcome_of(cell)
     if outcome.unbuildable:
         pytest.skip(f"fails without ordo: {outcome.unbuildable}")
-    assert not outcome.faults, "\n".join(outcome.faults)
+    if outcome.faults:
+        pytest.fail("\n".join(outcome.faults), pytrace=False)
 
 
 def test_enough_cells_changed_code(outcome_of):

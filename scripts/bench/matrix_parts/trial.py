@@ -117,8 +117,9 @@ class Trial:
                                     for name in functions if name in code and name in before)
 
     def check_baseline(self) -> None:
-        """ordo turns off gcc's -fipa-ra, which would forbid it to borrow registers."""
-        own = self.compile("own.o", *(["-fno-ipa-ra"] if self.cell.compiler == "gcc" else []))
+        """The compiler gets the flags that docs/inputs.md says ordo adds, and no others."""
+        own = self.compile("own.o", "-ffunction-sections", "-fdata-sections",
+                           *(["-fno-ipa-ra"] if self.cell.compiler == "gcc" else []))
         self.baseline = own.code()
         self.execute(self.ordo, "emit", *self.source, "--function", self.chance.choice(FUNCTIONS),
                      "--schedule", "baseline", "-o", "baseline.o")
