@@ -20,7 +20,6 @@ static void add_webs(struct constraints *constraints, u32 index)
 			slot++;
 		own->webs[slot] = web;
 		own->web_count = MAX(own->web_count, slot + 1);
-		own->written_webs |= insn->uses[use].role & USE_WRITE ? BIT(slot) : 0;
 	}
 }
 
@@ -119,21 +118,6 @@ static void build_graph(struct constraints *constraints, struct dag_rules rules)
 	free(needs);
 }
 
-/* Barriers and the block's end stay where they are, so their gaps mean the same in every order. */
-static void find_holds(struct constraints *constraints)
-{
-	constraints->held_until = xcalloc(constraints->webs.all.count, sizeof(u32));
-	for (size_t i = 0; i < constraints->webs.all.count; i++) {
-		const struct web *web = &constraints->webs.all.at[i];
-
-		if (web->last_gap == constraints->size
-			    ? (constraints->block.live_out & REG(web->reg)) != 0
-			    : constraints->block.insns.at[web->last_gap].barrier &&
-				      web_is_fixed(web))
-			constraints->held_until[i] = web->last_gap;
-	}
-}
-
 struct constraints *constraints_create(const struct block *block, regset reserved,
 				       struct dag_rules rules, bool renames)
 {
@@ -147,7 +131,6 @@ struct constraints *constraints_create(const struct block *block, regset reserve
 		web->allowed = renames ? web->allowed : REG(web->reg);
 	describe_pieces(constraints);
 	build_graph(constraints, rules);
-	find_holds(constraints);
 	return constraints;
 }
 
@@ -159,7 +142,6 @@ void constraints_free(struct constraints *constraints)
 	webs_free(&constraints->webs);
 	dag_free(&constraints->dag);
 	free(constraints->of_insn);
-	free(constraints->held_until);
 	free(constraints);
 }
 

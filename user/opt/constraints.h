@@ -17,7 +17,6 @@ struct insn_constraints {
 	u8 latency;
 	u8 web_count;
 	u32 webs[INSN_MAX_USES]; /* each once */
-	u16 written_webs;	 /* a mask over those */
 };
 
 struct constraints {
@@ -27,8 +26,6 @@ struct constraints {
 	struct dag dag;
 	struct insn_constraints *of_insn;
 	u16 incoming_flag_readers[FLAG_LIMIT];
-	u32 *held_until; /* for each web, the gap up to which a barrier or the block's end needs it
-			  */
 };
 
 /* One solution. Instructions and webs have their numbers in the constrained block. */

@@ -47,7 +47,7 @@ static void add_balance(const struct ordering *ordering, u16 index, int *balance
 		const struct web *web = &constraints->webs.all.at[number];
 
 		balance[class_of(web)] += (ordering->members_left[number] == 1 &&
-					   constraints->held_until[number] != constraints->size) -
+					   web->held_until != constraints->size) -
 					  (web->first_gap == index + 1U);
 	}
 }
@@ -94,8 +94,7 @@ static void start(struct ordering *ordering)
 
 		ordering->members_left[i] = web->members.count;
 		usable |= web->allowed;
-		if (!web->first_gap &&
-		    (web->members.count || constraints->held_until[i] == constraints->size))
+		if (!web->first_gap && (web->members.count || web->held_until == constraints->size))
 			ordering->free_registers[class_of(web)]--;
 	}
 	for (int i = 0; i < REGISTER_CLASSES; i++)

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The input's registers are a valid assignment, and each step moves one web to a register that is
- * free for all its life. So there is always an answer, and it never spills.
+ * The allocator's policy for the order that the block has. The input's registers are a valid
+ * assignment, and each step moves one web to a register that is free for all its life. So there is
+ * always an answer, and it never spills.
  */
 #include "sched/rename.h"
+
+#include "sched/allocator.h"
 
 struct renamer {
 	struct webs webs;
 	struct dag ideal; /* what remains with unlimited registers */
-	regset costly;
+	regset costly, moved_to;
 	regset used;			       /* by the webs that have been decided */
 	const struct web *previous[REG_LIMIT]; /* the last of those in each register */
 	size_t next_fixed[REG_LIMIT]; /* where to look for each register's next fixed web */
@@ -51,9 +54,9 @@ static u8 least_recently_used(const struct renamer *renamer, regset choices, u8 
 	return best;
 }
 
-static u8 choose_register(struct renamer *renamer, const struct web *web)
+static u8 choose_register(struct renamer *renamer, const struct web *web, regset choices)
 {
-	regset choices = webs_free_registers(&renamer->webs, web), harmless = 0;
+	regset harmless = 0;
 
 	regset_for_each(reg, choices)
 		if (is_ordered(renamer, renamer->previous[reg], web) &&
@@ -67,31 +70,27 @@ static u8 choose_register(struct renamer *renamer, const struct web *web)
 	return regset_first(harmless & renamer->used ?: harmless & ~renamer->costly ?: harmless);
 }
 
-static regset assign_all(struct renamer *renamer)
+static u8 avoid_false_dependencies(void *context, const struct allocator *allocator, u32 number,
+				   regset choices)
 {
-	regset moved_to = 0;
+	struct renamer *renamer = context;
+	const struct web *web = &renamer->webs.all.at[number];
+	u8 reg = web_is_fixed(web) ? web->reg : choose_register(renamer, web, choices);
 
-	vec_for_each(web, &renamer->webs.all) {
-		u8 reg = web_is_fixed(web) ? web->reg : choose_register(renamer, web);
-
-		if (reg != web->reg) {
-			webs_assign(&renamer->webs, web, reg);
-			moved_to |= REG(reg);
-		}
-		renamer->previous[reg] = web;
-		renamer->used |= REG(reg);
-	}
-	return moved_to;
+	renamer->moved_to |= reg == web->reg ? 0 : REG(reg);
+	renamer->previous[reg] = web;
+	renamer->used |= REG(reg);
+	return reg;
 }
 
 /* Encodes the assignment. An instruction that refuses is fixed instead, for another attempt. */
-static bool apply(const struct webs *webs, struct block *block)
+static bool apply(const struct allocator *allocator, struct block *block)
 {
 	struct insn *renamed = xmemdup(block->insns.at, block->insns.count * sizeof(*renamed));
 	bool succeeded = true;
 
 	for (u32 i = 0; i < block->insns.count; i++) {
-		if (webs_apply(webs, i, &renamed[i]))
+		if (webs_encode(allocator->webs, allocator->registers, i, &renamed[i]))
 			continue;
 		for (int use = 0; use < renamed[i].use_count; use++)
 			block->insns.at[i].uses[use].role |= USE_FIXED;
@@ -107,16 +106,18 @@ regset rename_block(struct block *block, regset reserved, regset costly, struct 
 {
 	for (;;) {
 		struct renamer renamer = { .costly = costly };
-		regset moved_to;
+		struct allocator allocator;
 		bool succeeded;
 
 		webs_find(block, reserved, &renamer.webs);
 		dag_build(block, rules, &renamer.webs, &renamer.ideal);
-		moved_to = assign_all(&renamer);
-		succeeded = apply(&renamer.webs, block);
+		allocator_init(&allocator, &renamer.webs, block, NULL);
+		allocator_scan(&allocator, avoid_false_dependencies, &renamer);
+		succeeded = apply(&allocator, block);
+		allocator_free(&allocator);
 		dag_free(&renamer.ideal);
 		webs_free(&renamer.webs);
 		if (succeeded)
-			return moved_to;
+			return renamer.moved_to;
 	}
 }

@@ -35,6 +35,7 @@ static void hold(struct finder *finder, regset registers, u32 gap)
 		struct web *web = &finder->webs->all.at[finder->current[reg]];
 
 		web->allowed = REG(reg);
+		web->held_until = gap;
 		web->last_gap = MAX(web->last_gap, gap);
 	}
 }
@@ -72,52 +73,27 @@ static void add_insn(struct finder *finder, const struct insn *insn, u32 index, 
 	}
 }
 
-static void toggle(struct webs *webs, const struct web *web)
-{
-	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
-		webs->occupied[gap] ^= REG(web->reg);
-}
-
 void webs_find(const struct block *block, regset reserved, struct webs *webs)
 {
 	size_t count = block->insns.count;
 	regset *live = flow_live_in_block(block);
 	struct finder finder = { webs };
 
-	*webs = (struct webs){ .of_use = xcalloc(count, sizeof(*webs->of_use)),
-			       .occupied = xcalloc(count + 1, sizeof(regset)) };
+	*webs = (struct webs){ .of_use = xcalloc(count, sizeof(*webs->of_use)) };
 	regset_for_each(reg, live[0] & ANY_REGISTER)
 		start_web(&finder, reg, 0, REG(reg));
 	for (u32 i = 0; i < count; i++)
 		add_insn(&finder, &block->insns.at[i], i, live, reserved);
 	hold(&finder, block->live_out, count);
-	vec_for_each(web, &webs->all)
-		toggle(webs, web);
 	free(live);
 }
 
-regset webs_free_registers(const struct webs *webs, const struct web *web)
-{
-	regset taken = 0;
-
-	for (u32 gap = web->first_gap; gap <= web->last_gap; gap++)
-		taken |= webs->occupied[gap];
-	return (web->allowed & ~taken) | REG(web->reg);
-}
-
-void webs_assign(struct webs *webs, struct web *web, u8 reg)
-{
-	toggle(webs, web);
-	web->reg = reg;
-	toggle(webs, web);
-}
-
-bool webs_apply(const struct webs *webs, u32 index, struct insn *insn)
+bool webs_encode(const struct webs *webs, const u8 *registers, u32 index, struct insn *insn)
 {
 	u8 regs[INSN_MAX_USES] = { 0 };
 
 	for (int i = 0; i < insn->use_count; i++)
-		regs[i] = webs->all.at[webs->of_use[index][i]].reg;
+		regs[i] = registers[webs->of_use[index][i]];
 	return isa.rename(insn, regs);
 }
 
@@ -127,5 +103,4 @@ void webs_free(struct webs *webs)
 		vec_free(&web->members);
 	vec_free(&webs->all);
 	free(webs->of_use);
-	free(webs->occupied);
 }

@@ -13,13 +13,14 @@ struct web {
 	regset allowed; /* registers that it could have; only its own if it is fixed */
 	u32 first_gap,
 		last_gap; /* in which it holds its register; a write at g - 1 starts it at g */
+	u32 held_until;	  /* the gap up to which a barrier or the block's end needs it, in any order
+			   */
 	VEC(u32) members; /* the instructions that name it, in order */
 };
 
 struct webs {
 	VEC(struct web) all;	      /* by first gap */
 	u32 (*of_use)[INSN_MAX_USES]; /* for each instruction */
-	regset *occupied;	      /* for each gap */
 };
 
 static inline bool web_is_fixed(const struct web *web)
@@ -29,12 +30,8 @@ static inline bool web_is_fixed(const struct web *web)
 
 /* No web leaves or enters a `reserved` register. */
 void webs_find(const struct block *block, regset reserved, struct webs *webs);
-/* The registers that a web could move to now, its own included. */
-regset webs_free_registers(const struct webs *webs, const struct web *web);
-/* Moves a web to one of those. The block is not touched. */
-void webs_assign(struct webs *webs, struct web *web, u8 reg);
-/* Encodes instruction `index` with its webs' registers. */
-bool webs_apply(const struct webs *webs, u32 index, struct insn *insn);
+/* Encodes instruction `index` with the registers that `registers` gives its webs. */
+bool webs_encode(const struct webs *webs, const u8 *registers, u32 index, struct insn *insn);
 void webs_free(struct webs *webs);
 
 #endif
