@@ -11,12 +11,16 @@ TIDY_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES
 TIDY_NODES ?= 20000
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
-.PHONY: lint lint-format lint-scripts format
-lint: lint-format lint-scripts $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy) module-lint
+.PHONY: lint lint-format lint-layers lint-scripts format
+lint: lint-format lint-layers lint-scripts $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy) module-lint
 
 lint-format:
 	@echo "  LINT formatting"
 	@clang-format-14 --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@echo "  LINT layers"
+	@$(PYTHON) scripts/check-layers user
 
 lint-scripts:
 	@echo "  LINT scripts"
