@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/dwarf.h"
 #include "object/eh_frame.h"
-
-/* A position in a section. Reading beyond `end` gives zeros and sets `failed`. */
-struct cursor {
-	const struct object *object;
-	const struct section *section;
-	u64 at, end;
-	bool failed;
-};
+#include "object/encoding.h"
 
 /* What frames share through a common information entry. */
 struct common_entry {
@@ -17,39 +10,6 @@ struct common_entry {
 	struct frame_pointer personality;
 	struct cursor rules;
 };
-
-static const u8 *take(struct cursor *cursor, u64 size)
-{
-	if (cursor->failed || cursor->at > cursor->end || size > cursor->end - cursor->at) {
-		cursor->failed = true;
-		return NULL;
-	}
-	cursor->at += size;
-	return (const u8 *)buffer_text(&cursor->section->bytes) + cursor->at - size;
-}
-
-static u64 take_integer(struct cursor *cursor, size_t size)
-{
-	const u8 *bytes = take(cursor, size);
-
-	return bytes ? load_unsigned(bytes, size) : 0;
-}
-
-/* All that these tables count fits 35 bits. */
-static s64 take_leb(struct cursor *cursor, bool is_signed)
-{
-	u64 value = 0;
-
-	for (int shift = 0; shift < 35; shift += 7) {
-		u64 byte = take_integer(cursor, 1);
-
-		value |= (byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return (s64)(is_signed && (byte & 0x40) ? value - BIT(shift + 7) : value);
-	}
-	cursor->failed = true;
-	return 0;
-}
 
 static struct frame_pointer take_pointer(struct cursor *cursor, u8 encoding)
 {
@@ -185,14 +145,23 @@ static struct cursor open_entry(struct cursor cursor, u64 at)
 	return cursor;
 }
 
+/* .debug_frame is like .eh_frame, but for the way in which its entries name each other. */
+static bool is_for_debugger(const struct cursor *cursor)
+{
+	return equals(cursor->section->name, DEBUG_FRAME_SECTION);
+}
+
 static bool read_common_entry(struct cursor cursor, struct common_entry *entry)
 {
 	const char *letters = (const char *)take(&cursor, 5);
+	u8 version;
 
 	if (!letters)
 		return false;
+	version = letters[4];
 	letters += 5;
-	take(&cursor, strlen(letters) + 1);
+	/* Version 4 adds the sizes of an address and a segment. */
+	take(&cursor, strlen(letters) + 1 + (version >= 4 ? 2 : 0));
 	if (take_leb(&cursor, false) != 1 || take_leb(&cursor, true) != DWARF_DATA_ALIGNMENT ||
 	    take_integer(&cursor, 1) != DWARF_RETURN_ADDRESS)
 		return false;
@@ -240,7 +209,8 @@ static bool read_frame(struct object *object, struct cursor cursor, u64 common_a
 	code = take_pointer(&cursor, common.code_encoding);
 	place = object_place(object, code.symbol, code.addend);
 	/* The linker leaves the frames of discarded functions behind. */
-	if (!place.section)
+	if (!place.section ||
+	    (is_for_debugger(&cursor) && object->has_eh_frame && object_frame_at(object, place)))
 		return !cursor.failed;
 	frame = vec_add(&object->frames);
 	frame->section = place.section;
@@ -257,32 +227,60 @@ static bool read_frame(struct object *object, struct cursor cursor, u64 common_a
 	       frame->size <= object->sections.at[place.section].size - frame->start;
 }
 
+static bool read_entry(struct object *object, struct cursor entry)
+{
+	const struct relocation *relocation = section_relocation_at(entry.section, entry.at);
+	u64 at = entry.at, common;
+
+	if (entry.failed || entry.at == entry.end)
+		return !entry.failed;
+	common = take_integer(&entry, 4);
+	if (entry.failed || common == (is_for_debugger(&entry) ? DW_CIE_ID_32 : 0))
+		return !entry.failed;
+	if (!is_for_debugger(&entry))
+		common = at - common;
+	else if (relocation)
+		common = object_place(object, relocation->symbol, relocation->addend).offset;
+	return read_frame(object, entry, common);
+}
+
 static int read_section(struct object *object, struct section *section)
 {
 	for (u64 at = 0; at + 4 <= section->bytes.size;) {
-		struct cursor entry = open_entry((struct cursor){ object, section }, at);
-		u64 distance = entry.at < entry.end ? take_integer(&entry, 4) : 0;
+		struct cursor entry = open_entry(cursor_at(object, section, 0), at);
 
-		if (entry.failed || (distance && !read_frame(object, entry, at + 4 - distance)))
+		if (!read_entry(object, entry))
 			return fail(EINVAL,
-				    "%s: cannot read the unwind information at .eh_frame+%#" PRIx64
-				    "; build it with -fno-asynchronous-unwind-tables",
-				    object->name, at);
+				    "%s: cannot read the unwind information at %s+%#" PRIx64
+				    "; build it with %s",
+				    object->name, section->name, at,
+				    is_for_debugger(&entry) ? "-fasynchronous-unwind-tables"
+							    : "-fno-asynchronous-unwind-tables");
 		at = entry.end;
 	}
-	section->type = SHT_NULL;
-	vec_free(&section->relocations);
+	section_remove(section);
 	return 0;
 }
 
-int eh_frame_read(struct object *object)
+static int read_sections(struct object *object, const char *name)
 {
 	int err = 0;
 
 	vec_for_each(section, &object->sections)
-		if (!err && section->type != SHT_NULL && equals(section->name, ".eh_frame"))
+		if (!err && section->type != SHT_NULL && equals(section->name, name))
 			err = read_section(object, section);
 	return err;
+}
+
+int eh_frame_read(struct object *object)
+{
+	int err = read_sections(object, ".eh_frame");
+
+	object->has_eh_frame = object->frames.count;
+	if (err || object->is_linked)
+		return err;
+	object->has_debug_frame = object_find_section(object, DEBUG_FRAME_SECTION);
+	return read_sections(object, DEBUG_FRAME_SECTION);
 }
 
 static u64 take_table_offset(struct cursor *cursor, u8 encoding)

@@ -1,27 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/dwarf.h"
 #include "object/eh_frame.h"
+#include "object/encoding.h"
 
-static void put(struct buffer *out, size_t size, u64 value)
-{
-	store_integer(buffer_extend(out, size), size, value);
-}
-
-static void put_leb(struct buffer *out, s64 value, bool is_signed)
-{
-	for (bool more = true; more; value >>= 7) {
-		more = is_signed ? value < -64 || value > 63 : value > 127;
-		put(out, 1, (value & 0x7f) | (more ? 0x80 : 0));
-	}
-}
+static const u8 entry_rules[] = DWARF_ENTRY_RULES;
 
 static void put_pointer(struct section *section, struct frame_pointer pointer)
 {
 	unsigned int size = dwarf_pointer_size(pointer.encoding);
-	u32 type = size == 4 ? R_X86_64_32 : R_X86_64_64;
+	u32 type = relocation_of_word(size, pointer.encoding & DW_EH_PE_pcrel);
 
-	if (pointer.encoding & DW_EH_PE_pcrel)
-		type = size == 4 ? R_X86_64_PC32 : R_X86_64_PC64;
 	*vec_add(&section->relocations) =
 		(struct relocation){ section->bytes.size, type, pointer.symbol, pointer.addend };
 	put(&section->bytes, size, 0);
@@ -93,19 +81,24 @@ static void close_entry(struct buffer *out, size_t start)
 	store_integer(out->bytes + start, 4, out->size - start - 4);
 }
 
+/* Ends a common entry's letters, and gives the units of its rules. */
+static void put_factors(struct buffer *out)
+{
+	put(out, 1, 0);
+	put_leb(out, 1, false);
+	put_leb(out, DWARF_DATA_ALIGNMENT, true);
+	put(out, 1, DWARF_RETURN_ADDRESS);
+}
+
 static void put_common_entry(struct section *section, const struct frame *frame)
 {
-	static const u8 entry_rules[] = DWARF_ENTRY_RULES;
 	struct buffer *out = &section->bytes;
 	size_t start = out->size, data;
 
 	put(out, 8, 0);
 	buffer_printf(out, "\1z%s%sR%s", frame->personality.symbol ? "P" : "",
 		      frame->exception_table.symbol ? "L" : "", frame->is_signal ? "S" : "");
-	put(out, 1, 0);
-	put_leb(out, 1, false);
-	put_leb(out, DWARF_DATA_ALIGNMENT, true);
-	put(out, 1, DWARF_RETURN_ADDRESS);
+	put_factors(out);
 	put(out, 1, 0);
 	data = out->size;
 	if (frame->personality.symbol) {
@@ -121,13 +114,25 @@ static void put_common_entry(struct section *section, const struct frame *frame)
 	close_entry(out, start);
 }
 
-/* Each frame gets a common entry of its own. The linker merges equal ones. */
-static void put_frame(struct section *section, const struct frame *frame, u32 code_symbol)
+static void put_rules(struct buffer *out, const struct frame *frame)
 {
+	u32 offset = 0;
+
+	vec_for_each(rule, &frame->rules) {
+		put_advance(out, rule->offset - offset);
+		put_rule(out, frame, rule);
+		offset = rule->offset;
+	}
+}
+
+/* Each frame gets a common entry of its own. The linker merges equal ones. */
+static void put_frame(struct object *object, u32 index, const struct frame *frame)
+{
+	struct section *section = &object->sections.at[index];
+	u32 code_symbol = object->sections.at[frame->section].symbol;
 	struct frame_pointer table = frame->exception_table;
 	struct buffer *out = &section->bytes;
 	size_t common = out->size, start;
-	u32 offset = 0;
 
 	put_common_entry(section, frame);
 	start = out->size;
@@ -139,24 +144,49 @@ static void put_frame(struct section *section, const struct frame *frame, u32 co
 	put(out, 1, table.symbol ? dwarf_pointer_size(table.encoding) : 0);
 	if (table.symbol)
 		put_pointer(section, table);
-	vec_for_each(rule, &frame->rules) {
-		put_advance(out, rule->offset - offset);
-		put_rule(out, frame, rule);
-		offset = rule->offset;
-	}
+	put_rules(out, frame);
 	close_entry(out, start);
+}
+
+static void put_debug_frame(struct object *object, u32 index, const struct frame *frame)
+{
+	struct section *section = &object->sections.at[index];
+	struct buffer *out = &section->bytes;
+	size_t common = out->size, start;
+
+	put(out, 4, 0);
+	put(out, 4, DW_CIE_ID_32);
+	buffer_printf(out, "\1%s", frame->is_signal ? "S" : "");
+	put_factors(out);
+	if (!frame->from_scratch)
+		buffer_append(out, entry_rules, sizeof(entry_rules));
+	close_entry(out, common);
+
+	start = out->size;
+	put(out, 4, 0);
+	put_place(section, 4, object, (struct place){ index, (s64)common });
+	put_place(section, 8, object, (struct place){ frame->section, (s64)frame->start });
+	put(out, 8, frame->size);
+	put_rules(out, frame);
+	close_entry(out, start);
+}
+
+static void add_table(struct object *object, const char *name, u64 flags,
+		      void (*put_entries)(struct object *, u32, const struct frame *))
+{
+	u32 index = object_add_section(object, name, SHT_PROGBITS, flags);
+	struct section *section = &object->sections.at[index];
+
+	vec_for_each(frame, &object->frames)
+		put_entries(object, index, frame);
+	section->size = section->bytes.size;
+	section->alignment = 8;
 }
 
 void eh_frame_write(struct object *object)
 {
-	struct section *section;
-
-	if (!object->frames.count)
-		return;
-	object_add_section(object, ".eh_frame", SHT_PROGBITS, SHF_ALLOC);
-	section = vec_last(&object->sections);
-	vec_for_each(frame, &object->frames)
-		put_frame(section, frame, object->sections.at[frame->section].symbol);
-	section->size = section->bytes.size;
-	section->alignment = 8;
+	if (object->has_eh_frame)
+		add_table(object, ".eh_frame", SHF_ALLOC, put_frame);
+	if (object->has_debug_frame)
+		add_table(object, DEBUG_FRAME_SECTION, 0, put_debug_frame);
 }

@@ -7,13 +7,10 @@
 
 /* Takes over the bytes in `file`, even if it fails. `name` is for messages. */
 int elf_read(const char *name, struct buffer *file, struct object **object);
-/* Writes a relocatable object, without the sections that are commentary. */
+/* Writes a relocatable object. */
 int elf_write(const struct object *object, struct buffer *file);
 
 /* Whether the section goes into an output file. */
-static inline bool elf_keeps_section(const struct section *section)
-{
-	return section->type != SHT_NULL && !section_is_commentary(section);
-}
+bool elf_keeps_section(const struct section *section);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <gelf.h>
 
+#include "object/compressed.h"
 #include "object/eh_frame.h"
 #include "object/elf.h"
 
@@ -40,13 +41,53 @@ static int check_header(struct reader *reader)
 		return fail(ENOEXEC, "%s is neither an object nor an executable", object->name);
 	object->is_linked = header.e_type != ET_REL;
 	object->is_fixed = header.e_type == ET_EXEC;
+	object->os_abi = header.e_ident[EI_OSABI];
+	object->abi_version = header.e_ident[EI_ABIVERSION];
 	return 0;
 }
 
-static bool is_rebuilt_table(u32 type)
+static GElf_Shdr header_of(const struct reader *reader, size_t index)
 {
-	return type == SHT_SYMTAB || type == SHT_DYNSYM || type == SHT_STRTAB || type == SHT_RELA ||
+	GElf_Shdr header = { 0 };
+
+	gelf_getshdr(elf_getscn(reader->elf, index), &header);
+	return header;
+}
+
+static bool is_rebuilt_table(const struct reader *reader, size_t index, size_t names, u32 type)
+{
+	if (type == SHT_STRTAB)
+		return reader->object->is_linked || index == names ||
+		       index == header_of(reader, reader->symbol_table).sh_link;
+	return type == SHT_SYMTAB || type == SHT_DYNSYM || type == SHT_RELA || type == SHT_REL ||
 	       type == SHT_SYMTAB_SHNDX;
+}
+
+/*
+ * Any section can be carried over as bytes, unless it holds relocations or the numbers of symbols.
+ * Types that the ELF standard itself adds are apt to.
+ */
+static int check_type(const struct object *object, const struct section *section)
+{
+	static const u64 plain_types = BIT(SHT_PROGBITS) | BIT(SHT_STRTAB) | BIT(SHT_NOTE) |
+				       BIT(SHT_NOBITS) | BIT(SHT_INIT_ARRAY) | BIT(SHT_FINI_ARRAY) |
+				       BIT(SHT_PREINIT_ARRAY);
+	u32 type = section->type;
+
+	if (type == SECTION_CREL)
+		return fail(ENOTSUP,
+			    "%s has compact relocations (CREL) in %s; build it without -Wa,--crel",
+			    object->name, section->name);
+	if (type == SHT_GROUP || type == SECTION_ADDRESS_SIGNIFICANCE ||
+	    type == SECTION_CALL_GRAPH_PROFILE)
+		return 0;
+	if (!section->links_symbols && !(section->flags & SHF_OS_NONCONFORMING) &&
+	    (type >= SHT_LOOS || (type < 64 && (plain_types & BIT(type)))))
+		return 0;
+	return fail(ENOTSUP,
+		    "%s: section %s (type %#x) is of a kind that cannot be carried over; build "
+		    "without it, or remove it with objcopy -R",
+		    object->name, section->name, type);
 }
 
 static int read_section(struct reader *reader, size_t index, size_t names, size_t count)
@@ -64,11 +105,9 @@ static int read_section(struct reader *reader, size_t index, size_t names, size_
 		return 0;
 	if (!name || (header.sh_addralign & (header.sh_addralign - 1)) ||
 	    header.sh_addralign > LARGEST_ALIGNMENT || header.sh_link >= count ||
-	    header.sh_type == SHT_REL)
+	    ((header.sh_flags & SHF_INFO_LINK) && header.sh_info >= count))
 		return damaged(object, "a bad section header");
-	if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !reader->symbol_table))
-		reader->symbol_table = index;
-	if (is_rebuilt_table(header.sh_type))
+	if (is_rebuilt_table(reader, index, names, header.sh_type))
 		return 0;
 
 	section->type = header.sh_type;
@@ -76,7 +115,9 @@ static int read_section(struct reader *reader, size_t index, size_t names, size_
 	section->size = header.sh_size;
 	section->alignment = MAX(header.sh_addralign, 1);
 	section->entry_size = header.sh_entsize;
-	section->link = header.sh_flags & SHF_LINK_ORDER ? header.sh_link : 0;
+	section->links_symbols = header.sh_link && header.sh_link == reader->symbol_table;
+	section->link = section->links_symbols ? 0 : header.sh_link;
+	section->info = header.sh_info;
 	section->signature = header.sh_type == SHT_GROUP ? header.sh_info : 0;
 	section->address = object->is_linked ? header.sh_addr : 0;
 	section->file_offset = header.sh_offset;
@@ -86,7 +127,9 @@ static int read_section(struct reader *reader, size_t index, size_t names, size_
 	    header.sh_size > object->file.size - header.sh_offset)
 		return damaged(object, "a section lies beyond its end");
 	buffer_append(&section->bytes, object->file.bytes + header.sh_offset, header.sh_size);
-	return 0;
+	if (object->is_linked)
+		return 0;
+	return check_type(object, section) ?: section_decompress(object, section);
 }
 
 static int read_sections(struct reader *reader)
@@ -99,6 +142,12 @@ static int read_sections(struct reader *reader)
 	if (count >= SHN_LORESERVE / 2)
 		return fail(EFBIG, "%s has %zu sections, and the limit is %d; split it",
 			    reader->object->name, count, SHN_LORESERVE / 2 - 1);
+	for (size_t i = 1; i < count; i++) {
+		u32 type = header_of(reader, i).sh_type;
+
+		if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !reader->symbol_table))
+			reader->symbol_table = i;
+	}
 	for (size_t i = 0; i < count && !err; i++)
 		err = read_section(reader, i, names, count);
 	return err;
@@ -116,6 +165,17 @@ static int add_symbol(struct object *object, const GElf_Sym *entry, const char *
 				   .type = GELF_ST_TYPE(entry->st_info),
 				   .binding = GELF_ST_BIND(entry->st_info),
 				   .visibility = GELF_ST_VISIBILITY(entry->st_other) };
+	symbol->other = entry->st_other - symbol->visibility;
+	if (equals(name, "__gnu_lto_slim"))
+		return fail(ENOEXEC,
+			    "%s holds no machine code, only gcc's IR for link-time optimisation "
+			    "(LTO); build it with -fno-lto or -ffat-lto-objects",
+			    object->name);
+	if (symbol->section == SHN_XINDEX)
+		return fail(ENOTSUP,
+			    "%s: symbol '%s' has an extended section number (SHN_XINDEX); build it "
+			    "with fewer sections",
+			    object->name, name);
 	if (!symbol_in_section(symbol))
 		return 0;
 	if (symbol->section >= object->sections.count)
@@ -163,6 +223,18 @@ static void add_loader_relocation(struct object *object, const GElf_Rela *entry)
 					     object->sections.at[to.section].symbol, to.offset };
 }
 
+static bool get_relocation(Elf_Data *data, int index, GElf_Rela *entry)
+{
+	GElf_Rel plain;
+
+	if (data->d_type != ELF_T_REL)
+		return gelf_getrela(data, index, entry);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*entry = (GElf_Rela){ plain.r_offset, plain.r_info };
+	return true;
+}
+
 static int read_relocations(struct reader *reader, Elf_Scn *table, size_t target)
 {
 	Elf_Data *data = elf_getdata(table, NULL);
@@ -171,13 +243,17 @@ static int read_relocations(struct reader *reader, Elf_Scn *table, size_t target
 
 	if (!data || target >= object->sections.count)
 		return damaged(object, "a bad relocation table");
-	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+	for (int i = 0; get_relocation(data, i, &entry); i++) {
 		struct section *section = &object->sections.at[target];
 
 		if (object->is_linked)
 			add_loader_relocation(object, &entry);
-		else if (section->flags & SHF_COMPRESSED)
-			break;
+		else if (data->d_type == ELF_T_REL && GELF_R_TYPE(entry.r_info))
+			return fail(
+				ENOTSUP,
+				"%s: %s has relocations without addends (SHT_REL), which only a "
+				"call-graph profile may; assemble it with the usual options",
+				object->name, section->name);
 		else if (GELF_R_SYM(entry.r_info) >= reader->symbol_count ||
 			 entry.r_offset >= section->bytes.size || entry.r_addend > INT64_MAX / 4 ||
 			 entry.r_addend < INT64_MIN / 4)
@@ -196,7 +272,8 @@ static int read_all_relocations(struct reader *reader)
 	int err = 0;
 
 	for (Elf_Scn *table = NULL; !err && (table = elf_nextscn(reader->elf, table));)
-		if (gelf_getshdr(table, &header) && header.sh_type == SHT_RELA)
+		if (gelf_getshdr(table, &header) &&
+		    (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
 			err = read_relocations(reader, table, header.sh_info);
 	vec_for_each(section, &reader->object->sections)
 		section_sort_relocations(section);

@@ -5,6 +5,7 @@
 
 #include "object/eh_frame.h"
 #include "object/elf.h"
+#include "object/encoding.h"
 
 struct output_section {
 	Elf64_Shdr header;
@@ -24,6 +25,15 @@ enum {
 	SYMBOL_TABLE,
 	FIRST_SECTION
 };
+
+bool elf_keeps_section(const struct section *section)
+{
+	/* Stabs would describe the old code. */
+	if (!(section->flags & SHF_ALLOC) &&
+	    (starts_with(section->name, ".ordo.") || starts_with(section->name, ".stab")))
+		return false;
+	return section->type != SHT_NULL && !section_is_ir(section);
+}
 
 static u32 add_string(struct writer *writer, const char *prefix, const char *string)
 {
@@ -69,7 +79,7 @@ static void add_symbols(struct writer *writer, bool local)
 	for (size_t i = 0; i < writer->object->symbols.count; i++) {
 		const struct symbol *symbol = &writer->object->symbols.at[i];
 		Elf64_Sym entry = { .st_info = ELF64_ST_INFO(symbol->binding, symbol->type),
-				    .st_other = symbol->visibility,
+				    .st_other = symbol->visibility | symbol->other,
 				    .st_shndx = symbol->section,
 				    .st_value = symbol->value,
 				    .st_size = symbol->size };
@@ -105,6 +115,20 @@ static void fill_group(const struct writer *writer, const struct section *group,
 	}
 }
 
+static void renumber_symbols(const struct writer *writer, const struct section *section,
+			     struct buffer *out)
+{
+	struct cursor cursor = cursor_at(writer->object, section, 0);
+
+	buffer_truncate(out, 0);
+	while (cursor.at < cursor.end && !cursor.failed) {
+		u64 symbol = take_leb(&cursor, false);
+
+		if (symbol < writer->object->symbols.count && writer->symbol_numbers[symbol])
+			put_leb(out, writer->symbol_numbers[symbol], false);
+	}
+}
+
 static void add_relocations(struct writer *writer, const struct section *section)
 {
 	struct output_section *output = vec_add(&writer->sections);
@@ -134,9 +158,16 @@ static void add_section(struct writer *writer, const struct section *section)
 				       .sh_flags = section->flags,
 				       .sh_size = section->size,
 				       .sh_link = writer->section_numbers[section->link],
+				       .sh_info = section->info,
 				       .sh_addralign = section->alignment,
 				       .sh_entsize = section->entry_size };
 	output->bytes = buffer_clone(&section->bytes);
+	if (section->links_symbols)
+		output->header.sh_link = SYMBOL_TABLE;
+	if (section->flags & SHF_INFO_LINK)
+		output->header.sh_info = writer->section_numbers[section->info];
+	if (section->type == SECTION_ADDRESS_SIGNIFICANCE)
+		renumber_symbols(writer, section, &output->bytes);
 	if (section->type == SHT_GROUP)
 		fill_group(writer, section, output);
 	if (section->relocations.count)
@@ -154,9 +185,8 @@ static bool describe_to_libelf(const struct writer *writer, Elf *elf)
 	header->e_machine = EM_X86_64;
 	header->e_version = EV_CURRENT;
 	header->e_shstrndx = STRING_TABLE;
-	vec_for_each(symbol, &writer->object->symbols)
-		if (symbol->type == STT_GNU_IFUNC || symbol->binding == STB_GNU_UNIQUE)
-			header->e_ident[EI_OSABI] = ELFOSABI_GNU;
+	header->e_ident[EI_OSABI] = writer->object->os_abi;
+	header->e_ident[EI_ABIVERSION] = writer->object->abi_version;
 	for (size_t i = 1; i < writer->sections.count; i++) {
 		const struct output_section *output = &writer->sections.at[i];
 		Elf_Scn *section = elf_newscn(elf);

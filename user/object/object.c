@@ -1,12 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/object.h"
 
+bool section_is_debugging(const struct section *section)
+{
+	return section->type != SHT_NULL && !(section->flags & SHF_ALLOC) &&
+	       starts_with(section->name, ".debug_");
+}
+
+bool section_is_ir(const struct section *section)
+{
+	static const char *const names[] = { ".gnu.lto_", ".gnu.debuglto_", ".llvm.lto", ".llvmbc",
+					     ".llvmcmd" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (starts_with(section->name, names[i]))
+			return true;
+	return false;
+}
+
 bool section_is_commentary(const struct section *section)
 {
-	return !(section->flags & SHF_ALLOC) &&
-	       (starts_with(section->name, ".debug") || starts_with(section->name, ".zdebug") ||
-		starts_with(section->name, ".ordo.") || starts_with(section->name, ".llvm") ||
-		starts_with(section->name, ".gnu.lto") || starts_with(section->name, ".stab"));
+	return section_is_debugging(section) || section_is_ir(section) ||
+	       (!(section->flags & SHF_ALLOC) &&
+		(starts_with(section->name, ".ordo.") || starts_with(section->name, ".llvm") ||
+		 starts_with(section->name, ".stab")));
 }
 
 const struct section *object_find_section(const struct object *object, const char *name)
@@ -97,6 +114,62 @@ void section_sort_relocations(struct section *section)
 	vec_sort(&section->relocations, by_offset);
 }
 
+void section_remove_relocations(struct section *section, u64 offset, u64 size)
+{
+	size_t kept = 0;
+
+	vec_for_each(relocation, &section->relocations)
+		if (relocation->offset - offset >= size)
+			section->relocations.at[kept++] = *relocation;
+	section->relocations.count = kept;
+}
+
+void section_remove(struct section *section)
+{
+	section->type = SHT_NULL;
+	vec_free(&section->relocations);
+}
+
+/* Adds `growth` to all that names a place from `first` on. */
+static void shift_references(struct object *object, struct place first, s64 growth)
+{
+	vec_for_each(section, &object->sections) {
+		vec_for_each(relocation, &section->relocations) {
+			const struct symbol *symbol = &object->symbols.at[relocation->symbol];
+
+			if (symbol->section == first.section && (s64)symbol->value < first.offset &&
+			    (s64)symbol->value + relocation->addend >= first.offset)
+				relocation->addend += growth;
+		}
+	}
+	vec_for_each(symbol, &object->symbols)
+		if (symbol->section == first.section && (s64)symbol->value >= first.offset)
+			symbol->value += growth;
+}
+
+void object_replace(struct object *object, struct place place, u64 size, struct section *piece)
+{
+	struct section *section = &object->sections.at[place.section];
+	s64 growth = (s64)(piece->bytes.size - size);
+	u64 end = place.offset + size;
+
+	section_remove_relocations(section, place.offset, size);
+	shift_references(object, (struct place){ place.section, (s64)end + !size }, growth);
+	vec_for_each(relocation, &section->relocations)
+		relocation->offset += relocation->offset >= end ? growth : 0;
+	vec_for_each(relocation, &piece->relocations) {
+		relocation->offset += place.offset;
+		vec_push(&section->relocations, *relocation);
+	}
+	section_sort_relocations(section);
+	buffer_append(&piece->bytes, buffer_text(&section->bytes) + end, section->bytes.size - end);
+	buffer_truncate(&section->bytes, place.offset);
+	buffer_append(&section->bytes, buffer_text(&piece->bytes), piece->bytes.size);
+	section->size = section->bytes.size;
+	buffer_free(&piece->bytes);
+	vec_free(&piece->relocations);
+}
+
 void frame_copy(struct frame *to, const struct frame *from)
 {
 	*to = *from;
@@ -117,6 +190,10 @@ struct object *object_clone(const struct object *object)
 	clone->name = xstrdup(object->name);
 	clone->is_linked = object->is_linked;
 	clone->is_fixed = object->is_fixed;
+	clone->has_eh_frame = object->has_eh_frame;
+	clone->has_debug_frame = object->has_debug_frame;
+	clone->os_abi = object->os_abi;
+	clone->abi_version = object->abi_version;
 	vec_for_each(section, &object->sections) {
 		struct section *copy = vec_add(&clone->sections);
 
