@@ -2,13 +2,9 @@
 /* Sections, symbols and unwind directives. Every offset stays as it is in the object. */
 #include "emit/assembly.h"
 
-#include <ctype.h>
 #include <xxhash.h>
 
-#include "object/elf.h"
 #include "emit/listing.h"
-
-#define SHF_RETAINED BIT(21)
 
 /* Something to print before the byte at `offset`. At one offset, the kinds come in this order. */
 struct event {
@@ -28,19 +24,6 @@ struct events {
 	struct event *at;
 	size_t count, room;
 };
-
-static void append_name(struct buffer *text, const char *name)
-{
-	bool is_plain = *name && !isdigit((u8)*name);
-
-	for (const char *letter = name; *letter; letter++)
-		is_plain &= isalnum((u8)*letter) || *letter == '_' || *letter == '.';
-	buffer_printf(text, "%s", is_plain ? "" : "\"");
-	for (; *name; name++)
-		buffer_printf(text, "%s%c", strchr("\"\\", *name) ? "\\" : "",
-			      iscntrl((u8)*name) ? '_' : *name);
-	buffer_printf(text, "%s", is_plain ? "" : "\"");
-}
 
 /* Local names may repeat, or be like our labels, in an object that has been through here. */
 static void name_symbols(struct listing *listing)
@@ -63,7 +46,7 @@ static void name_symbols(struct listing *listing)
 		char *name = clashes ? xasprintf("%s.%zu", symbol->name, i) : xstrdup(symbol->name);
 		struct buffer quoted = { 0 };
 
-		append_name(&quoted, name);
+		listing_append_name(&quoted, name);
 		words_add(&listing->names, i ? buffer_text(&quoted) : "0");
 		buffer_free(&quoted);
 		free(name);
@@ -104,8 +87,9 @@ static void print_placeless_symbols(struct listing *listing)
 		if (symbol_in_section(symbol) || symbol->type == STT_FILE || !*symbol->name)
 			continue;
 		print_attributes(listing, i);
-		if (symbol->section == SHN_COMMON)
-			buffer_printf(listing->text, "\t.comm %s,%" PRIu64 ",%" PRIu64 "\n",
+		if (symbol_is_common(symbol))
+			buffer_printf(listing->text, "\t.%s %s,%" PRIu64 ",%" PRIu64 "\n",
+				      symbol->section == SHN_COMMON ? "comm" : "largecomm",
 				      listing->names.at[i], symbol->size, symbol->value);
 		if (symbol->section == SHN_ABS)
 			buffer_printf(listing->text, "\t.set %s,%#" PRIx64 "\n",
@@ -212,14 +196,28 @@ static void add_frame_events(struct listing *listing, struct events *events, u32
 						 frame->exception_table.addend));
 }
 
+/* The linker merges strings, so a pointer to one needs a label of its own. */
+static void mark_targets(struct listing *listing, const struct section *section)
+{
+	const struct object *object = listing->object;
+
+	vec_for_each(relocation, &section->relocations) {
+		struct place place = object_place(object, relocation->symbol, relocation->addend);
+		bool is_merged = object->sections.at[place.section].flags & SHF_MERGE;
+
+		if (object->symbols.at[relocation->symbol].type == STT_SECTION &&
+		    (is_merged ? !section_is_code(section) || relocation->type == R_X86_64_64
+			       : relocation->type == R_X86_64_64 && !section_is_debugging(section)))
+			listing_mark_label(listing, place);
+	}
+}
+
 static void survey(struct listing *listing, struct events *events)
 {
 	const struct object *object = listing->object;
 
 	for (u32 i = 0; i < object->sections.count; i++)
-		if (elf_keeps_section(&object->sections.at[i]) &&
-		    object->sections.at[i].type != SHT_GROUP &&
-		    !equals(object->sections.at[i].name, ".comment"))
+		if (listing_has_section(&object->sections.at[i]))
 			listing->marks[i] = xcalloc(object->sections.at[i].bytes.size + 1, 1);
 	for (u32 i = 0; i < object->sections.count; i++) {
 		const struct section *section = &object->sections.at[i];
@@ -227,12 +225,8 @@ static void survey(struct listing *listing, struct events *events)
 		listing_mark_label(listing, (struct place){ i, 0 });
 		if (listing->marks[i] && section_is_code(section))
 			listing_survey_code(listing, i);
-		/* The linker merges strings, so a pointer to one needs a label of its own. */
-		vec_for_each(relocation, &section->relocations)
-			if (listing->marks[i] && relocation->type == R_X86_64_64 &&
-			    object->symbols.at[relocation->symbol].type == STT_SECTION)
-				listing_mark_label(listing, object_place(object, relocation->symbol,
-									 relocation->addend));
+		if (listing->marks[i])
+			mark_targets(listing, section);
 	}
 	for (u32 i = 0; i < object->symbols.count; i++) {
 		const struct symbol *symbol = &object->symbols.at[i];
@@ -249,62 +243,15 @@ static void survey(struct listing *listing, struct events *events)
 	listing_check_round_trips(listing);
 }
 
-static void print_section_type(struct buffer *text, const struct section *section)
-{
-	static const struct {
-		u64 flag;
-		char letter;
-	} flags[] = { { SHF_ALLOC, 'a' },   { SHF_WRITE, 'w' },	  { SHF_EXECINSTR, 'x' },
-		      { SHF_MERGE, 'M' },   { SHF_STRINGS, 'S' }, { SHF_TLS, 'T' },
-		      { SHF_EXCLUDE, 'e' }, { SHF_RETAINED, 'R' } };
-	static const char *const types[] = { [SHT_NOTE] = "note",
-					     [SHT_NOBITS] = "nobits",
-					     [SHT_INIT_ARRAY] = "init_array",
-					     [SHT_FINI_ARRAY] = "fini_array",
-					     [SHT_PREINIT_ARRAY] = "preinit_array" };
-
-	buffer_printf(text, ",\"%s", section->group ? "G" : "");
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (section->flags & flags[i].flag)
-			buffer_printf(text, "%c", flags[i].letter);
-	buffer_printf(text, "\",@%s",
-		      (section->type < ARRAY_SIZE(types) ? types[section->type] : NULL)
-			      ?: "progbits");
-	if (section->flags & SHF_MERGE)
-		buffer_printf(text, ",%" PRIu64, section->entry_size);
-}
-
-static void print_section_header(struct listing *listing, u32 index)
-{
-	const struct object *object = listing->object;
-	const struct section *section = &object->sections.at[index];
-
-	buffer_printf(listing->text, "\n\t.section ");
-	append_name(listing->text, section->name);
-	print_section_type(listing->text, section);
-	if (section->group) {
-		const struct symbol *key =
-			&object->symbols.at[object->sections.at[section->group].signature];
-
-		buffer_printf(listing->text, ",");
-		append_name(listing->text, *key->name ? key->name : section->name);
-		buffer_printf(listing->text, ",comdat");
-	} else if (object_find_section(object, section->name) != section) {
-		buffer_printf(listing->text, ",unique,%u", index);
-	}
-	buffer_printf(listing->text, "\n");
-	if (section->alignment > 1)
-		buffer_printf(listing->text, "\t.balign %" PRIu64 "\n", section->alignment);
-}
-
-/* Prints a section, and returns the first event of those after it. */
-static size_t print_section(struct listing *listing, u32 index, const struct events *events,
-			    size_t next)
+static void print_section(struct listing *listing, u32 index, const struct events *events)
 {
 	const struct section *section = &listing->object->sections.at[index];
 	const u8 *marks = listing->marks[index];
+	size_t next = 0;
 
-	print_section_header(listing, index);
+	while (next < events->count && events->at[next].section < index)
+		next++;
+	listing_print_section_header(listing, index);
 	for (u64 at = 0;;) {
 		u64 end = section->size;
 
@@ -333,7 +280,6 @@ static size_t print_section(struct listing *listing, u32 index, const struct eve
 			      "# These fail if the assembler has changed the length of the code.\n"
 			      "1:\t.org .Lo%u_0+%" PRIu64 "\n\t.org 1b\n",
 			      index, section->size);
-	return next;
 }
 
 /* gcc's assembler wants to make this section itself. */
@@ -348,19 +294,31 @@ static void print_comments(const struct object *object, struct buffer *text)
 	}
 }
 
-void assembly_print(const struct object *object, struct buffer *text)
+/* LLVM's assembler must have seen a section before another can be tied to it. */
+static void print_sections(struct listing *listing, const struct events *events, bool are_tied)
 {
-	struct listing listing = { object, text, xcalloc(object->sections.count, sizeof(u8 *)),
-				   .encodings = { INSN_MAX_LENGTH + 1 } };
-	struct events events = { 0 };
-	size_t next = 0;
+	for (u32 i = 0; i < listing->object->sections.count; i++)
+		if (listing->marks[i] && (listing->object->sections.at[i].link != 0) == are_tied)
+			print_section(listing, i, events);
+}
 
+int assembly_print(const struct object *object, struct buffer *text)
+{
+	struct listing listing = { object, text, .encodings = { INSN_MAX_LENGTH + 1 } };
+	struct events events = { 0 };
+	int err = listing_check_sections(object);
+
+	if (err)
+		return err;
+	listing.marks = xcalloc(object->sections.count, sizeof(u8 *));
 	name_symbols(&listing);
 	survey(&listing, &events);
+	if (object->has_debug_frame)
+		buffer_printf(text, "\t.cfi_sections %s.debug_frame\n",
+			      object->has_eh_frame ? ".eh_frame," : "");
 	print_placeless_symbols(&listing);
-	for (u32 i = 0; i < object->sections.count; i++)
-		if (listing.marks[i])
-			next = print_section(&listing, i, &events, next);
+	print_sections(&listing, &events, false);
+	print_sections(&listing, &events, true);
 	print_comments(object, text);
 
 	for (u32 i = 0; i < object->sections.count; i++)
@@ -370,4 +328,5 @@ void assembly_print(const struct object *object, struct buffer *text)
 	table_free(&listing.encodings);
 	vec_free(&listing.round_trips);
 	vec_free(&events);
+	return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "object/object.h"
 
-void assembly_print(const struct object *object, struct buffer *text);
+/* Refuses an object that holds what assembly cannot express. */
+int assembly_print(const struct object *object, struct buffer *text);
 
 #endif

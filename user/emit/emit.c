@@ -8,11 +8,24 @@
 #include "emit/splice.h"
 #include "target/x86/layout.h"
 
+static void mention_ir(const struct object *object)
+{
+	vec_for_each(section, &object->sections) {
+		if (!section_is_ir(section))
+			continue;
+		notice("%s also holds IR for link-time optimisation (LTO), which is left out, since "
+		       "the linker would compile the old code from it",
+		       object->name);
+		return;
+	}
+}
+
 struct object *emit_place(const struct function *function, u32 block, u32 placement)
 {
 	struct code code = { 0 };
 	struct object *object;
 
+	mention_ir(function->object);
 	x86_layout(function, &code);
 	object = splice_function(function, &code, x86_lead(function, &code, block, placement));
 	code_free(&code);
@@ -36,7 +49,7 @@ int emit_write(const struct object *object, const char *note, const char *path)
 		for (; *note; note++)
 			buffer_printf(&contents, "%c", iscntrl((u8)*note) ? ' ' : *note);
 		buffer_printf(&contents, "\n");
-		assembly_print(object, &contents);
+		err = assembly_print(object, &contents);
 	}
 	err = err ?: buffer_write_file(&contents, path, 0666);
 	buffer_free(&contents);

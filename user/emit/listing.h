@@ -25,6 +25,14 @@ struct listing {
 	VEC(bool) round_trips;
 };
 
+/* Whether a section is printed as one. */
+bool listing_has_section(const struct section *section);
+/* Refuses a section or a relocation that assemblers have no words for. */
+int listing_check_sections(const struct object *object);
+void listing_print_section_header(struct listing *listing, u32 index);
+
+/* Quotes it where that is needed. */
+void listing_append_name(struct buffer *text, const char *name);
 /* Asks for a label. Only places marked before printing starts have one. */
 void listing_mark_label(struct listing *listing, struct place place);
 /* Appends "symbol@suffix+addend", with a label in place of a section's symbol. */

@@ -8,6 +8,19 @@
 #define BYTES_PER_LINE 16
 #define LETTERS_PER_LINE 64
 
+void listing_append_name(struct buffer *text, const char *name)
+{
+	bool is_plain = *name && !isdigit((u8)*name);
+
+	for (const char *letter = name; *letter; letter++)
+		is_plain &= isalnum((u8)*letter) || *letter == '_' || *letter == '.';
+	buffer_printf(text, "%s", is_plain ? "" : "\"");
+	for (; *name; name++)
+		buffer_printf(text, "%s%c", strchr("\"\\", *name) ? "\\" : "",
+			      iscntrl((u8)*name) ? '_' : *name);
+	buffer_printf(text, "%s", is_plain ? "" : "\"");
+}
+
 static bool can_label(const struct listing *listing, struct place place)
 {
 	const struct section *section = &listing->object->sections.at[place.section];
@@ -48,7 +61,7 @@ void listing_append_expression(const struct listing *listing, u32 symbol, s64 ad
 void listing_print_relocation(struct listing *listing, const struct relocation *relocation, u64 at)
 {
 	buffer_printf(listing->text, "\t.reloc .+%" PRIu64 ", %s, ", relocation->offset - at,
-		      x86_relocation_type(relocation->type)->name ?: "an_unknown_type");
+		      x86_relocation_type(relocation->type)->name);
 	listing_append_expression(listing, relocation->symbol, relocation->addend, "",
 				  listing->text);
 	buffer_printf(listing->text, "\n");

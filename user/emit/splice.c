@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The function never leaves its section, whose name, group and flags may matter, and no other code
+ * ever moves. So the new code goes where the old was if it can, and otherwise at the section's end.
+ */
 #include "emit/splice.h"
 
+#include "object/debug.h"
 #include "target/x86/decode.h"
 #include "target/x86/encode.h"
 #include "target/x86/layout.h"
+#include "target/x86/neighbours.h"
 #include "target/x86/relocation.h"
 
 struct splice {
 	const struct function *function;
 	const struct code *code;
 	struct object *object;
-	u32 section; /* where the code goes */
-	u64 start;
-	bool replaces_section;
+	struct section *section;
+	u64 start;     /* of the new code */
+	bool is_alone; /* the section holds nothing else */
 };
 
-static bool is_inside(const struct function *function, u32 section, u64 offset)
+static s64 shift_of(const struct splice *splice)
 {
-	return section == function->section && offset - function->start < function->size;
+	return (s64)(splice->start - splice->function->start);
 }
 
 static u64 block_position(const struct splice *splice, u32 block, bool is_entry)
@@ -25,10 +31,57 @@ static u64 block_position(const struct splice *splice, u32 block, bool is_entry)
 	return splice->start + (is_entry ? 0 : splice->code->blocks.at[block].offset);
 }
 
+/* The first offset from `earliest` on that has room for the prefix before it, and this lead. */
+static u64 find_start(const struct function *function, u64 earliest, u32 lead)
+{
+	u64 period = MAX(function->alignment, CACHE_LINE);
+	u64 wanted = period > CACHE_LINE ? function->start : lead;
+
+	earliest += function->prefix;
+	return earliest + (wanted - earliest) % period;
+}
+
+static u64 choose_start(const struct splice *splice, u32 lead)
+{
+	const struct function *function = splice->function;
+	bool fits =
+		function->start % CACHE_LINE == lead && splice->code->bytes.size <= function->size;
+
+	if (function->pinned || (fits && !debug_is_split(splice->object)))
+		return function->start;
+	/* Debugging information goes on claiming the old addresses. */
+	if (splice->is_alone && !debug_is_present(splice->object))
+		return find_start(function, 0, lead);
+	/* A label at the section's end must not become a name of the function. */
+	return find_start(function, splice->section->size + 1, lead);
+}
+
+/* Makes a relocation that leads to the entry, or up to `reach` bytes before it, follow it. */
+static void follow_entry(const struct splice *splice, const struct section *from,
+			 struct relocation *relocation, u64 reach)
+{
+	const struct function *function = splice->function;
+	const struct symbol *symbol = &function->object->symbols.at[relocation->symbol];
+	struct place place = x86_relocation_place(function->object, from, relocation);
+
+	if (place.section != function->section || function->start - place.offset > reach)
+		return;
+	/* A name moves with its place. */
+	if (symbol->type != STT_SECTION &&
+	    (symbol->value == function->start || symbol_names_prefix(symbol)))
+		return;
+	relocation->symbol = splice->section->symbol;
+	relocation->addend += (s64)symbol->value + shift_of(splice);
+}
+
 static void retarget_inbound(struct splice *splice)
 {
 	struct object *object = splice->object;
 
+	vec_for_each(section, &object->sections)
+		if (equals(section->name, PATCH_SITE_SECTION))
+			vec_for_each(relocation, &section->relocations)
+				follow_entry(splice, section, relocation, splice->function->prefix);
 	vec_for_each(inbound, &splice->function->inbound) {
 		struct relocation *relocation =
 			&object->sections.at[inbound->section].relocations.at[inbound->relocation];
@@ -37,15 +90,24 @@ static void retarget_inbound(struct splice *splice)
 		if (object->symbols.at[relocation->symbol].type != STT_SECTION &&
 		    relocation->addend == inbound->bias)
 			continue;
-		/* Neighbours may take the old entry's address, and all such addresses must agree.
-		 */
-		if (inbound->is_entry && !inbound->is_call && !splice->replaces_section)
-			continue;
-		relocation->symbol = object->sections.at[splice->section].symbol;
+		relocation->symbol = splice->section->symbol;
 		relocation->addend =
 			(s64)block_position(splice, inbound->block, inbound->is_entry) +
 			inbound->bias;
 	}
+}
+
+static void retarget_neighbours(struct splice *splice)
+{
+	struct distances distances = x86_distances_to_entry(splice->function);
+
+	vec_for_each(distance, &distances) {
+		u8 *field = splice->section->bytes.bytes + distance->offset;
+
+		store_integer(field, distance->size,
+			      load_signed(field, distance->size) + shift_of(splice));
+	}
+	vec_free(&distances);
 }
 
 static void move_symbols(struct splice *splice)
@@ -55,14 +117,16 @@ static void move_symbols(struct splice *splice)
 	vec_for_each(symbol, &splice->object->symbols) {
 		u64 offset = symbol->value - function->start;
 
-		if (symbol->type == STT_SECTION)
+		if (symbol->type == STT_SECTION || symbol->section != function->section)
 			continue;
-		if (is_inside(function, symbol->section, symbol->value)) {
+		if (offset < function->size) {
 			symbol->value = block_position(
 				splice, function_block_at(function, (s64)offset), offset == 0);
-			symbol->section = splice->section;
 			symbol->size = symbol->size && !offset ? splice->code->bytes.size : 0;
-		} else if (splice->replaces_section && symbol->section == function->section) {
+		} else if (-offset <= function->prefix &&
+			   (splice->is_alone || symbol_names_prefix(symbol))) {
+			symbol->value += shift_of(splice);
+		} else if (splice->is_alone) {
 			symbol->value = splice->start + splice->code->bytes.size;
 		}
 	}
@@ -76,82 +140,64 @@ static void move_frame(struct splice *splice)
 	if (!function->frame)
 		return;
 	frame = &splice->object->frames.at[function->frame - function->object->frames.at];
-	frame->section = splice->section;
 	frame->start = splice->start;
 	frame->size = splice->code->bytes.size;
 	vec_free(&frame->rules);
 	vec_copy(&frame->rules, &splice->code->rules);
 }
 
-static void remove_old_relocations(struct splice *splice)
-{
-	const struct function *function = splice->function;
-	struct section *section = &splice->object->sections.at[function->section];
-	size_t kept = 0;
-
-	vec_for_each(relocation, &section->relocations)
-		if (!is_inside(function, function->section, relocation->offset))
-			section->relocations.at[kept++] = *relocation;
-	section->relocations.count = kept;
-}
-
-/* Neighbours may reach the function without a relocation. */
+/* For a difference of labels in a table, which leaves no trace. No known path takes this jump. */
 static void leave_jump_behind(struct splice *splice)
 {
 	const struct function *function = splice->function;
-	struct section *old = &splice->object->sections.at[function->section];
 	const struct insn *first = function->blocks.at[0].insns.at;
+	u8 *bytes = splice->section->bytes.bytes;
 	u64 at = function->start;
 
-	if (x86_is_branch_target(first) && function->size >= first->length + (u64)X86_JUMP_LENGTH)
+	if (x86_is_branch_target(first) && function->size >= first->length + (u64)X86_JUMP_LENGTH) {
+		memcpy(bytes + at, first->bytes, first->length);
 		at += first->length;
-	memset(old->bytes.bytes + at, X86_TRAP, function->start + function->size - at);
-	store_integer(old->bytes.bytes + at, X86_JUMP_LENGTH, X86_JUMP);
-	*vec_add(&old->relocations) =
-		(struct relocation){ at + 1, R_X86_64_PC32,
-				     splice->object->sections.at[splice->section].symbol,
-				     (s64)splice->start - 4 };
-	section_sort_relocations(old);
+	}
+	bytes[at] = X86_JUMP;
+	x86_relocate(&(struct relocation){ at + 1, R_X86_64_PC32, 0, -4 }, splice->start, bytes, 0);
 	if (function->frame)
 		*vec_add(&splice->object->frames) =
 			(struct frame){ function->section, function->start, function->size };
 }
 
-static void make_room(struct splice *splice, u32 lead)
+/* Clears the old code away, and leaves the prefix before the new start. */
+static void make_room(struct splice *splice)
 {
 	const struct function *function = splice->function;
-	const struct section *old = &function->object->sections.at[function->section];
-	struct section *section;
+	const u8 *old = function->object->sections.at[function->section].bytes.bytes;
+	struct buffer *bytes = &splice->section->bytes;
+	u64 end = splice->start + splice->code->bytes.size;
 
-	splice->replaces_section = function->size == old->size;
-	if (!splice->replaces_section) {
-		char *name = xasprintf(".text.ordo.%s", function->name);
-
-		splice->section = object_add_section(splice->object, name, old->type, old->flags);
-		vec_last(&splice->object->sections)->group = old->group;
-		free(name);
-	}
-	section = &splice->object->sections.at[splice->section];
-	splice->start = lead;
-	section->size = lead + splice->code->bytes.size;
-	buffer_truncate(&section->bytes, 0);
-	memset(buffer_extend(&section->bytes, section->size), X86_TRAP, lead);
+	memset(bytes->bytes + function->start, X86_TRAP, function->size);
+	if (splice->is_alone && !debug_is_present(splice->object))
+		buffer_truncate(bytes, 0);
+	while (bytes->size < end)
+		*buffer_extend(bytes, 1) = X86_TRAP;
+	memcpy(bytes->bytes + splice->start - function->prefix,
+	       old + function->start - function->prefix, function->prefix);
+	splice->section->size = bytes->size;
 }
 
 /* Leaves distances within the section in the bytes, as the assembler had them. */
 static void put_code(struct splice *splice)
 {
-	struct section *section = &splice->object->sections.at[splice->section];
+	struct section *section = splice->section;
 	u8 *bytes = section->bytes.bytes + splice->start;
 
 	memcpy(bytes, splice->code->bytes.bytes, splice->code->bytes.size);
+	section_remove_relocations(section, splice->function->start, splice->function->size);
 	vec_for_each(from, &splice->code->relocations) {
 		struct relocation relocation = *from;
-		bool is_own = relocation.symbol == section->symbol;
 
-		if (is_own && splice->replaces_section)
-			relocation.addend += (s64)splice->start;
-		if (is_own &&
+		if (shift_of(splice))
+			follow_entry(splice, section, &relocation,
+				     splice->is_alone ? splice->function->prefix : 0);
+		if (relocation.symbol == section->symbol &&
 		    (relocation.type == R_X86_64_PC32 || relocation.type == R_X86_64_PC8)) {
 			x86_relocate(&relocation, 0, bytes, splice->start);
 			continue;
@@ -163,25 +209,57 @@ static void put_code(struct splice *splice)
 	section->alignment = MAX(section->alignment, CACHE_LINE);
 }
 
+static bool is_unchanged(const struct splice *splice)
+{
+	const struct function *function = splice->function;
+
+	vec_for_each(insn, &splice->code->origins)
+		if (insn->offset != insn->origin)
+			return false;
+	return !shift_of(splice) && splice->code->bytes.size == function->size &&
+	       !memcmp(splice->section->bytes.bytes + function->start,
+		       function->object->sections.at[function->section].bytes.bytes +
+			       function->start,
+		       function->size);
+}
+
+static void update_debugging(struct splice *splice)
+{
+	const struct function *function = splice->function;
+	struct debug_change change = {
+		function->name, function->section, function->start,
+		function->size, splice->start,	   splice->code->bytes.size
+	};
+
+	vec_for_each(insn, &splice->code->origins)
+		*vec_add(&change.origins) = (struct debug_origin){ insn->offset, insn->origin };
+	debug_follow(splice->object, &change);
+	vec_free(&change.origins);
+}
+
 struct object *splice_function(const struct function *function, const struct code *code, u32 lead)
 {
-	struct splice splice = { function, code, object_clone(function->object), function->section,
-				 function->start };
+	struct object *object = object_clone(function->object);
+	struct splice splice = { function, code, object, &object->sections.at[function->section] };
 
+	splice.is_alone = function->prefix + function->size == splice.section->size;
+	splice.start = choose_start(&splice, lead);
 	if (!function->pinned) {
-		make_room(&splice, lead);
+		make_room(&splice);
 		retarget_inbound(&splice);
+		retarget_neighbours(&splice);
 		move_symbols(&splice);
 		move_frame(&splice);
 	}
-	remove_old_relocations(&splice);
-	if (splice.section != function->section)
+	if (shift_of(&splice) && !splice.is_alone)
 		leave_jump_behind(&splice);
 	put_code(&splice);
+	if (!is_unchanged(&splice))
+		update_debugging(&splice);
 	/* Without this section, the linker would make the whole program's stack executable. */
-	if (!object_find_section(splice.object, ".note.GNU-stack"))
-		object_add_section(splice.object, ".note.GNU-stack", SHT_PROGBITS, 0);
-	return splice.object;
+	if (!object_find_section(object, ".note.GNU-stack"))
+		object_add_section(object, ".note.GNU-stack", SHT_PROGBITS, 0);
+	return object;
 }
 
 void splice_into_executable(const struct function *function, const struct code *code, u8 *file)

@@ -81,7 +81,7 @@ static struct definition *definition_of(struct linker *linker, const char *name)
 
 static int strength(const struct symbol *symbol)
 {
-	return symbol->binding != STB_GLOBAL ? 0 : symbol->section == SHN_COMMON ? 1 : 2;
+	return symbol->binding != STB_GLOBAL ? 0 : symbol_is_common(symbol) ? 1 : 2;
 }
 
 static int collect_definitions(struct linker *linker, struct linked_object *owner)
@@ -103,7 +103,7 @@ static int collect_definitions(struct linker *linker, struct linked_object *owne
 				EEXIST, "both %s and %s define '%s'; leave one out, or rename it",
 				definition->owner->object->name, owner->object->name, symbol->name);
 		if (!rival || strength(symbol) > strength(rival) ||
-		    (symbol->section == SHN_COMMON && rival->section == SHN_COMMON &&
+		    (symbol_is_common(symbol) && symbol_is_common(rival) &&
 		     symbol->size > rival->size))
 			*definition = (struct definition){ owner, i };
 	}
@@ -133,7 +133,7 @@ static void place_extras(struct linker *linker, enum area area)
 		const struct symbol *symbol =
 			&definition->owner->object->symbols.at[definition->symbol];
 
-		if (symbol->section == SHN_COMMON)
+		if (symbol_is_common(symbol))
 			definition->address = take(linker, symbol->size, symbol->value);
 	}
 	linker->copies = take(linker, COPIED_DATA_BYTES, CACHE_LINE);
@@ -282,8 +282,11 @@ bool link_relocate(struct linked *linked, const struct linked_object *from,
 {
 	u64 base = from->symbol_addresses[relocation->symbol];
 	const struct image *image = &linked->image;
+	struct relocation relaxed = *relocation;
 
-	switch (isa.relocation_type(relocation->type)->base) {
+	if (from->is_defined[relocation->symbol])
+		isa.relax(&relaxed, bytes);
+	switch (isa.relocation_type(relaxed.type)->base) {
 	case BASE_SYMBOL:
 		break;
 	case BASE_GOT_ENTRY:
@@ -307,7 +310,7 @@ bool link_relocate(struct linked *linked, const struct linked_object *from,
 	case BASE_UNSUPPORTED:
 		return false;
 	}
-	return isa.relocate(relocation, base, bytes, address);
+	return isa.relocate(&relaxed, base, bytes, address);
 }
 
 static int load_section(struct linked *linked, const struct linked_object *owner, size_t index)
@@ -346,8 +349,14 @@ static int load_object(struct linker *linker, struct linked_object *owner)
 {
 	int err = 0;
 
-	for (u32 i = 1; i < owner->object->symbols.count; i++)
+	for (u32 i = 1; i < owner->object->symbols.count; i++) {
+		const struct symbol *symbol = &owner->object->symbols.at[i];
+
 		owner->symbol_addresses[i] = resolve(linker, owner, i);
+		owner->is_defined[i] = symbol->section == SHN_UNDEF
+					       ? definition_of(linker, symbol->name)->owner != NULL
+					       : symbol->section != SHN_ABS;
+	}
 	for (size_t i = 0; i < owner->object->sections.count && !err; i++)
 		if (owner->section_addresses[i])
 			err = load_section(linker->linked, owner, i);
@@ -383,7 +392,8 @@ int link_objects(const struct object *const *objects, size_t count,
 		*vec_add(&linked->objects) =
 			(struct linked_object){ objects[i],
 						xcalloc(objects[i]->sections.count, sizeof(u64)),
-						xcalloc(objects[i]->symbols.count, sizeof(u64)) };
+						xcalloc(objects[i]->symbols.count, sizeof(u64)),
+						xcalloc(objects[i]->symbols.count, sizeof(bool)) };
 	vec_for_each(owner, &linked->objects)
 		err = err ?: collect_definitions(&linker, owner);
 	for (enum area area = AREA_CODE; area < AREA_NONE; area++)
@@ -402,6 +412,7 @@ void link_free(struct linked *linked)
 	vec_for_each(owner, &linked->objects) {
 		free(owner->section_addresses);
 		free(owner->symbol_addresses);
+		free(owner->is_defined);
 	}
 	vec_free(&linked->objects);
 	vec_free(&linked->constructors);

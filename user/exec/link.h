@@ -19,6 +19,7 @@ struct linked_object {
 	const struct object *object;
 	u64 *section_addresses; /* 0 for a section that is not loaded */
 	u64 *symbol_addresses;	/* 0 for one that is not yet resolved */
+	bool *is_defined;	/* for each symbol, whether the program itself has it */
 };
 
 struct linked {

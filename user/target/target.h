@@ -61,6 +61,11 @@ struct target {
 	void (*reorder)(const struct function *function, u32 block, const u16 *order,
 			struct code *code);
 	/*
+	 * The offsets in a cache line at which `block` may start, as a mask: those that leave the
+	 * entry with its alignment. A pinned function has one.
+	 */
+	u64 (*placements)(const struct function *function, const struct code *code, u32 block);
+	/*
 	 * The entry's offset in a cache line that starts `block` at `placement` in its own, or else
 	 * at the next that is allowed. Code is both measured and emitted with this lead.
 	 */
@@ -98,6 +103,11 @@ struct target {
 	const struct relocation_type *(*relocation_type)(u32 type);
 	/* relocation_fill, for the relocation's own type. */
 	bool (*relocate)(const struct relocation *relocation, u64 base, u8 *bytes, u64 address);
+	/*
+	 * Does what linkers do to an instruction that uses the GOT entry of a symbol that the
+	 * program defines. It keeps its length in `bytes`, and it and the relocation become direct.
+	 */
+	void (*relax)(struct relocation *relocation, u8 *bytes);
 	/* Whether a relocation in code is the target of a direct call or jump. */
 	bool (*is_branch_relocation)(const struct section *section,
 				     const struct relocation *relocation);

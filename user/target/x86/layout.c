@@ -127,6 +127,7 @@ static void append_block(struct layout *layout, u32 index)
 	vec_for_each(insn, &block->insns) {
 		bool restores = function->saved && x86_is_exit(insn);
 
+		*vec_add(&code->origins) = (struct code_origin){ code->bytes.size, insn->origin };
 		if (restores)
 			x86_append_restores(function, code);
 		if (insn->fixup_count && (insn->flow == FLOW_BRANCH || insn->flow == FLOW_JUMP))
@@ -144,7 +145,7 @@ static void append_block(struct layout *layout, u32 index)
 static void clear(struct code *code)
 {
 	buffer_truncate(&code->bytes, 0);
-	code->relocations.count = code->blocks.count = code->rules.count = 0;
+	code->relocations.count = code->blocks.count = code->rules.count = code->origins.count = 0;
 }
 
 static void lay_out_once(struct layout *layout)
@@ -236,10 +237,22 @@ void x86_reorder(const struct function *function, u32 index, const u16 *order, s
 		bytes = put_insn(bytes, &block->insns.at[order[i]], bytes - start, &relocation);
 }
 
+u64 x86_placements(const struct function *function, const struct code *code, u32 block)
+{
+	u32 step = function->pinned ? CACHE_LINE : MAX(function->alignment, 1);
+	u64 placements = 0;
+
+	for (u32 shift = 0; shift < CACHE_LINE; shift += step)
+		placements |=
+			BIT((function->start + shift + code->blocks.at[block].offset) % CACHE_LINE);
+	return placements;
+}
+
 u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement)
 {
-	u32 lead = (placement - code->blocks.at[block].offset) % CACHE_LINE;
+	u64 allowed = x86_placements(function, code, block);
 
-	/* In a pointer to a C++ member function, an odd address means a virtual one. */
-	return starts_with(function->name, "_Z") ? lead & ~1U : lead;
+	while (!(allowed & BIT(placement % CACHE_LINE)))
+		placement++;
+	return (placement - code->blocks.at[block].offset) % CACHE_LINE;
 }

@@ -11,10 +11,19 @@
  */
 void x86_layout(const struct function *function, struct code *code);
 
-/* Rewrites one block of the function's code in another order. No length changes. */
+/* Rewrites one block of the function's code in another order. No length changes, nor do `origins`.
+ */
 void x86_reorder(const struct function *function, u32 index, const u16 *order, struct code *code);
 
-/* The bytes to put before the entry so that `block` starts `placement` bytes into a cache line. */
+/*
+ * The offsets in a cache line at which `block` may start, as a mask: those that leave the entry
+ * with its alignment. A pinned function has one.
+ */
+u64 x86_placements(const struct function *function, const struct code *code, u32 block);
+/*
+ * The entry's offset in a cache line that gives `block` this placement, or else the next that is
+ * allowed. Code is both measured and emitted with this lead.
+ */
 u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement);
 
 #endif

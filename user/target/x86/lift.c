@@ -243,13 +243,13 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	survey_references(&survey);
 	survey_hooks(&survey);
 	attach_rules(&survey);
+	survey_surroundings(&survey);
 	check_limits_of_movement(&survey);
 	form_blocks(&survey);
 	connect_blocks(&survey);
 	function->has_unknown_entries = survey.takes_own_label || is_table_shared(&survey);
 	stop_unknown_blocks(function);
 	survey_conventions(&survey);
-	survey_surroundings(&survey);
 
 	vec_free(&survey.insns);
 	vec_free(&survey.tables.all);

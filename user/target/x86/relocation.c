@@ -3,6 +3,14 @@
 
 #include "target/x86/encode.h"
 
+#define LOAD 0x8b
+#define LOAD_ADDRESS 0x8d
+#define INDIRECT 0xff
+#define CALL_THROUGH_SLOT 0x15 /* the byte after INDIRECT */
+#define JUMP_THROUGH_SLOT 0x25
+#define ADDRESS_SIZE_PREFIX 0x67
+#define NO_OP 0x90
+
 #define TYPE(type, ...) [R_X86_64_##type] = { "R_X86_64_" #type, __VA_ARGS__ }
 
 static const struct relocation_type types[] = {
@@ -54,6 +62,39 @@ bool x86_relocation_is_branch(const struct section *section, const struct reloca
 
 	return (relocation->type == R_X86_64_PC32 || relocation->type == R_X86_64_PLT32) &&
 	       (opcode == X86_CALL || opcode == X86_JUMP);
+}
+
+struct place x86_relocation_place(const struct object *object, const struct section *section,
+				  const struct relocation *relocation)
+{
+	const struct relocation_type *type = x86_relocation_type(relocation->type);
+	s64 bias = type->is_relative && section_is_code(section) ? type->size : 0;
+
+	return object_place(object, relocation->symbol, relocation->addend + bias);
+}
+
+void x86_relax(struct relocation *relocation, u8 *bytes)
+{
+	u8 *opcode;
+
+	if ((relocation->type != R_X86_64_GOTPCRELX &&
+	     relocation->type != R_X86_64_REX_GOTPCRELX) ||
+	    relocation->addend != -4 || relocation->offset < 2)
+		return;
+	opcode = bytes + relocation->offset - 2;
+	if (opcode[0] == LOAD) {
+		opcode[0] = LOAD_ADDRESS;
+	} else if (opcode[0] == INDIRECT && opcode[1] == CALL_THROUGH_SLOT) {
+		opcode[0] = ADDRESS_SIZE_PREFIX;
+		opcode[1] = X86_CALL;
+	} else if (opcode[0] == INDIRECT && opcode[1] == JUMP_THROUGH_SLOT) {
+		opcode[0] = X86_JUMP;
+		opcode[X86_JUMP_LENGTH] = NO_OP;
+		relocation->offset--;
+	} else {
+		return;
+	}
+	relocation->type = R_X86_64_PC32;
 }
 
 bool x86_relocate(const struct relocation *relocation, u64 base, u8 *bytes, u64 address)

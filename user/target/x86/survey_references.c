@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding everything that leads into a function: callers, cold parts, handlers and data. */
-#include "base/bitset.h"
 #include "object/eh_frame.h"
-#include "target/x86/decode.h"
+#include "target/x86/neighbours.h"
 #include "target/x86/relocation.h"
 #include "target/x86/survey.h"
 
@@ -109,8 +108,9 @@ static void follow_distance(struct survey *survey, struct place from, struct pla
 	survey_mark_side_entry(survey, offset);
 }
 
-static void follow_field(struct survey *survey, u32 index, u64 at, const struct shape *shape)
+static void follow_field(void *context, u32 index, u64 at, const struct shape *shape)
 {
+	struct survey *survey = context;
 	const struct object *object = survey->function->object;
 	const struct section *section = &object->sections.at[index];
 	struct field field = shape->immediate.is_relative ? shape->immediate : shape->displacement;
@@ -128,33 +128,6 @@ static void follow_field(struct survey *survey, u32 index, u64 at, const struct 
 		vec_push(&survey->named_addresses, survey->section->address + offset);
 }
 
-/* Decodes the other code of a section, afresh at each symbol in case data came before. */
-static void sweep_neighbours(struct survey *survey, u32 index)
-{
-	const struct object *object = survey->function->object;
-	const struct section *section = &object->sections.at[index];
-	size_t words = bitset_words(section->size);
-	u64 *starts = bitset_new(section->size), next = 0;
-
-	vec_for_each(symbol, &object->symbols)
-		if (symbol->section == index && symbol->value < section->size)
-			bitset_add(starts, symbol->value);
-	for (u64 at = 0; at < section->size;) {
-		struct shape shape = { .length = 1 };
-
-		if (at >= next)
-			next = MIN(bitset_next(starts, words, at + 1), section->size);
-		if (survey_offset(survey, (struct place){ index, (s64)at }) >= 0) {
-			at = survey->function->start + survey->function->size;
-			continue;
-		}
-		if (x86_measure(section->bytes.bytes + at, next - at, &shape))
-			follow_field(survey, index, at, &shape);
-		at += shape.length;
-	}
-	free(starts);
-}
-
 void survey_references(struct survey *survey)
 {
 	const struct function *function = survey->function;
@@ -170,7 +143,7 @@ void survey_references(struct survey *survey)
 		else if (!section_is_commentary(section))
 			survey_data_relocations(survey, i);
 		if (i == function->section || (object->is_linked && section_is_code(section)))
-			sweep_neighbours(survey, i);
+			x86_sweep_neighbours(function, i, follow_field, survey);
 	}
 	if (object->is_linked)
 		survey_linked_data(survey);

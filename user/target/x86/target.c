@@ -32,6 +32,7 @@ const struct target isa = {
 	.lift = x86_lift,
 	.layout = x86_layout,
 	.reorder = x86_reorder,
+	.placements = x86_placements,
 	.lead = x86_lead,
 	.savable = x86_savable,
 	.save = x86_save,
@@ -47,6 +48,7 @@ const struct target isa = {
 
 	.relocation_type = x86_relocation_type,
 	.relocate = x86_relocate,
+	.relax = x86_relax,
 	.is_branch_relocation = x86_relocation_is_branch,
 	.fill_traps = x86_fill_traps,
 	.write_thunk = x86_write_thunk,

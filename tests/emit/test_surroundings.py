@@ -1,0 +1,143 @@
+"""A function that moves keeps one address, its alignment, its prefix and its section."""
+import re
+
+import pytest
+
+from emit_support import CLANG, Elf, check_assembly
+from support import run
+from units import (KERNEL, MAIN, NEIGHBOURS, check_behaviour, compile_unit, link_and_run, reorder,
+                   symbols_of)
+
+LAYOUTS = pytest.mark.parametrize("layout", ["-fno-function-sections", "-ffunction-sections"])
+BODY = """mov %rdi,%rax
+mov %rsi,%rcx
+add $3,%rax
+imul %rcx,%rcx
+add %rcx,%rax
+ret
+"""
+
+
+def dumping(start, end):
+    """A program that also prints the bytes around the function's entry."""
+    return MAIN.replace("}\n", f"for (int i = {start}; i < {end}; i++)"
+                        ' printf(" %x", ((unsigned char *)pointer)[i]); }')
+
+
+def has_moved(ordo):
+    return len({symbols_of(ordo.folder / name)["kernel"] for name in ("unit.o", "result.o")}) == 2
+
+
+def compile_to_move(ordo, text, *command):
+    """A loop is put at the start of a cache line, so it must not be there already."""
+    for filler in (1, 33):
+        compile_unit(ordo, text.replace("for (", f'asm(".fill {filler},1,0xf8"); for (', 1), *command)
+        reorder(ordo)
+        if has_moved(ordo):
+            return
+    pytest.fail("the function never moved")
+
+
+@LAYOUTS
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+def test_every_way_to_a_function_leads_straight_to_its_one_address(ordo, compiler, layout):
+    compile_to_move(ordo, """static __attribute__((noinline)) long kernel(long *p, long n) {
+        long a = 1;
+        for (long i = 1; i < n; i++) a += p[i] * (a >> 3);
+        return n < 0 ? (long)kernel : n > 9 ? kernel(p, n - 1) * kernel(p, n - 2) : a; }
+        void *in_data = kernel;
+        void *in_code(void) { return kernel; }
+        long call(long *p, long n) { return kernel(p, n) + 1; }""", compiler, "-fPIE", layout)
+    main = """#include <stdio.h>
+        extern void *in_data, *in_code(void); long call(long *, long), p[12] = { 5, 6, 7 };
+        int main(void) { printf("%d %d %ld", in_code() == in_data,
+            call(p, -1) - 1 == (long)in_data, call(p, 11)); }"""
+    assert check_behaviour(ordo, main=main).startswith("1 1 ")
+    listing = run("objdump", "-d", "--disassemble=call", ordo.folder / "program").stdout
+    assert re.search(r"call +\w+ <kernel>", listing)
+
+
+@LAYOUTS
+@pytest.mark.parametrize("alignment", [16, 32, 64, 512])
+def test_declared_alignment_is_kept(ordo, alignment, layout):
+    compile_unit(ordo, NEIGHBOURS % f"__attribute__((aligned({alignment}))) {KERNEL}", "gcc", "-O1",
+                 layout)
+    ordo.write("main.c", MAIN)
+    for seed in range(3):
+        reorder(ordo, seed=seed)
+        link_and_run(ordo, "main.c", "result.o")
+        assert symbols_of(ordo.folder / "program")["kernel"] % alignment == 0
+
+
+@LAYOUTS
+@pytest.mark.parametrize("compiler, flags, size", [
+    ("clang-22", "-fsanitize=kcfi", 16),
+    ("clang-22", "-fsanitize=kcfi -fpatchable-function-entry=3,3", 16),
+    ("clang-22", "-fsanitize=function -fsanitize-trap=function", 8),
+    ("gcc", "-fpatchable-function-entry=70,70", 70),
+])
+def test_the_prefix_stays_before_the_entry(ordo, compiler, flags, size, layout):
+    compile_to_move(ordo, NEIGHBOURS % KERNEL, compiler, layout, *flags.split())
+    checks = flags.split() if "sanitize" in flags else []
+    check_behaviour(ordo, *checks, compiler=compiler, main=dumping(-size, 0))
+
+
+@LAYOUTS
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+@pytest.mark.parametrize("nops", ["2,2", "5,2", "5,0"])
+def test_patch_sites_follow(ordo, compiler, nops, layout):
+    compile_to_move(ordo, NEIGHBOURS % KERNEL, compiler, layout,
+                    f"-fpatchable-function-entry={nops}")
+    main = """#include <stdio.h>
+        extern char *__start___patchable_function_entries[], kernel[];
+        int main(void) {
+            for (char **site = __start___patchable_function_entries, i = 0; i < 3; i++, site++)
+                if (*site <= kernel && *site > kernel - 3)
+                    printf("%d %x", (int)(*site - kernel), *(short *)*site); }"""
+    assert check_behaviour(ordo, main=main)
+    check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
+def test_the_room_for_a_hot_patch_stays(ordo):
+    compile_unit(ordo, NEIGHBOURS % f"__attribute__((ms_hook_prologue)) {KERNEL}", "gcc")
+    check_behaviour(ordo, main=dumping(-32, 8))
+
+
+def test_a_function_stays_in_its_named_section(ordo):
+    mark = '__attribute__((section("boot"))) '
+    compile_to_move(ordo, f"{mark}{KERNEL}{mark}void other(void) {{}}", "gcc")
+    main = """extern char __start_boot[], __stop_boot[], kernel[];
+        int main(void) { return kernel < __start_boot || kernel >= __stop_boot; }"""
+    check_behaviour(ordo, main=main)
+
+
+@pytest.mark.parametrize("before, after, reason", [
+    ("other: jmp kernel\n.size other,.-other", "", "short jump"),
+    ("other: inc %rdi\n.size other,.-other", "", "run on into it"),
+    (".quad 0x1234", "", "bytes before its entry"),
+    (".Lhere: nop", ".data\n.quad .Lhere", "bytes before its entry"),
+    ("table: .quad 1\n.type table,@object", "", "data before its entry"),
+    ("hash: .long 0x12345678", "", "run on into it"),
+    ("other: ret\n.byte 0xc3", ".data\n.quad kernel", "end of a table"),
+    ("", '.section .sizes,""\n.quad kernel\n.long 20', "unknown kind"),
+])
+def test_what_cannot_follow_pins_the_function(ordo, before, after, reason):
+    text = f"{before}\n.type kernel,@function\nkernel:\n{BODY}.size kernel,.-kernel\n{after}\n"
+    compile_unit(ordo, text, "gcc", name="unit.s")
+    assert reason in ordo.json("show", "unit.o", "--function", "kernel")["pinned"]
+    reorder(ordo)
+    assert not has_moved(ordo)
+
+
+@pytest.mark.parametrize("compiler, flags, section", [
+    ("gcc", "-Wa,--gsframe", ".sframe"),
+    (CLANG, "-fstack-size-section", ".stack_sizes"),
+    (CLANG, "-fbasic-block-sections=labels", ".llvm_bb_addr_map"),
+    (CLANG, "-fxray-instrument -fxray-instruction-threshold=1", "xray_instr_map"),
+])
+def test_tables_of_offsets_pin_the_function(ordo, compiler, flags, section):
+    compile_unit(ordo, NEIGHBOURS % KERNEL, compiler, *flags.split())
+    assert re.search(f"{section}|records", ordo.json("show", "unit.o", "--function", "kernel")["pinned"])
+    check_behaviour(ordo)
+    assert not has_moved(ordo)
+    assert section in Elf(ordo.folder / "result.o").names
