@@ -15,6 +15,8 @@ export PYTHONDONTWRITEBYTECODE := 1
 LLVM_QUERY = $(shell $(LLVM_CONFIG) $(1) 2>/dev/null)
 LLVM_INCLUDES := $(call LLVM_QUERY,--includedir)
 LLVM_BINDIR := $(call LLVM_QUERY,--bindir)
+# Without it the fuzzers are not built, and their tests count as skipped.
+HAS_LIBFUZZER := $(wildcard $(call LLVM_QUERY,--libdir)/clang/*/lib/*/libclang_rt.fuzzer*.a)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-unused-parameter $(if $(WERROR),-Werror)
 SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

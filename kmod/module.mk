@@ -57,7 +57,7 @@ $(BUILD)/codec-fuzz: $(FUZZ_SOURCES) $(wildcard kmod/*.h)
 		-fsanitize=fuzzer -o $@ $(FUZZ_SOURCES) -lmsgpackc
 
 module-test-programs: guest-modules $(BUILD)/ordo $(BUILD)/backend-check $(BUILD)/bystander \
-	$(BUILD)/codec-fuzz
+	$(if $(HAS_LIBFUZZER),$(BUILD)/codec-fuzz)
 
 $(BUILD)/sparse-%/passed: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
 	@echo "  SPARSE kmod"

@@ -120,6 +120,29 @@ class MadeUpRun:
         return folder
 
 
+def verdict(gain, winner, **more):
+    """The records that end a search whose winner, an ELF object, is none of the schedules."""
+    return [{"type": "search", "strategy": "anneal", "measured": 500, "progress": []},
+            {"type": "winner", "name": "kernel.o", "bytes": winner},
+            {"type": "verdict", "rank": "90", "enumerable": False, "improved": gain > 0,
+             "gain": gain, "gain_low": gain - 0.01, "gain_high": gain + 0.01,
+             "instructions": [["the winner"]], **more}]
+
+
+GROUNDS = {
+    "state": "quiet", "confirmed_by": "linked programs", "layouts": 12, "data": "rotated inputs",
+    "inputs": 64, "caveats": ["the data is ordo's own", "the core was mostly shared"],
+    "cost": 80.0, "baseline_cost": 110.0,
+    "states": [{"state": state, "gain": gain, "gain_low": 0.2, "gain_high": 0.5,
+                "cost": 110 - 110 * gain, "baseline_cost": 110.0, "samples": 300}
+               for state, gain in (("quiet", 0.25), ("shared", 0.45))]}
+COMPILER = {"name": "gcc", "version": "12.2.0", "cpu": "znver3", "flags": "-O2"}
+# What a terminal and a page both say of these.
+GROUNDS_IN_WORDS = ("on a quiet core", "shared core", "45.0%", "60.5", "the data is ordo's own",
+                    "the core was mostly shared", "linked programs, over 12 layouts",
+                    "rotated inputs (64 inputs)", "gcc 12.2.0 for znver3, with -O2", "Made-up CPU")
+
+
 def noisy(means, samples=8, deviation=0.5, seed=0):
     noise = np.random.default_rng(seed).normal(0, deviation, (len(means), samples))
     return np.reshape(means, (-1, 1)) + noise

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Debian has no Parquet reader, so the tests take one from npm. Without npm, they are skipped.
+# Debian has no Parquet reader, so the tests take one from npm. `make check` installs npm
+# first; without it, those tests are skipped.
 PARQUET_READER := $(BUILD)/parquet-reader/read_parquet.mjs
 
 test-programs: $(if $(shell command -v npm),$(PARQUET_READER))

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from browser import CHROMIUM, Browser
-from made_up import HOSTILE, MadeUpRun, kernel, noisy, with_hostile_names
+from made_up import (COMPILER, GROUNDS, GROUNDS_IN_WORDS, HOSTILE, MadeUpRun, kernel, noisy,
+                     verdict, with_hostile_names)
 
 pytestmark = pytest.mark.xdist_group("browser")
 VERDICT = {"type": "verdict", "gain": 0.08, "gain_low": 0.07, "gain_high": 0.09, "improved": True,
@@ -122,3 +123,28 @@ def test_several_runs_get_an_overview_and_a_comparison(show, browser):
     browser.choose("#each > .controls select", 1)
     assert "No gain is claimed" in browser.each("#verdict")[0]
     assert "other: 1 of" in browser.each("#verdict")[0]
+
+
+def searched(gain, seed=0, **more):
+    made_up = MadeUpRun(kernel("addmul-u2-2c"), noisy(np.full(32, 100), seed=seed))
+    made_up.more = verdict(gain, made_up.source.object + bytes(seed), **more)
+    return made_up
+
+
+def test_a_claim_comes_with_its_grounds_and_its_winner_is_drawn(show, browser):
+    made_up = searched(0.25, **GROUNDS)
+    made_up.header["compiler"] = COMPILER
+    show({"run": made_up})
+    [said] = browser.each("#verdict")
+    assert [words for words in GROUNDS_IN_WORDS if words not in said] == []
+    assert browser.each("#orders h2") == ["32 schedules drawn at random"]
+    assert "the other 468" in browser.each("#orders .note")[0]
+    assert {"the best, measured afresh", "-25"} <= set(browser.each("#sorted text"))
+
+
+def test_a_comparison_has_the_winners(show, browser):
+    show({"one": searched(0.12, 1), "two": searched(0.15, 2)})
+    rows = browser.each("[id^=compared] tr", "[...node.cells].map((cell) => cell.textContent)")
+    name, version, *regrets = next(row for row in rows if row[0] == "pareto:0")
+    assert version.startswith("the winner of") and version.endswith("two")
+    assert regrets == ["–", "0.0%"]

@@ -24,7 +24,7 @@ def values_at_every_width():
 
 def fuzz(*arguments, folder):
     if not FUZZER.exists():
-        pytest.skip("the fuzzer has not been built: make module-test-programs")
+        pytest.skip("needs libFuzzer (libclang-rt-14-dev), and then make module-test-programs")
     done = subprocess.run([FUZZER, *arguments], cwd=folder, capture_output=True, text=True,
                           errors="replace")
     assert done.returncode == 0, done.stderr[-5000:]

@@ -18,5 +18,5 @@ $(BUILD)/log-fuzz $(BUILD)/elf-fuzz: $(BUILD)/%-fuzz: $(BUILD)/fuzzed/tests/fuzz
 	@$(FUZZ_CC) -fsanitize=fuzzer -pie -o $@ $(filter %.o,$^) $(ORDO_LIBS)
 
 .SECONDARY: $(call objects,tests/fuzz/log_fuzz.c tests/fuzz/elf_fuzz.c)
-test-programs: $(BUILD)/log-fuzz $(BUILD)/elf-fuzz
+test-programs: $(if $(HAS_LIBFUZZER),$(BUILD)/log-fuzz $(BUILD)/elf-fuzz)
 lint: $(BUILD)/tests/fuzz/log_fuzz.tidy $(BUILD)/tests/fuzz/elf_fuzz.tidy

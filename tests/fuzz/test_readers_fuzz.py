@@ -15,7 +15,7 @@ SWITCHING = ("long x[9]; long compute(int a) { switch (a) { case 0: return x[3];
 
 def fuzz(name, runs, folder):
     if not (BUILD / name).exists():
-        pytest.skip("the fuzzer has not been built: make test-programs")
+        pytest.skip("needs libFuzzer (libclang-rt-14-dev), and then make test-programs")
     # msgpack-c asks for all the room that an array claims, and copes with a refusal.
     done = run(BUILD / name, "-seed=1", f"-runs={runs * SOAK}", "-close_fd_mask=2", "-timeout=30",
                "-verbosity=0", "-print_final_stats=1",
@@ -31,7 +31,7 @@ def corpus(tmp_path):
 
 
 def test_the_log_reader(corpus):
-    shutil.copy(ROOT / "tests/scale/format-1/run.msgpack", corpus)
+    shutil.copy(ROOT / "tests/scale/format-1/jobs/run.msgpack", corpus)
     fuzz("log-fuzz", 1500, corpus.parent)
 
 

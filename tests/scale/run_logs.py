@@ -67,7 +67,7 @@ def check_rounds(folder, schedules, samples):
             if subject != BASELINE:
                 taken[subject] += 1
                 good[subject] += not disturbed
-                parts.setdefault(record.get("part"), []).append(subject)
+                parts.setdefault(record.get("part", 0), []).append(subject)
     assert len(taken) == schedules and min(taken.values()) >= samples
     assert max(good.values()) <= samples
     if len(parts) == 1:

@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from released import STORED
 from run_logs import (LARGE, TINY, check_rounds, is_explored, log_of, ranks, records, spans, table,
                       write_log)
 from support import BUILD, Ordo
@@ -45,9 +46,9 @@ def wait_for_size(process, log, size):
 
 def test_fifty_kills_end_in_a_complete_run_with_every_schedule_once(plain_ordo, tmp_path):
     chance, log, kept = random.Random(1), log_of(tmp_path / "run"), b""
-    command = ("explore", *LARGE, "--calls", 2, "--samples", 30, "-o", "run", "--resume")
+    command = ("explore", *LARGE, "--calls", 2, "-o", "run", "--resume")
     for kill in range(50):
-        with start(plain_ordo, *command) as process:
+        with start(plain_ordo, *command, "--samples", 10_000_000) as process:
             # Some die as they start, and the others at a random place in the log.
             if kill % 5:
                 wait_for_size(process, log, len(kept) + chance.randrange(1, 200_000))
@@ -59,10 +60,11 @@ def test_fifty_kills_end_in_a_complete_run_with_every_schedule_once(plain_ordo, 
         if b"\xa4plan" in kept:
             assert now.startswith(kept[:kept.rfind(b"\x93\xa4ordo\xcf")])
         kept = now
-    summary = plain_ordo.json(*command)
+    rounds = 1 + max(int(row["samples"]) for row in table(plain_ordo, "run")[1:])
+    summary = plain_ordo.json(*command, "--samples", rounds)
     assert summary["complete"] and summary["measured"] == 9216
     assert len(records(tmp_path / "run", "resume")) >= 30
-    check_rounds(tmp_path / "run", 9216, 30)
+    check_rounds(tmp_path / "run", 9216, rounds)
 
 
 def test_ctrl_c_keeps_the_run_and_says_how_to_go_on(plain_ordo, tmp_path):
@@ -90,7 +92,8 @@ def test_a_log_torn_in_any_record_resumes(plain_ordo, stored, kind):
     check_rounds(stored, 3000, 3)
 
 
-def test_all_before_a_torn_record_is_read(ordo, stored):
+def test_all_before_a_torn_record_is_read(ordo, tmp_path):
+    stored = shutil.copytree(STORED / "jobs", tmp_path / "run")
     batches = [span for span in spans(stored) if is_explored(span[2])]
     log_of(stored).write_bytes(log_of(stored).read_bytes()[:batches[3][1] - 1])
     said = ordo("export", "run", "--format", "csv", "-o", "tables").stderr

@@ -12,7 +12,7 @@ from run_logs import BASELINE, column, is_explored, records, table, write_log
 from support import ROOT, run
 
 # By ordo 1.0, with --jobs 2 and two events. Most batches that only confirm have been taken out.
-FORMAT_1 = ROOT / "tests/scale/format-1"
+FORMAT_1 = ROOT / "tests/scale/format-1/jobs"
 PAGE = (ROOT / "docs/run-format.md").read_text()
 
 
@@ -40,9 +40,9 @@ def test_the_python_example_agrees_with_export(ordo):
 
 
 def test_the_page_names_every_record_that_the_tool_writes():
-    sources = "".join(path.read_text() for path in (ROOT / "user").glob("*/*.c"))
-    written = set(re.findall(r'(?:recording_add|add_bytes)\(\s*[^,]+,\s*"(\w+)"', sources))
-    assert "header" in written and not {kind for kind in written if f"`{kind}`" not in PAGE}
+    typed = re.findall(r'\[RECORD_\w+\] = \{ "(\w+)"', (ROOT / "user/run/records.c").read_text())
+    written = {*typed, *(record["type"] for record in records(FORMAT_1))}
+    assert "checkpoint" in written and not {kind for kind in written if f"`{kind}`" not in PAGE}
 
 
 def test_a_newer_format_is_refused_and_unknown_records_are_skipped(ordo, tmp_path):

@@ -89,21 +89,24 @@ def test_each_shard_is_scaled_by_its_own_baseline(ordo, shards):
 
 
 def test_shards_that_calibrated_themselves_merge(plain_ordo, tmp_path):
-    """The second is empty. Totals are brought to one number of calls."""
-    for k in (1, 2, 3):
+    """The third is empty. Totals are brought to the calls and the clock of the leading shard."""
+    for k, calls, ticks_per_cycle in ((1, 10, 1.5), (2, 20, 2.0), (3, 40, 2.5)):
+        def fabricate(record):
+            if record["type"] == "calibration":
+                record.update(calls=calls, ticks_per_cycle=ticks_per_cycle)
+            if record["type"] == "verdict":
+                record.update(explored_cost=90 + k)
+            if is_explored(record):
+                count = len(column(record, "cost"))
+                record["cost"] = numpy.full(count, 100, "<f4").tobytes()
+                record["ticks"] = numpy.full(count, 100 * calls * ticks_per_cycle, "<u8").tobytes()
+
         plain_ordo("explore", *TINY, "--limit", 2, "--samples", 3, "--shard", f"{k}/3", "-o", k)
-
-    def double_calls(record):
-        if record["type"] == "calibration":
-            record["calls"] *= 2
-        if "ticks" in record:
-            record["ticks"] = (2 * column(record, "ticks")).tobytes()
-
-    rewrite(tmp_path / "2", double_calls)
-    assert plain_ordo.json("merge", 1, 2, 3, "-o", "run")["measured"] == 2
-    rows = table(plain_ordo, "run", "samples")
-    ratios = [float(row["ticks"]) / float(row["cost"]) for row in rows]
-    assert max(ratios) < 1.1 * min(ratios)
+        rewrite(tmp_path / str(k), fabricate)
+    summary = plain_ordo.json("merge", 1, 2, 3, "-o", "run")
+    assert (summary["measured"], summary["calls"]) == (2, 10)
+    assert {(row["rank"], row["ticks"]) for row in table(plain_ordo, "run", "samples")} == {
+        (rank, "1500") for rank in ("baseline", "0", "1")}
 
 
 def test_missing_repeated_and_unfinished_shards_are_named(ordo, shards, tmp_path):
@@ -159,10 +162,10 @@ def test_jobs_take_every_nth_rank_and_resume_as_one(ordo, tmp_path):
     check_rounds(run, 2000, 3)
     baselines = [[], []]
     for record in filter(is_explored, records(run)):
-        subjects = column(record, "subject")
-        assert set(subjects[subjects != BASELINE] % 2) <= {record["part"]}
-        baselines[record["part"]] += zip(column(record, "disturbed")[subjects == BASELINE],
-                                         column(record, "cost")[subjects == BASELINE])
+        subjects, part = column(record, "subject"), record.get("part", 0)
+        assert set(subjects[subjects != BASELINE] % 2) <= {part}
+        baselines[part] += zip(column(record, "disturbed")[subjects == BASELINE],
+                               column(record, "cost")[subjects == BASELINE])
     costs = [trim_mean([cost for disturbed, cost in own if not disturbed]
                        or [cost for _, cost in own], 0.1) for own in baselines]
     assert records(run, "scales")[0]["factors"] == pytest.approx(numpy.mean(costs) / costs, 1e-5)
