@@ -50,7 +50,9 @@ def code_of(ordo, name, schedule):
     symbols = run("objdump", "--syms", "out.o", cwd=ordo.folder).stdout
     start, section, size = re.search(r"^(\w+) .* (\S+)\t(\w+) compute$", symbols, re.M).groups()
     run("objcopy", "--dump-section", f"{section}=section", "out.o", cwd=ordo.folder)
-    code = (ordo.folder / "section").read_bytes()[int(start, 16):][:int(size, 16)]
+    code = (ordo.folder / "section").read_bytes()[int(start, 16):]
+    # Assembly may give no size. There the function ends its section, but for padding.
+    code = code[:int(size, 16)] or code.rstrip(b"\xcc")
     return f"{int(start, 16) % 64}: {code.hex()}"
 
 

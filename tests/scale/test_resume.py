@@ -132,7 +132,7 @@ def test_more_samples_extend_a_run(plain_ordo, tmp_path):
     ((*TINY, *SOME[4:]), "another kernel"),
     ((*SOME, "--no-rename"), "without --no-rename"),
     ((*SOME, "--flags", "strict"), "with --flags live, not strict"),
-    ((*SOME, "--limit", 2999), "with --limit 3000, not 2999"),
+    ((*LARGE, "--limit", 2999, *QUICK), "with --limit 3000, not 2999"),
     ((*SOME, "--shard", "1/2"), "with --shard 1/1, not 1/2"),
     ((*SOME, "--function", "prepare"), "its function is 'compute', not 'prepare'"),
     ((*SOME, "--backend", "kmod"), "its backend is"),
