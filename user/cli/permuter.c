@@ -2,9 +2,9 @@
 #include "cli/permuter.h"
 
 #include "cli/commands.h"
+#include "driver/permuter.h"
 #include "report/permuter_files.h"
 
-#define RUN_FOLDER "ordo-run"
 #define MOST_SAMPLES 10000000
 #define MOST_CALLS 1000000000
 
@@ -53,49 +53,43 @@ bool permuter_knows(const char *word)
 	return false;
 }
 
-/* Runs `ordo explore` into `run`, or `ordo show` if that is NULL. */
-static int delegate(const struct invocation *invocation, const char *run)
+static int run_command(char **words)
 {
-	struct words words = { 0 };
-	int err;
+	return commands_run(commands_find(words[0]), words + 1);
+}
 
-	words_add(&words, run ? "explore" : "show");
+static void translate(const struct invocation *invocation, struct permuter_job *job)
+{
 	for (const struct translation *each = translations;
 	     each < translations + ARRAY_SIZE(translations); each++) {
+		struct words *words =
+			each->is_for_show ? &job->function_options : &job->measuring_options;
 		const char *value = option_text(invocation, each->theirs);
 
-		if (!value || !*value || !(run || each->is_for_show))
+		if (!value || !*value)
 			continue;
-		words_add(&words, each->ours);
-		words_add(&words, value);
+		words_add(words, each->ours);
+		words_add(words, value);
 	}
-	if (run) {
-		words_split(&words, "--force --output", ' ');
-		words_add(&words, run);
-	}
-	words_add(&words, "--");
-	words_add(&words, option_text(invocation, "IR-file"));
-	for (size_t i = 0; i < words.count && option_given(invocation, "v"); i++)
-		fprintf(stderr, "%s %s%s", i ? "" : "ordo", words.at[i],
-			words.at[i + 1] ? "" : "\n");
-	err = commands_run(commands_find(words.at[0]), words.at + 1);
-	words_free(&words);
-	return err;
 }
 
 static int measure_and_convert(const struct invocation *invocation)
 {
-	const char *folder = option_text(invocation, "output-dir");
-	char *run = xasprintf("%s/" RUN_FOLDER, folder);
-	struct profile profile = { 0 };
-	int err = delegate(invocation, run);
+	struct permuter_job job = { option_text(invocation, "IR-file"),
+				    option_text(invocation, "output-dir"),
+				    .shows_blocks = option_given(invocation, "view-mbb"),
+				    .prints_commands = option_given(invocation, "v"),
+				    .run_command = run_command };
+	u32 rows = option_number(invocation, "num-exp", 0);
+	struct profile profile;
+	int err;
 
-	err = err ?: profile_open(run, &profile);
-	err = err
-		      ?: permuter_files_write(&profile, option_number(invocation, "num-exp", 0),
-					      folder);
+	translate(invocation, &job);
+	err = permuter_measure(&job, &profile);
+	err = err ?: permuter_files_write(&profile, rows, job.folder);
 	profile_close(&profile);
-	free(run);
+	words_free(&job.function_options);
+	words_free(&job.measuring_options);
 	return err;
 }
 
@@ -114,8 +108,6 @@ static int permute(struct invocation *invocation)
 		if (translations[i].otherwise)
 			err = invocation_default(invocation, translations[i].theirs,
 						 translations[i].otherwise);
-	if (!err && option_given(invocation, "view-mbb"))
-		err = delegate(invocation, NULL);
 	return err ?: measure_and_convert(invocation);
 }
 
