@@ -17,6 +17,16 @@ void block_permute(struct block *block, const u16 *order)
 	free(before);
 }
 
+void block_replace(struct block *block, size_t index, size_t removed, const struct insn *added,
+		   size_t count)
+{
+	vec_reserve(&block->insns, block->insns.count + count);
+	memmove(block->insns.at + index + count, block->insns.at + index + removed,
+		(block->insns.count - index - removed) * sizeof(*added));
+	memcpy(block->insns.at + index, added, count * sizeof(*added));
+	block->insns.count += count - removed;
+}
+
 void block_free(struct block *block)
 {
 	vec_free(&block->insns);

@@ -92,6 +92,9 @@ static inline size_t block_body_length(const struct block *block)
 void block_copy(struct block *to, const struct block *from);
 /* Puts the instruction that was at `order[i]` in place i. */
 void block_permute(struct block *block, const u16 *order);
+/* Puts `count` instructions in the place of the `removed` ones from `index` on. */
+void block_replace(struct block *block, size_t index, size_t removed, const struct insn *added,
+		   size_t count);
 void block_free(struct block *block);
 
 /* The block that starts at an offset of the input function, or -1. */

@@ -2,9 +2,11 @@
 /* The rules. To add one, write its function and give it a line in the table at the end. */
 #include "target/x86/peephole.h"
 
+#include "target/x86/decode.h"
 #include "target/x86/encode.h"
 #include "target/x86/peephole_site.h"
 
+#define LONGEST_NOP 9
 #define RESULT_FLAGS (REG(FLAG_ZERO) | REG(FLAG_SIGN) | REG(FLAG_PARITY))
 
 /* `result` = `base` + `index` * `scale` + `offset`, in 32 or 64 bits. */
@@ -13,40 +15,32 @@ struct sum {
 	s64 offset;
 };
 
-static u8 register_of(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? zydis_register(operand->reg.value)
-							    : REG_NONE;
-}
-
 /* Whether it is `mnemonic` with a whole general register as its result. */
-static bool is_integer(const struct decoded *decoded, ZydisMnemonic mnemonic)
+static bool is_integer(const struct insn *insn, ZydisMnemonic mnemonic)
 {
-	return decoded->head.mnemonic == mnemonic && decoded->head.operand_width >= 32 &&
-	       decoded->head.address_width == 64 && register_of(decoded->operands) < XMM0;
+	return insn->opcode == mnemonic && insn->operands[0].reg < XMM0 &&
+	       insn->operands[0].bits >= 32 && !insn->address.is_vague;
 }
 
-static bool is_copy(const struct decoded *decoded)
+static bool is_copy(const struct insn *insn)
 {
-	return is_integer(decoded, MNEMONIC(MOV)) && register_of(&decoded->operands[1]) < XMM0;
+	return is_integer(insn, MNEMONIC(MOV)) && insn->operands[1].reg < XMM0;
 }
 
 /* Reads add, sub, inc and dec. */
-static bool read_addition(const struct decoded *decoded, struct sum *sum)
+static bool read_addition(const struct insn *insn, struct sum *sum)
 {
-	const ZydisDecodedOperand *source = &decoded->operands[1];
-	bool is_constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-	s64 constant = is_constant ? (s32)source->imm.value.s : 0;
+	const struct operand *source = &insn->operands[1];
+	bool is_constant = source->kind == OPERAND_IMMEDIATE;
+	s64 constant = (s32)source->immediate;
 
-	*sum = (struct sum){ register_of(decoded->operands), register_of(decoded->operands),
-			     REG_NONE, 1 };
-	if (is_integer(decoded, MNEMONIC(ADD)) && !is_constant)
-		return (sum->index = register_of(source)) != REG_NONE;
-	if (is_integer(decoded, MNEMONIC(ADD)) ||
-	    (is_integer(decoded, MNEMONIC(SUB)) && is_constant))
-		sum->offset = decoded->head.mnemonic == MNEMONIC(ADD) ? constant : -constant;
-	else if (is_integer(decoded, MNEMONIC(INC)) || is_integer(decoded, MNEMONIC(DEC)))
-		sum->offset = decoded->head.mnemonic == MNEMONIC(INC) ? 1 : -1;
+	*sum = (struct sum){ insn->operands[0].reg, insn->operands[0].reg, REG_NONE, 1 };
+	if (is_integer(insn, MNEMONIC(ADD)) && !is_constant)
+		return (sum->index = source->reg) != REG_NONE;
+	if (is_integer(insn, MNEMONIC(ADD)) || (is_integer(insn, MNEMONIC(SUB)) && is_constant))
+		sum->offset = insn->opcode == MNEMONIC(ADD) ? constant : -constant;
+	else if (is_integer(insn, MNEMONIC(INC)) || is_integer(insn, MNEMONIC(DEC)))
+		sum->offset = insn->opcode == MNEMONIC(INC) ? 1 : -1;
 	else
 		return false;
 	return sum->offset == (s32)sum->offset;
@@ -56,9 +50,9 @@ static bool read_lea(const struct site *site, struct sum *sum)
 {
 	const struct address *address = &site->insn->address;
 
-	*sum = (struct sum){ register_of(site->decoded.operands), address->base, address->index,
+	*sum = (struct sum){ site->insn->operands[0].reg, address->base, address->index,
 			     address->scale, address->offset };
-	return is_integer(&site->decoded, MNEMONIC(LEA));
+	return is_integer(site->insn, MNEMONIC(LEA));
 }
 
 static void make_lea(struct site *site, struct sum sum)
@@ -71,7 +65,7 @@ static bool add_to_lea(struct site *site)
 {
 	struct sum sum;
 
-	if (!read_addition(&site->decoded, &sum))
+	if (!read_addition(site->insn, &sum))
 		return false;
 	make_lea(site, sum);
 	return site_commit(site, NULL);
@@ -107,28 +101,27 @@ static bool split_lea(struct site *site)
 
 static bool shift_to_lea(struct site *site)
 {
-	const ZydisDecodedOperand *count = &site->decoded.operands[1];
-	u8 reg = register_of(site->decoded.operands);
+	const struct operand *count = &site->insn->operands[1];
+	u8 reg = site->insn->operands[0].reg;
 
-	if (!is_integer(&site->decoded, MNEMONIC(SHL)) ||
-	    count->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || count->imm.value.u < 1 ||
-	    count->imm.value.u > 3)
+	if (!is_integer(site->insn, MNEMONIC(SHL)) || count->kind != OPERAND_IMMEDIATE ||
+	    count->immediate < 1 || count->immediate > 3)
 		return false;
-	make_lea(site, count->imm.value.u == 1
+	make_lea(site, count->immediate == 1
 			       ? (struct sum){ reg, reg, reg, 1 }
-			       : (struct sum){ reg, REG_NONE, reg, BIT(count->imm.value.u) });
+			       : (struct sum){ reg, REG_NONE, reg, BIT(count->immediate) });
 	return site_commit(site, NULL);
 }
 
 /* For a product of at most two factors, each 3, 5, 9 or a power of two. */
 static bool multiply_to_lea(struct site *site)
 {
-	const ZydisDecodedOperand *operands = site->decoded.operands;
-	u8 result = register_of(operands), source = register_of(&operands[1]);
-	s64 factor = operands[2].imm.value.s;
+	const struct operand *operands = site->insn->operands;
+	u8 result = operands[0].reg, source = operands[1].reg;
+	s64 factor = operands[2].immediate;
 
-	if (!is_integer(&site->decoded, MNEMONIC(IMUL)) ||
-	    site->decoded.head.operand_count_visible != 3 || source == REG_NONE || factor < 2)
+	if (!is_integer(site->insn, MNEMONIC(IMUL)) || site->insn->operand_count != 3 ||
+	    source == REG_NONE || factor < 2)
 		return false;
 	for (u8 scale = 8; scale > 1; scale /= 2) {
 		for (; factor % (scale + 1) == 0 && site->made_count < 2; factor /= scale + 1) {
@@ -161,13 +154,12 @@ static bool lea_to_multiply(struct site *site)
 static bool find_sole_producer(const struct site *site, u8 reg, struct producer *producer)
 {
 	return site_find_producer(site, reg, producer) && !(producer->read_between & REG(reg)) &&
-	       !(site->block->insns.at[producer->index].writes & ALL_FLAGS &
-		 site_live_after(site, producer->index));
+	       !(producer->insn->writes & ALL_FLAGS & site_live_after(site, producer->index));
 }
 
 static bool has_same_width(const struct site *site, const struct producer *producer)
 {
-	return producer->decoded.head.operand_width == site->decoded.head.operand_width;
+	return producer->insn->operands[0].bits == site->insn->operands[0].bits;
 }
 
 static bool copy_and_add_to_lea(struct site *site)
@@ -175,11 +167,11 @@ static bool copy_and_add_to_lea(struct site *site)
 	struct producer copy;
 	struct sum sum;
 
-	if (!read_addition(&site->decoded, &sum) || sum.index == sum.result ||
-	    !find_sole_producer(site, sum.result, &copy) || !is_copy(&copy.decoded) ||
+	if (!read_addition(site->insn, &sum) || sum.index == sum.result ||
+	    !find_sole_producer(site, sum.result, &copy) || !is_copy(copy.insn) ||
 	    !has_same_width(site, &copy))
 		return false;
-	sum.base = register_of(&copy.decoded.operands[1]);
+	sum.base = copy.insn->operands[1].reg;
 	make_lea(site, sum);
 	return !(copy.written_between & REG(sum.base)) && site_commit(site, &copy);
 }
@@ -189,9 +181,9 @@ static bool merge_adds(struct site *site)
 	struct sum first, second;
 	struct producer earlier;
 
-	if (!read_addition(&site->decoded, &second) || second.index != REG_NONE ||
+	if (!read_addition(site->insn, &second) || second.index != REG_NONE ||
 	    !find_sole_producer(site, second.result, &earlier) || !has_same_width(site, &earlier) ||
-	    !read_addition(&earlier.decoded, &first) || first.index != REG_NONE)
+	    !read_addition(earlier.insn, &first) || first.index != REG_NONE)
 		return false;
 	second.offset += first.offset;
 	site_make(site, ADD, site_register(site, second.result), site_constant(second.offset));
@@ -255,8 +247,8 @@ static bool fold_load(struct site *site)
 	size_t last = MAX(site->decoded.head.operand_count_visible, 1) - 1;
 	const ZydisDecodedOperand *source = &site->decoded.operands[last];
 	ZydisEncoderRequest request = request_for(&site->decoded), loading;
-	u8 reg = register_of(source);
-	const struct insn *insn;
+	u8 reg = source->type == ZYDIS_OPERAND_TYPE_REGISTER ? zydis_register(source->reg.value)
+							     : REG_NONE;
 	struct producer load;
 
 	if (reg == REG_NONE || insn_accesses_memory(site->insn) ||
@@ -264,15 +256,14 @@ static bool fold_load(struct site *site)
 	    (site->live_after & ~site->insn->writes & REG(reg)) ||
 	    !find_sole_producer(site, reg, &load))
 		return false;
-	insn = &site->block->insns.at[load.index];
-	if (!is_plain_load(insn, &load.decoded) ||
+	if (!is_plain_load(load.insn, &load.decoded) ||
 	    load.decoded.operands[0].reg.value != source->reg.value || load.has_conflict_between ||
-	    (load.written_between & insn->reads))
+	    (load.written_between & load.insn->reads))
 		return false;
 	loading = request_for(&load.decoded);
 	request.operands[last] = loading.operands[loading.operand_count - 1];
 	site_make_request(site, &request);
-	return site->made[0].access_size == insn->access_size && site_commit(site, &load);
+	return site->made[0].access_size == load.insn->access_size && site_commit(site, &load);
 }
 
 static bool unfold_load(struct site *site)
@@ -308,13 +299,12 @@ static bool unfold_load(struct site *site)
 /* The readers of a copy take its source, which must outlast them all. */
 static bool drop_copy(struct site *site)
 {
-	u8 copy = register_of(site->decoded.operands),
-	   source = register_of(&site->decoded.operands[1]);
+	u8 copy = site->insn->operands[0].reg, source = site->insn->operands[1].reg;
 	regset live = site->live_after;
 	bool is_dropped = true;
 	struct block changed;
 
-	if (!is_copy(&site->decoded) || site->decoded.head.operand_width != 64)
+	if (!is_copy(site->insn) || site->insn->operands[0].bits != 64)
 		return false;
 	block_copy(&changed, site->block);
 	for (u32 i = site->index + 1; is_dropped && copy != source && (live & REG(copy)); i++) {
@@ -346,19 +336,18 @@ static bool drop_copy(struct site *site)
 /* Logical instructions leave the very flags that test would; sums agree only on the result's. */
 static bool drop_test(struct site *site)
 {
-	const ZydisDecodedOperand *operands = site->decoded.operands;
+	const struct operand *operands = site->insn->operands;
 	regset agreeing = RESULT_FLAGS;
 	struct producer producer;
 
-	if (!is_integer(&site->decoded, MNEMONIC(TEST)) ||
-	    register_of(operands) != register_of(&operands[1]) ||
-	    !site_find_producer(site, register_of(operands), &producer) ||
+	if (!is_integer(site->insn, MNEMONIC(TEST)) || operands[0].reg != operands[1].reg ||
+	    !site_find_producer(site, operands[0].reg, &producer) ||
 	    !has_same_width(site, &producer) || (producer.written_between & ALL_FLAGS))
 		return false;
-	if (IS_AMONG(producer.decoded.head.mnemonic, MNEMONIC(AND), MNEMONIC(OR), MNEMONIC(XOR)))
+	if (IS_AMONG(producer.insn->opcode, MNEMONIC(AND), MNEMONIC(OR), MNEMONIC(XOR)))
 		agreeing |= REG(FLAG_CARRY) | REG(FLAG_OVERFLOW);
-	else if (!IS_AMONG(producer.decoded.head.mnemonic, MNEMONIC(ADD), MNEMONIC(SUB),
-			   MNEMONIC(INC), MNEMONIC(DEC), MNEMONIC(NEG)))
+	else if (!IS_AMONG(producer.insn->opcode, MNEMONIC(ADD), MNEMONIC(SUB), MNEMONIC(INC),
+			   MNEMONIC(DEC), MNEMONIC(NEG)))
 		return false;
 	return !(site->live_after & ALL_FLAGS & ~agreeing) && site_commit(site, NULL);
 }
@@ -401,4 +390,16 @@ bool peephole_apply(size_t rule, struct block *block, u32 index, bool ordered_me
 		return false;
 	site.live_after = site_live_after(&site, index);
 	return !(site.live_after & rules[rule].must_be_dead) && rules[rule].apply(&site);
+}
+
+void peephole_pad(struct block *block, u32 index, size_t bytes)
+{
+	for (size_t length; (length = MIN(bytes, LONGEST_NOP)); bytes -= length) {
+		u8 nop[LONGEST_NOP];
+		struct insn insn;
+
+		x86_fill_nops(nop, length);
+		x86_decode(nop, length, &insn);
+		block_replace(block, MIN(index, block_body_length(block)), 0, &insn, 1);
+	}
 }

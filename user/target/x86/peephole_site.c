@@ -2,10 +2,6 @@
 #include "target/x86/peephole_site.h"
 
 #include "target/x86/decode.h"
-#include "target/x86/encode.h"
-#include "target/x86/peephole.h"
-
-#define LONGEST_NOP 9
 
 regset site_live_after(const struct site *site, u32 index)
 {
@@ -22,6 +18,7 @@ bool site_find_producer(const struct site *site, u8 reg, struct producer *produc
 	while (producer->index--) {
 		const struct insn *insn = &site->block->insns.at[producer->index];
 
+		producer->insn = insn;
 		if (insn->barrier)
 			return false;
 		if (insn->writes & REG(reg))
@@ -80,21 +77,9 @@ void site_make_operands(struct site *site, ZydisMnemonic mnemonic,
 	site_make_request(site, &request);
 }
 
-static void replace(struct block *block, size_t index, size_t removed, const struct insn *added,
-		    size_t count)
-{
-	vec_reserve(&block->insns, block->insns.count + count);
-	memmove(block->insns.at + index + count, block->insns.at + index + removed,
-		(block->insns.count - index - removed) * sizeof(*added));
-	memcpy(block->insns.at + index, added, count * sizeof(*added));
-	block->insns.count += count - removed;
-}
-
 bool site_commit(struct site *site, const struct producer *consumed)
 {
-	const struct insn *access = consumed && !site->insn->loads
-					    ? &site->block->insns.at[consumed->index]
-					    : site->insn;
+	const struct insn *access = consumed && !site->insn->loads ? consumed->insn : site->insn;
 
 	if (site->has_failed || site->block->insns.count + site->made_count <= 1U + !!consumed)
 		return false;
@@ -102,20 +87,8 @@ bool site_commit(struct site *site, const struct producer *consumed)
 		site->made[i].origins = access->origins;
 		site->made[i].reach = access->reach;
 	}
-	replace(site->block, site->index, 1, site->made, site->made_count);
+	block_replace(site->block, site->index, 1, site->made, site->made_count);
 	if (consumed)
-		replace(site->block, consumed->index, 1, site->made, 0);
+		block_replace(site->block, consumed->index, 1, site->made, 0);
 	return true;
-}
-
-void peephole_pad(struct block *block, u32 index, size_t bytes)
-{
-	for (size_t length; (length = MIN(bytes, LONGEST_NOP)); bytes -= length) {
-		u8 nop[LONGEST_NOP];
-		struct insn insn;
-
-		x86_fill_nops(nop, length);
-		x86_decode(nop, length, &insn);
-		replace(block, MIN(index, block_body_length(block)), 0, &insn, 1);
-	}
 }

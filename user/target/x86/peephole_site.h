@@ -4,6 +4,7 @@
 #define ORDO_TARGET_X86_PEEPHOLE_SITE_H
 
 #include "code/function.h"
+#include "target/x86/registers.h"
 #include "target/x86/zydis.h"
 
 #define MOST_REPLACEMENTS 3
@@ -24,6 +25,7 @@ struct site {
 /* An earlier instruction that a pattern starts with. */
 struct producer {
 	u32 index;
+	const struct insn *insn;
 	struct decoded decoded;
 	regset read_between, written_between; /* by the instructions after it and before the site */
 	bool has_conflict_between;	      /* an access that a load must not pass */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "target/x86/registers.h"
+
 #include "target/x86/zydis.h"
 
 static const u8 by_dwarf_number[] = { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP,

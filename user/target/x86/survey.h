@@ -3,8 +3,8 @@
 #ifndef ORDO_TARGET_X86_SURVEY_H
 #define ORDO_TARGET_X86_SURVEY_H
 
+#include "target/target.h"
 #include "target/x86/decode.h"
-#include "target/x86/lift.h"
 
 #define DISTANCE_BYTES 4 /* in a relative address */
 

@@ -5,7 +5,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "target/x86/registers.h"
+#include "code/insn.h"
 
 struct decoded {
 	ZydisDecodedInstruction head;
