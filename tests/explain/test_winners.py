@@ -106,6 +106,7 @@ def test_a_verdict_whose_winner_is_damaged_emits_no_earlier_one(ordo):
 
 def test_the_histogram_reaches_the_winner_and_says_what_it_covers(ordo):
     said = ordo("analyze", *write(ordo, run=search(ordo, 0.3, 1))).stdout
+    assert said.startswith("compute: 500 versions measured"), "more than the space's 90"
     assert "32 schedules drawn at random, without the other 468 that the search tried" in said
     assert re.search(r"^ +70.00  0  <- best$", said, re.M)
     assert sum(map(int, re.findall(r"^ +[\d.]+  #+ (\d+)", said, re.M))) == 32

@@ -53,6 +53,14 @@ static void *element(const struct schema_field *field, u32 depth, const struct l
 	return list->at + i * element_size(field, depth);
 }
 
+/* Zeroed, with room for one more element, since a list of words ends with a NULL. */
+static struct list make_list(const struct schema_field *field, u32 depth, size_t count)
+{
+	if (!count)
+		return (struct list){ 0 };
+	return (struct list){ xcalloc(count + 1, element_size(field, depth)), count, count + 1 };
+}
+
 static json_t *encode_map(const struct text_map *map)
 {
 	json_t *object = json_object();
@@ -141,9 +149,7 @@ static void decode(const struct schema_field *field, u32 depth, const json_t *js
 		size_t count = json_array_size(json);
 		struct list *list = value;
 
-		if (count)
-			*list = (struct list){ xcalloc(count, element_size(field, depth)), count,
-					       count };
+		*list = make_list(field, depth, count);
 		for (size_t i = 0; i < count; i++)
 			decode(field, depth - 1, json_array_get(json, i),
 			       element(field, depth, list, i));
@@ -216,11 +222,12 @@ static void visit(const struct schema_field *field, u32 depth, void *value, enum
 
 	if (depth) {
 		struct list *list = value;
-		size_t size = list->count * element_size(field, depth);
+		struct list original = *list;
 
 		if (action == DUPLICATE)
-			*list = (struct list){ size ? xmemdup(list->at, size) : NULL, list->count,
-					       list->count };
+			*list = make_list(field, depth, original.count);
+		if (action == DUPLICATE && original.count)
+			memcpy(list->at, original.at, original.count * element_size(field, depth));
 		for (size_t i = 0; i < list->count; i++)
 			visit(field, depth - 1, element(field, depth, list, i), action);
 		if (action == RELEASE)

@@ -34,9 +34,13 @@ static void print_extent(const struct summary *summary)
 {
 	char *count = terminal_count(summary->schedules, summary->exact);
 
-	printf("%s: %" PRIu64
-	       " of %s schedules measured and verified in %.1f s, with the %s backend\n",
-	       summary->function, summary->measured, count, summary->clocks.seconds,
+	printf("%s: %" PRIu64, summary->function, summary->measured);
+	/* Moves that change instructions or registers lead out of the space. */
+	if ((double)summary->measured > strtod(summary->schedules, NULL))
+		printf(" versions");
+	else
+		printf(" of %s schedules", count);
+	printf(" measured and verified in %.1f s, with the %s backend\n", summary->clocks.seconds,
 	       summary->backend);
 	printf("%" PRIu64 " samples of %" PRIu64 " calls, %" PRIu64
 	       " of them disturbed. Costs are %s per call.\n\n",

@@ -51,6 +51,8 @@ function groundsTable({ best, unit, compiler, cpu }) {
 
 function verdictSection({ analysis, folder, count }) {
   const { best, baseline, unit } = analysis;
+  // Moves that change instructions or registers lead out of the space.
+  const what = analysis.measured > Number(analysis.schedules) ? "versions" : `of ${count} schedules`;
   return html("header", { id: "verdict", class: analysis.improved ? "verdict improved" : "verdict" },
     html("h1", {}, headline(analysis)),
     best.confirmed && html("p", {},
@@ -58,8 +60,8 @@ function verdictSection({ analysis, folder, count }) {
       `The baseline takes ${brief(best.baseline_cost ?? baseline.cost)} ${unit} a call.`),
     best.caveats && html("ul", { id: "caveats" }, best.caveats.map((caveat) => html("li", {}, caveat))),
     groundsTable(analysis),
-    note(html("code", {}, analysis.function), ` in ${folder}: ${whole(analysis.measured)} of ${count} ` +
-      `schedules measured and verified in ${fixed(analysis.seconds, 1)} s, with the ${analysis.backend} backend.`,
+    note(html("code", {}, analysis.function), ` in ${folder}: ${whole(analysis.measured)} ${what} ` +
+      `measured and verified in ${fixed(analysis.seconds, 1)} s, with the ${analysis.backend} backend.`,
       !analysis.complete && " The run is incomplete."));
 }
 
