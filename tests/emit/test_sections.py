@@ -106,6 +106,28 @@ def test_the_ir_of_a_fat_object_does_not_replace_the_code(ordo, compiler, linker
     assert code in (ordo.folder / "program").read_bytes()
 
 
+@pytest.mark.parametrize("assembler", ["gcc", CLANG, "clang-19", "clang-22"])
+def test_merged_constants_and_long_forms_assemble(ordo, assembler):
+    """The linker reorders constants, so none may be named by its distance from another."""
+    need(assembler)
+    compile_unit(ordo, """.globl kernel
+        kernel: movabs $.Lsecond@GOTOFF,%rax
+        lea _GLOBAL_OFFSET_TABLE_(%rip),%rdx
+        mov (%rax,%rdx),%rax
+        cmp $kernel,%rdx
+        jne 1f
+        .fill 200,1,0xf8
+        1: ret
+        .section .rodata.cst8,"aM",@progbits,8
+        .quad 1,1,1
+        .Lsecond: .quad 42
+        """, CLANG, name="unit.s")
+    reorder(ordo, "result.s")
+    run(assembler, "-c", "result.s", "-o", "assembled.o", cwd=ordo.folder)
+    ordo.write("main.c", MAIN)
+    assert link_and_run(ordo, "-no-pie", "main.c", "assembled.o") == "42\n"
+
+
 def test_tied_sections_of_inline_functions_assemble(ordo):
     compile_unit(ordo, f'extern "C" inline {KERNEL} auto keep = kernel;', "clang++-14",
                  "-fpatchable-function-entry=2,2", name="unit.cc")

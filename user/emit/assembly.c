@@ -196,7 +196,7 @@ static void add_frame_events(struct listing *listing, struct events *events, u32
 						 frame->exception_table.addend));
 }
 
-/* The linker merges strings, so a pointer to one needs a label of its own. */
+/* The linker merges strings and constants, so a pointer to one needs a label of its own. */
 static void mark_targets(struct listing *listing, const struct section *section)
 {
 	const struct object *object = listing->object;
@@ -206,8 +206,8 @@ static void mark_targets(struct listing *listing, const struct section *section)
 		bool is_merged = object->sections.at[place.section].flags & SHF_MERGE;
 
 		if (object->symbols.at[relocation->symbol].type == STT_SECTION &&
-		    (is_merged ? !section_is_code(section) || relocation->type == R_X86_64_64
-			       : relocation->type == R_X86_64_64 && !section_is_debugging(section)))
+		    (is_merged ||
+		     (relocation->type == R_X86_64_64 && !section_is_debugging(section))))
 			listing_mark_label(listing, place);
 	}
 }

@@ -12,8 +12,6 @@
 
 #define SLOT 16
 #define STAND_IN 0x12345678
-/* An assembler shortens a jump if it can. Beyond this distance, it certainly cannot. */
-#define SURELY_LONG 512
 
 struct line {
 	struct insn insn;
@@ -21,8 +19,7 @@ struct line {
 	u64 at;
 	bool is_expressible; /* all its relocations fit operands */
 	bool is_branch;	     /* to a distance, given in its immediate */
-	s64 distance;	     /* of a field that the assembler resolved, if `is_resolved` */
-	bool is_resolved;
+	bool is_resolved;    /* the assembler worked out its relative field */
 };
 
 static void add_field(struct line *line, struct field field, struct relocation relocation)
@@ -75,11 +72,12 @@ static bool read_line(const struct section *section, u64 at, struct line *line)
 	add_relocations(section, line);
 	field = line->is_branch ? line->shape.immediate : line->shape.displacement;
 	if (field.is_relative && !section_relocation_at(section, at + field.offset)) {
+		s64 distance = load_signed(bytes + field.offset, field.size);
+
 		line->is_resolved = true;
-		line->distance = load_signed(bytes + field.offset, field.size);
 		add_field(line, field,
 			  (struct relocation){ 0, R_X86_64_PC32, section->symbol,
-					       (s64)at + field.offset + line->distance });
+					       (s64)at + field.offset + distance });
 	}
 	return true;
 }
@@ -215,9 +213,28 @@ static bool branch_keeps_its_form(const struct listing *listing, u32 index, cons
 		return line->insn.length == 2;
 	if (line->insn.length != (bytes[0] == 0x0f ? 6 : 5) || fixup->size != 4)
 		return false;
-	return bytes[0] == X86_CALL ||
-	       listing->object->symbols.at[fixup->target].section != index ||
-	       (line->is_resolved && llabs(line->distance) > SURELY_LONG);
+	return bytes[0] == X86_CALL || line->is_resolved ||
+	       listing->object->symbols.at[fixup->target].section != index;
+}
+
+static bool has_symbolic_immediate(const struct line *line)
+{
+	for (int i = 0; i < line->insn.fixup_count; i++)
+		if (line->insn.fixups[i].offset == line->shape.immediate.offset)
+			return true;
+	return false;
+}
+
+/*
+ * LLVM starts jumps and arithmetic with a symbol in their short forms, and version 19 checks the
+ * section's length before it has widened them. So nothing is left for it to widen.
+ */
+static const char *width_prefix(const struct line *line)
+{
+	bool is_long_jump = line->is_branch && line->shape.immediate.size == 4 &&
+			    line->insn.bytes[0] != X86_CALL;
+
+	return is_long_jump ? "{disp32} " : "";
 }
 
 static bool can_be_text(const struct listing *listing, u32 index, const struct line *line,
@@ -225,13 +242,13 @@ static bool can_be_text(const struct listing *listing, u32 index, const struct l
 {
 	u8 encoding[SLOT];
 
-	/* Only LLVM has a name for the index that is none, and it never shortens a symbol's sum. */
-	if (!line->is_expressible || strstr(text, "%riz") || strstr(text, "%eiz") ||
-	    (line->insn.fixup_count &&
-	     x86_is_accumulator_form(line->insn.bytes, line->insn.length)))
+	/* Only LLVM has a name for the index that is none. */
+	if (!line->is_expressible || strstr(text, "%riz") || strstr(text, "%eiz"))
 		return false;
 	if (line->is_branch)
 		return branch_keeps_its_form(listing, index, line);
+	if (has_symbolic_immediate(line) && !starts_with(text, "mov"))
+		return false;
 	make_encoding(line, encoding);
 	return listing->round_trips.at[table_find(&listing->encodings, encoding)] &&
 	       !x86_assemblers_disagree(line->insn.bytes, line->insn.length);
@@ -284,7 +301,7 @@ u64 listing_print_insn(struct listing *listing, u32 index, u64 at)
 			return listing_print_data(listing, index, at);
 	text = spell(listing, &line);
 	if (text && can_be_text(listing, index, &line, text))
-		buffer_printf(listing->text, "\t%s\n", text);
+		buffer_printf(listing->text, "\t%s%s\n", width_prefix(&line), text);
 	else
 		print_as_bytes(listing, section, &line, text);
 	free(text);

@@ -92,14 +92,6 @@ bool x86_assemblers_disagree(const u8 *bytes, size_t size)
 	       head.mnemonic == MNEMONIC(XCHG);
 }
 
-bool x86_is_accumulator_form(const u8 *bytes, size_t size)
-{
-	ZydisDecodedInstruction head;
-
-	return decode_head(bytes, size, &head) && !(head.attributes & ZYDIS_ATTRIB_HAS_MODRM) &&
-	       IS_AMONG(head.meta.category, ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL);
-}
-
 bool x86_is_branch_target(const struct insn *insn)
 {
 	return insn->opcode == MNEMONIC(ENDBR64);

@@ -29,8 +29,6 @@ void x86_sum_up_uses(struct insn *insn);
 const char *x86_extension(const u8 *bytes, size_t size);
 /* Whether gcc's assembler and LLVM's may encode its text differently. */
 bool x86_assemblers_disagree(const u8 *bytes, size_t size);
-/* Whether it is arithmetic in the short form that implies rax. */
-bool x86_is_accumulator_form(const u8 *bytes, size_t size);
 /* Whether it is the endbr64 that an indirect call must land on. */
 bool x86_is_branch_target(const struct insn *insn);
 /* Of 64 bits. */
