@@ -7,7 +7,7 @@ from pathlib import Path
 from support import LLVM_MAJOR, run
 
 PROGRAMS = Path(__file__).parent / "programs"
-CLANG = f"clang-{LLVM_MAJOR}"
+CLANG = "clang-14"
 Section = namedtuple("Section", "name type flags address offset size link info alignment entry")
 SYMTAB, RELA, NOBITS, ALLOC = 2, 4, 8, 2
 # Linkers treat the types of each pair alike, and assemblers choose between them as they like.
@@ -87,7 +87,7 @@ def unwind_rows(path):
 
 def check_assembly(source, expected):
     """Both assemblers must make of `source` what the object `expected` holds."""
-    for compiler in ("gcc", CLANG):
+    for compiler in ("gcc", f"clang-{LLVM_MAJOR}"):
         assembled = source.with_suffix(f".{compiler}.o")
         assert run(compiler, "-c", source, "-o", assembled).stderr == ""
         for found, wanted in zip(Elf(assembled).meaning(), Elf(expected).meaning()):
