@@ -23,6 +23,8 @@ def check(folder, files, status):
 
 def test_a_sound_tree_passes(tmp_path):
     assert check(tmp_path, SOUND, 0) == []
+    (tmp_path / "user/sched/c.h").write_text("#include <a.h>\n")
+    assert check(tmp_path, {}, 0) == []
 
 
 @pytest.mark.parametrize("name, header, complaint", [

@@ -8,7 +8,7 @@
 #include "exec/harness.h"
 #include "target/target.h"
 
-/* Each addition needs the last, and takes one cycle on every x86 processor. */
+/* Each addition needs the last, and takes one cycle on every processor. */
 #define CHAIN 2000
 /* The chain, its ret, and the stub's call, sub and jnz. */
 #define INSTRUCTIONS (CHAIN + 4)
@@ -32,8 +32,8 @@ struct reading {
 static int make_kernel(struct test_kernel *kernel)
 {
 	char *text = xasprintf(
-		".globl chain\n.type chain, @function\nchain:\n.rept %d\nadd %%rax, %%rax\n.endr\nret\n.size chain, . - chain\n",
-		CHAIN);
+		".globl chain\n.type chain, @function\nchain:\n.rept %d\n%s\n.endr\nret\n.size chain, . - chain\n",
+		CHAIN, isa.dependent_addition);
 	const struct object *owner;
 	struct object *object;
 	u32 symbol;

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "emit/listing.h"
+#include "object/abi.h"
 
 /* Something to print before the byte at `offset`. At one offset, the kinds come in this order. */
 struct event {
@@ -207,7 +208,7 @@ static void mark_targets(struct listing *listing, const struct section *section)
 
 		if (object->symbols.at[relocation->symbol].type == STT_SECTION &&
 		    (is_merged ||
-		     (relocation->type == R_X86_64_64 && !section_is_debugging(section))))
+		     (relocation->type == abi.address64 && !section_is_debugging(section))))
 			listing_mark_label(listing, place);
 	}
 }

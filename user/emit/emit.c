@@ -6,7 +6,7 @@
 #include "object/elf.h"
 #include "emit/assembly.h"
 #include "emit/splice.h"
-#include "target/x86/layout.h"
+#include "target/target.h"
 
 static void mention_ir(const struct object *object)
 {
@@ -26,8 +26,8 @@ struct object *emit_place(const struct function *function, u32 block, u32 placem
 	struct object *object;
 
 	mention_ir(function->object);
-	x86_layout(function, &code);
-	object = splice_function(function, &code, x86_lead(function, &code, block, placement));
+	isa.layout(function, &code);
+	object = splice_function(function, &code, isa.lead(function, &code, block, placement));
 	code_free(&code);
 	return object;
 }

@@ -3,7 +3,8 @@
 #include <ctype.h>
 
 #include "emit/listing.h"
-#include "target/x86/relocation.h"
+#include "object/abi.h"
+#include "target/target.h"
 
 #define BYTES_PER_LINE 16
 #define LETTERS_PER_LINE 64
@@ -36,7 +37,7 @@ void listing_mark_label(struct listing *listing, struct place place)
 
 	if (can_label(listing, place) &&
 	    !(before &&
-	      before->offset + x86_relocation_type(before->type)->size > (u64)place.offset))
+	      before->offset + isa.relocation_type(before->type)->size > (u64)place.offset))
 		listing->marks[place.section][place.offset] |= LISTING_LABEL | LISTING_BREAK;
 }
 
@@ -61,7 +62,7 @@ void listing_append_expression(const struct listing *listing, u32 symbol, s64 ad
 void listing_print_relocation(struct listing *listing, const struct relocation *relocation, u64 at)
 {
 	buffer_printf(listing->text, "\t.reloc .+%" PRIu64 ", %s, ", relocation->offset - at,
-		      x86_relocation_type(relocation->type)->name);
+		      isa.relocation_type(relocation->type)->name);
 	listing_append_expression(listing, relocation->symbol, relocation->addend, "",
 				  listing->text);
 	buffer_printf(listing->text, "\n");
@@ -71,16 +72,16 @@ void listing_print_relocation(struct listing *listing, const struct relocation *
 static u64 print_word(struct listing *listing, const struct relocation *relocation)
 {
 	u32 type = relocation->type;
-	u64 size = x86_relocation_type(type)->size;
+	u64 size = isa.relocation_type(type)->size;
 
-	if (type != R_X86_64_64 && type != R_X86_64_32 && type != R_X86_64_PC32) {
+	if (type != abi.address64 && type != abi.address32 && type != abi.distance32) {
 		listing_print_relocation(listing, relocation, relocation->offset);
 		return 0;
 	}
 	buffer_printf(listing->text, size == 8 ? "\t.quad " : "\t.long ");
 	listing_append_expression(listing, relocation->symbol, relocation->addend, "",
 				  listing->text);
-	buffer_printf(listing->text, type == R_X86_64_PC32 ? "-.\n" : "\n");
+	buffer_printf(listing->text, type == abi.distance32 ? "-.\n" : "\n");
 	return size;
 }
 

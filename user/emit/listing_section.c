@@ -2,7 +2,7 @@
 /* Section directives that gcc's assembler and LLVM's read alike. */
 #include "emit/listing.h"
 #include "object/elf.h"
-#include "target/x86/relocation.h"
+#include "target/target.h"
 
 static const struct {
 	u64 flag;
@@ -42,7 +42,7 @@ static const char *inexpressible_part(const struct object *object, const struct 
 	    (flags_without_letters(section) && is_ordered))
 		return "flags";
 	vec_for_each(relocation, &section->relocations)
-		if (!x86_relocation_type(relocation->type)->name)
+		if (!isa.relocation_type(relocation->type)->name)
 			return "relocations";
 	return NULL;
 }

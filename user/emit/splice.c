@@ -6,11 +6,7 @@
 #include "emit/splice.h"
 
 #include "object/debug.h"
-#include "target/x86/decode.h"
-#include "target/x86/encode.h"
-#include "target/x86/layout.h"
-#include "target/x86/neighbours.h"
-#include "target/x86/relocation.h"
+#include "target/target.h"
 
 struct splice {
 	const struct function *function;
@@ -62,7 +58,7 @@ static void follow_entry(const struct splice *splice, const struct section *from
 {
 	const struct function *function = splice->function;
 	const struct symbol *symbol = &function->object->symbols.at[relocation->symbol];
-	struct place place = x86_relocation_place(function->object, from, relocation);
+	struct place place = isa.relocation_place(function->object, from, relocation);
 
 	if (place.section != function->section || function->start - place.offset > reach)
 		return;
@@ -95,19 +91,6 @@ static void retarget_inbound(struct splice *splice)
 			(s64)block_position(splice, inbound->block, inbound->is_entry) +
 			inbound->bias;
 	}
-}
-
-static void retarget_neighbours(struct splice *splice)
-{
-	struct distances distances = x86_distances_to_entry(splice->function);
-
-	vec_for_each(distance, &distances) {
-		u8 *field = splice->section->bytes.bytes + distance->offset;
-
-		store_integer(field, distance->size,
-			      load_signed(field, distance->size) + shift_of(splice));
-	}
-	vec_free(&distances);
 }
 
 static void move_symbols(struct splice *splice)
@@ -150,16 +133,8 @@ static void move_frame(struct splice *splice)
 static void leave_jump_behind(struct splice *splice)
 {
 	const struct function *function = splice->function;
-	const struct insn *first = function->blocks.at[0].insns.at;
-	u8 *bytes = splice->section->bytes.bytes;
-	u64 at = function->start;
 
-	if (x86_is_branch_target(first) && function->size >= first->length + (u64)X86_JUMP_LENGTH) {
-		memcpy(bytes + at, first->bytes, first->length);
-		at += first->length;
-	}
-	bytes[at] = X86_JUMP;
-	x86_relocate(&(struct relocation){ at + 1, R_X86_64_PC32, 0, -4 }, splice->start, bytes, 0);
+	isa.forward_entry(function, splice->section->bytes.bytes, splice->start);
 	if (function->frame)
 		*vec_add(&splice->object->frames) =
 			(struct frame){ function->section, function->start, function->size };
@@ -171,13 +146,13 @@ static void make_room(struct splice *splice)
 	const struct function *function = splice->function;
 	const u8 *old = function->object->sections.at[function->section].bytes.bytes;
 	struct buffer *bytes = &splice->section->bytes;
-	u64 end = splice->start + splice->code->bytes.size;
+	u64 end = splice->start + splice->code->bytes.size, growth;
 
-	memset(bytes->bytes + function->start, X86_TRAP, function->size);
+	isa.fill_traps(bytes->bytes + function->start, function->size);
 	if (splice->is_alone && !debug_is_present(splice->object))
 		buffer_truncate(bytes, 0);
-	while (bytes->size < end)
-		*buffer_extend(bytes, 1) = X86_TRAP;
+	growth = end - MIN(end, bytes->size);
+	isa.fill_traps(buffer_extend(bytes, growth), growth);
 	memcpy(bytes->bytes + splice->start - function->prefix,
 	       old + function->start - function->prefix, function->prefix);
 	splice->section->size = bytes->size;
@@ -198,8 +173,8 @@ static void put_code(struct splice *splice)
 			follow_entry(splice, section, &relocation,
 				     splice->is_alone ? splice->function->prefix : 0);
 		if (relocation.symbol == section->symbol &&
-		    (relocation.type == R_X86_64_PC32 || relocation.type == R_X86_64_PC8)) {
-			x86_relocate(&relocation, 0, bytes, splice->start);
+		    isa.relocation_type(relocation.type)->is_distance) {
+			isa.relocate(&relocation, 0, bytes, splice->start);
 			continue;
 		}
 		relocation.offset += splice->start;
@@ -247,7 +222,7 @@ struct object *splice_function(const struct function *function, const struct cod
 	if (!function->pinned) {
 		make_room(&splice);
 		retarget_inbound(&splice);
-		retarget_neighbours(&splice);
+		isa.retarget_neighbours(function, splice.section->bytes.bytes, splice.start);
 		move_symbols(&splice);
 		move_frame(&splice);
 	}
@@ -274,7 +249,7 @@ void splice_into_executable(const struct function *function, const struct code *
 	vec_for_each(relocation, &code->relocations) {
 		struct place place = object_place(object, relocation->symbol, 0);
 
-		x86_relocate(relocation, object->sections.at[place.section].address + place.offset,
+		isa.relocate(relocation, object->sections.at[place.section].address + place.offset,
 			     bytes, section->address + function->start);
 	}
 }

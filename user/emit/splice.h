@@ -7,7 +7,7 @@
 
 /*
  * Returns a copy of the function's object that has `code` in its place, `lead` bytes into a cache
- * line. `lead` is one that x86_lead gave. A pinned function keeps its offset instead. The caller
+ * line. `lead` is one that isa.lead gave. A pinned function keeps its offset instead. The caller
  * frees the copy.
  */
 struct object *splice_function(const struct function *function, const struct code *code, u32 lead);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/abi.h"
 #include "object/dwarf.h"
 #include "object/eh_frame.h"
 #include "object/encoding.h"
@@ -163,7 +164,7 @@ static bool read_common_entry(struct cursor cursor, struct common_entry *entry)
 	/* Version 4 adds the sizes of an address and a segment. */
 	take(&cursor, strlen(letters) + 1 + (version >= 4 ? 2 : 0));
 	if (take_leb(&cursor, false) != 1 || take_leb(&cursor, true) != DWARF_DATA_ALIGNMENT ||
-	    take_integer(&cursor, 1) != DWARF_RETURN_ADDRESS)
+	    take_integer(&cursor, 1) != abi.return_address)
 		return false;
 	*entry = (struct common_entry){ .has_data = *letters == 'z',
 					.table_encoding = DW_EH_PE_omit };
@@ -187,11 +188,10 @@ static bool read_common_entry(struct cursor cursor, struct common_entry *entry)
 
 static void take_initial_rules(struct cursor *rules, struct frame *frame)
 {
-	static const u8 usual[] = DWARF_ENTRY_RULES;
 	struct cursor after = *rules;
-	const u8 *bytes = take(&after, sizeof(usual));
+	const u8 *bytes = take(&after, abi.entry_rules_size);
 
-	frame->from_scratch = !bytes || memcmp(bytes, usual, sizeof(usual)) != 0;
+	frame->from_scratch = !bytes || memcmp(bytes, abi.entry_rules, abi.entry_rules_size) != 0;
 	if (!frame->from_scratch)
 		*rules = after;
 	take_rules(rules, frame);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/abi.h"
 #include "object/dwarf.h"
 #include "object/eh_frame.h"
 #include "object/encoding.h"
-
-static const u8 entry_rules[] = DWARF_ENTRY_RULES;
 
 static void put_pointer(struct section *section, struct frame_pointer pointer)
 {
@@ -87,7 +86,7 @@ static void put_factors(struct buffer *out)
 	put(out, 1, 0);
 	put_leb(out, 1, false);
 	put_leb(out, DWARF_DATA_ALIGNMENT, true);
-	put(out, 1, DWARF_RETURN_ADDRESS);
+	put(out, 1, abi.return_address);
 }
 
 static void put_common_entry(struct section *section, const struct frame *frame)
@@ -110,7 +109,7 @@ static void put_common_entry(struct section *section, const struct frame *frame)
 	put(out, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
 	out->bytes[data - 1] = out->size - data;
 	if (!frame->from_scratch)
-		buffer_append(out, entry_rules, sizeof(entry_rules));
+		buffer_append(out, abi.entry_rules, abi.entry_rules_size);
 	close_entry(out, start);
 }
 
@@ -159,7 +158,7 @@ static void put_debug_frame(struct object *object, u32 index, const struct frame
 	buffer_printf(out, "\1%s", frame->is_signal ? "S" : "");
 	put_factors(out);
 	if (!frame->from_scratch)
-		buffer_append(out, entry_rules, sizeof(entry_rules));
+		buffer_append(out, abi.entry_rules, abi.entry_rules_size);
 	close_entry(out, common);
 
 	start = out->size;

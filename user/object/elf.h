@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading and writing ELF files for x86-64. */
+/* Reading and writing ELF files. */
 #ifndef ORDO_OBJECT_ELF_H
 #define ORDO_OBJECT_ELF_H
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <gelf.h>
 
+#include "object/abi.h"
 #include "object/compressed.h"
 #include "object/eh_frame.h"
 #include "object/elf.h"
@@ -26,7 +27,7 @@ static int check_header(struct reader *reader)
 
 	if (elf_kind(reader->elf) != ELF_K_ELF || !gelf_getehdr(reader->elf, &header))
 		return damaged(object, "no valid header");
-	if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	if (header.e_machine != abi.machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    header.e_ident[EI_DATA] != ELFDATA2LSB) {
 		const char *kind = "another processor";
 
@@ -34,8 +35,8 @@ static int check_header(struct reader *reader)
 			kind = "32-bit x86";
 		if (header.e_machine == EM_ARM || header.e_machine == EM_AARCH64)
 			kind = "Arm";
-		return fail(ENOEXEC, "%s is built for %s; build it for 64-bit x86-64", object->name,
-			    kind);
+		return fail(ENOEXEC, "%s is built for %s; build it for 64-bit %s", object->name,
+			    kind, abi.name);
 	}
 	if (header.e_type != ET_REL && header.e_type != ET_EXEC && header.e_type != ET_DYN)
 		return fail(ENOEXEC, "%s is neither an object nor an executable", object->name);
@@ -217,9 +218,9 @@ static void add_loader_relocation(struct object *object, const GElf_Rela *entry)
 	struct place from = object_place_of_address(object, entry->r_offset);
 	struct place to = object_place_of_address(object, entry->r_addend);
 
-	if (GELF_R_TYPE(entry->r_info) == R_X86_64_RELATIVE && from.section && to.section)
+	if (GELF_R_TYPE(entry->r_info) == abi.load_relative && from.section && to.section)
 		*vec_add(&object->sections.at[from.section].relocations) =
-			(struct relocation){ from.offset, R_X86_64_64,
+			(struct relocation){ from.offset, abi.address64,
 					     object->sections.at[to.section].symbol, to.offset };
 }
 

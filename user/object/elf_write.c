@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "object/abi.h"
 #include "object/eh_frame.h"
 #include "object/elf.h"
 #include "object/encoding.h"
@@ -182,7 +183,7 @@ static bool describe_to_libelf(const struct writer *writer, Elf *elf)
 		return false;
 	header->e_ident[EI_DATA] = ELFDATA2LSB;
 	header->e_type = ET_REL;
-	header->e_machine = EM_X86_64;
+	header->e_machine = abi.machine;
 	header->e_version = EV_CURRENT;
 	header->e_shstrndx = STRING_TABLE;
 	header->e_ident[EI_OSABI] = writer->object->os_abi;

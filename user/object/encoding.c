@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/abi.h"
 #include "object/encoding.h"
 
 const u8 *take(struct cursor *cursor, u64 size)
@@ -50,8 +51,8 @@ void put_leb(struct buffer *out, s64 value, bool is_signed)
 u32 relocation_of_word(size_t size, bool is_relative)
 {
 	if (is_relative)
-		return size == 4 ? R_X86_64_PC32 : R_X86_64_PC64;
-	return size == 4 ? R_X86_64_32 : R_X86_64_64;
+		return size == 4 ? abi.distance32 : abi.distance64;
+	return size == 4 ? abi.address32 : abi.address64;
 }
 
 void put_place(struct section *out, size_t size, const struct object *object, struct place place)

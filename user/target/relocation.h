@@ -26,6 +26,7 @@ struct relocation_type {
 	const char *suffix; /* that asks an assembler for it; NULL if only .reloc can */
 	bool is_rewritten;  /* the linker may replace the instruction, so it must keep its form */
 	bool is_sequence;   /* the same, together with the instruction after it */
+	bool is_distance;   /* within one section, an assembler would fill it in itself */
 	struct bit_field field;
 };
 

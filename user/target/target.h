@@ -16,7 +16,41 @@
 #define MAX_ARGUMENT_REGISTERS 8
 #define THUNK_BYTES 16
 
+/* An instruction of an object, ready to be written as assembly. */
+struct assembly_line {
+	struct insn insn; /* only its bytes and its fixups */
+	u64 at;
+	const char *prefix; /* to write before its text */
+	/* For each fixup, what follows the symbol in its operand. */
+	const char *suffixes[INSN_MAX_FIXUPS];
+	s64 addends[INSN_MAX_FIXUPS];
+	bool is_branch;	     /* to a distance that it holds */
+	bool is_expressible; /* operands can ask for its relocations, and for this form of a branch
+			      */
+};
+
+/* What compilers call a processor. */
+struct cpu_name {
+	const char *name;    /* for -march; NULL for a processor that is not in the table */
+	const char *as_good; /* an older name for the same cores, or NULL */
+	int first_clang;     /* the first version that recognises it */
+};
+
 struct target {
+	/* Tools. */
+
+	const char *triple;
+	const char *generic_cpu; /* the -march that every processor runs */
+	const char *const
+		*syntaxes; /* assembler directives that choose one; the usual first, then NULL */
+	const char *dependent_addition; /* in assembly; repeated, it takes one cycle each */
+	/* Registers the code generator, the assembler and the disassembler. */
+	void (*init_llvm)(void);
+	struct cpu_name (*host_cpu)(void);
+	/* Whether a compiler for which -march=native came to `resolved` has not recognised `cpu`.
+	 */
+	bool (*is_cpu_mistaken)(struct cpu_name cpu, const char *resolved);
+
 	/* Registers, and their roles in the platform's calling convention. */
 
 	regset registers, flags;
@@ -96,6 +130,11 @@ struct target {
 	char *(*describe)(const struct function *function, const struct insn *insn);
 	/* The same for all of a block's instructions, as an array of strings. */
 	json_t *(*describe_block)(const struct function *function, u32 block);
+	/* Returns false for filler and for what is no instruction. */
+	bool (*read_line)(const struct object *object, u32 section, u64 at,
+			  struct assembly_line *line);
+	/* Whether gcc's assembler is sure to encode the line's text as LLVM's does. */
+	bool (*is_portable)(const struct assembly_line *line, const char *text);
 
 	/* Linking. */
 
@@ -111,6 +150,16 @@ struct target {
 	/* Whether a relocation in code is the target of a direct call or jump. */
 	bool (*is_branch_relocation)(const struct section *section,
 				     const struct relocation *relocation);
+	/* Where a relocation in a section leads, if a relative field in code ends its instruction.
+	 */
+	struct place (*relocation_place)(const struct object *object, const struct section *section,
+					 const struct relocation *relocation);
+	/* In a copy of the function's section: what reaches its entry without a relocation follows
+	 * it. */
+	void (*retarget_neighbours)(const struct function *function, u8 *section, u64 new_start);
+	/* In such a copy too: the old entry jumps to the new one. The function must not be pinned.
+	 */
+	void (*forward_entry)(const struct function *function, u8 *section, u64 new_start);
 	/* Fills bytes that must never run. */
 	void (*fill_traps)(u8 *bytes, size_t size);
 	/* Writes THUNK_BYTES that jump to any address, wherever they lie. */

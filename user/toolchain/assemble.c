@@ -6,6 +6,7 @@
 #include <regex.h>
 #include <stdio.h>
 
+#include "target/target.h"
 #include "toolchain/flags.h"
 #include "toolchain/llvm.h"
 #include "toolchain/unit.h"
@@ -71,19 +72,21 @@ static bool assemble_as(const struct unit *unit, const struct compiler *compiler
 	return succeeded;
 }
 
-/* Intel syntax may come without its directive. Fewer complaints win. */
-static bool assemble_either_syntax(const struct unit *unit, const struct compiler *compiler,
-				   struct process_result *result)
+/* Another syntax than the usual may come without its directive. Fewer complaints win. */
+static bool assemble_any_syntax(const struct unit *unit, const struct compiler *compiler,
+				struct process_result *result)
 {
-	struct process_result as_intel;
+	bool succeeded = assemble_as(unit, compiler, isa.syntaxes[0], result);
 
-	if (assemble_as(unit, compiler, ".att_syntax", result))
-		return true;
-	if (assemble_as(unit, compiler, ".intel_syntax noprefix", &as_intel) ||
-	    as_intel.errors.size < result->errors.size)
-		SWAP(*result, as_intel);
-	process_result_free(&as_intel);
-	return result->status == 0;
+	for (const char *const *syntax = isa.syntaxes + 1; *syntax && !succeeded; syntax++) {
+		struct process_result other;
+
+		succeeded = assemble_as(unit, compiler, *syntax, &other);
+		if (succeeded || other.errors.size < result->errors.size)
+			SWAP(*result, other);
+		process_result_free(&other);
+	}
+	return succeeded;
 }
 
 static int finish_assembling(struct unit *unit, struct process_result *result)
@@ -103,7 +106,7 @@ int unit_assemble_quickly(struct unit *unit)
 {
 	struct process_result result;
 
-	assemble_either_syntax(unit, NULL, &result);
+	assemble_any_syntax(unit, NULL, &result);
 	return finish_assembling(unit, &result);
 }
 
@@ -194,7 +197,7 @@ static void try_other_assembler(struct unit *unit, struct process_result *result
 
 	compiler_init(&other, unit->compiler.family == COMPILER_CLANG ? "gcc" : NULL);
 	compiler_identify(&other, &unit->flags);
-	if (assemble_either_syntax(unit, &other, &retried)) {
+	if (assemble_any_syntax(unit, &other, &retried)) {
 		SWAP(*result, retried);
 		SWAP(unit->compiler, other);
 	}
@@ -216,7 +219,7 @@ int unit_assemble(struct unit *unit)
 	words_free(&unit->flags);
 	flags_append(&unit->flags, &unit->cflags);
 	compiler_identify(&unit->compiler, &unit->flags);
-	if (!assemble_either_syntax(unit, &unit->compiler, &result) &&
+	if (!assemble_any_syntax(unit, &unit->compiler, &result) &&
 	    !(unit->options->cc && tool_is_missing(&result)))
 		try_other_assembler(unit, &result);
 	*unit->compiler.cpu = '\0';

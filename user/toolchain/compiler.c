@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "target/x86/cpu_names.h"
-#include "toolchain/compile.h"
+#include "target/target.h"
+#include "toolchain/options.h"
 #include "toolchain/flags.h"
 
 /* The versions of clang that are looked for as a remedy, and the one to install otherwise. */
@@ -135,7 +135,7 @@ static char *find_better_clang(struct cpu_name host)
 		name = xasprintf("clang-%d", major);
 		compiler_init(&clang, name);
 		compiler_identify(&clang, &native);
-		if (!*clang.cpu || x86_cpu_is_mistaken(host, clang.cpu)) {
+		if (!*clang.cpu || isa.is_cpu_mistaken(host, clang.cpu)) {
 			free(name);
 			name = NULL;
 		}
@@ -148,10 +148,10 @@ static char *find_better_clang(struct cpu_name host)
 void compiler_check_native(const char *who, const char *cpu, bool is_for_ir)
 {
 	static bool has_said;
-	struct cpu_name host = x86_host_cpu_name();
+	struct cpu_name host = isa.host_cpu();
 	char *better;
 
-	if (has_said || !*cpu || !x86_cpu_is_mistaken(host, cpu))
+	if (has_said || !*cpu || !isa.is_cpu_mistaken(host, cpu))
 		return;
 	has_said = true;
 	better = find_better_clang(host);

@@ -14,12 +14,11 @@
 #include <unistd.h>
 
 #include "object/signature.h"
+#include "target/target.h"
 #include "toolchain/ir_body.h"
 #include "toolchain/ir_signatures.h"
 
 /* Everything here runs in a child that is about to exit, so nothing is disposed of. */
-
-#define TRIPLE "x86_64-pc-linux-gnu"
 
 static int complain(const char *message)
 {
@@ -41,12 +40,11 @@ static LLVMTargetMachineRef create_machine(const struct llvm_job *job)
 	static const LLVMCodeGenOptLevel levels[] = { LLVMCodeGenLevelNone, LLVMCodeGenLevelLess,
 						      LLVMCodeGenLevelDefault,
 						      LLVMCodeGenLevelAggressive };
+	LLVMTargetRef target = NULL;
+	char *message;
 
-	LLVMInitializeX86TargetInfo();
-	LLVMInitializeX86Target();
-	LLVMInitializeX86TargetMC();
-	LLVMInitializeX86AsmPrinter();
-	LLVMInitializeX86AsmParser();
+	isa.init_llvm();
+	LLVMGetTargetFromTriple(isa.triple, &target, &message);
 	if (job->flags && job->flags->count) {
 		struct words argv = { 0 };
 
@@ -55,9 +53,9 @@ static LLVMTargetMachineRef create_machine(const struct llvm_job *job)
 			words_add(&argv, *flag);
 		LLVMParseCommandLineOptions((int)argv.count, (const char *const *)argv.at, "");
 	}
-	return LLVMCreateTargetMachine(
-		LLVMGetTargetFromName("x86-64"), TRIPLE, "x86-64", "", levels[job->level],
-		job->fixed_address ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault);
+	return LLVMCreateTargetMachine(target, isa.triple, isa.generic_cpu, "", levels[job->level],
+				       job->fixed_address ? LLVMRelocStatic : LLVMRelocPIC,
+				       LLVMCodeModelDefault);
 }
 
 static int emit_object(LLVMTargetMachineRef machine, LLVMModuleRef module)
@@ -95,11 +93,11 @@ static LLVMModuleRef parse_ir(const struct llvm_job *job)
 		return NULL;
 	}
 	triple = LLVMGetTarget(module);
-	if (*triple && !starts_with(triple, "x86_64")) {
-		fprintf(stderr, "the IR is for %s; generate it for x86_64-linux\n", triple);
+	if (*triple && strncmp(triple, isa.triple, strcspn(isa.triple, "-")) != 0) {
+		fprintf(stderr, "the IR is for %s; generate it for %s\n", triple, isa.triple);
 		return NULL;
 	}
-	LLVMSetTarget(module, TRIPLE);
+	LLVMSetTarget(module, isa.triple);
 	return module;
 }
 
@@ -242,7 +240,7 @@ static int assemble(const void *argument)
 	LLVMTargetMachineRef machine = create_machine(job);
 	LLVMModuleRef module = LLVMModuleCreateWithNameInContext(job->name, LLVMContextCreate());
 
-	LLVMSetTarget(module, TRIPLE);
+	LLVMSetTarget(module, isa.triple);
 	LLVMSetSourceFileName(module, "", 0);
 	LLVMSetModuleInlineAsm2(module, buffer_text(job->input), job->input->size);
 	return emit_object(machine, module);

@@ -3,8 +3,9 @@
 #ifndef ORDO_TOOLCHAIN_UNIT_H
 #define ORDO_TOOLCHAIN_UNIT_H
 
-#include "toolchain/compile.h"
+#include "object/object.h"
 #include "toolchain/compiler.h"
+#include "toolchain/options.h"
 
 /* A static function that the compiler is told to keep. */
 struct kept_function {

@@ -6,11 +6,8 @@
 #include "base/buffer.h"
 #include "target/x86/registers.h"
 
-/* The registers that could take the place of one use. */
 regset x86_alternatives(const struct insn *insn, unsigned int use);
-/* Gives use i the register `regs[i]`. */
 bool x86_rename(struct insn *insn, const u8 *regs);
-/* Adds to the displacement of the memory operand. */
 bool x86_displace(struct insn *insn, s32 distance);
 bool x86_invert_branch(struct insn *branch);
 

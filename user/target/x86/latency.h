@@ -5,7 +5,6 @@
 
 #include "code/insn.h"
 
-/* Cycles from an instruction's last input to its result, the load included. */
 unsigned int x86_latency(const struct insn *insn);
 
 #endif

@@ -5,10 +5,6 @@
 
 #include "target/target.h"
 
-/*
- * The function borrows the object. `returns` stands in for a type that the object does not give.
- * Whatever is not understood makes the function pinned or frozen; only absurd sizes fail.
- */
 int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	     struct function **result);
 

@@ -2,6 +2,7 @@
 #include "target/x86/neighbours.h"
 
 #include "base/bitset.h"
+#include "target/x86/encode.h"
 
 struct search {
 	const struct function *function;
@@ -57,4 +58,30 @@ struct distances x86_distances_to_entry(const struct function *function)
 
 	x86_sweep_neighbours(function, function->section, add_distance, &search);
 	return search.found;
+}
+
+void x86_retarget_neighbours(const struct function *function, u8 *section, u64 new_start)
+{
+	struct distances distances = x86_distances_to_entry(function);
+
+	vec_for_each(distance, &distances) {
+		u8 *field = section + distance->offset;
+
+		store_integer(field, distance->size,
+			      load_signed(field, distance->size) + new_start - function->start);
+	}
+	vec_free(&distances);
+}
+
+void x86_forward_entry(const struct function *function, u8 *section, u64 new_start)
+{
+	const struct insn *first = function->blocks.at[0].insns.at;
+	u64 at = function->start;
+
+	if (x86_is_branch_target(first) && function->size >= first->length + (u64)X86_JUMP_LENGTH) {
+		memcpy(section + at, first->bytes, first->length);
+		at += first->length;
+	}
+	section[at] = X86_JUMP;
+	store_integer(section + at + 1, X86_JUMP_LENGTH - 1, new_start - (at + X86_JUMP_LENGTH));
 }

@@ -25,5 +25,7 @@ void x86_sweep_neighbours(const struct function *function, u32 index,
 			  void *context);
 /* The neighbours' distances to the function's entry. The caller frees them. */
 struct distances x86_distances_to_entry(const struct function *function);
+void x86_retarget_neighbours(const struct function *function, u8 *section, u64 new_start);
+void x86_forward_entry(const struct function *function, u8 *section, u64 new_start);
 
 #endif

@@ -8,14 +8,8 @@
 size_t peephole_count(void);
 const char *peephole_name(size_t rule);
 
-/*
- * Applies a rule to the pattern that ends at instruction `index`, if it matches there and its
- * liveness conditions hold. The block's `live_out` must be right. New instructions have the origin
- * of the one that they replace.
- */
 bool peephole_apply(size_t rule, struct block *block, u32 index, bool ordered_memory);
 
-/* Inserts `bytes` of no-ops before instruction `index`. */
 void peephole_pad(struct block *block, u32 index, size_t bytes);
 
 #endif

@@ -8,9 +8,7 @@
 
 #include "code/function.h"
 
-/* The callee-saved registers that the function does not touch and can be made to save. */
 regset x86_savable(const struct function *function);
-/* Sets `saved` to some of those, and makes room for them. Liveness must be computed again. */
 void x86_save(struct function *function, regset registers);
 
 /* For layout. */

@@ -1,18 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* x86-64 with the System V calling convention. */
+/* x86-64 with the System V calling convention. target.h has the contracts of these functions. */
 #include "target/target.h"
 
+#include "target/x86/cpu_names.h"
 #include "target/x86/decode.h"
 #include "target/x86/encode.h"
 #include "target/x86/latency.h"
 #include "target/x86/layout.h"
 #include "target/x86/lift.h"
+#include "target/x86/line.h"
+#include "target/x86/neighbours.h"
 #include "target/x86/peephole.h"
 #include "target/x86/relocation.h"
 #include "target/x86/save.h"
 #include "target/x86/text.h"
 
 const struct target isa = {
+	.triple = X86_TRIPLE,
+	.generic_cpu = "x86-64",
+	.syntaxes = (const char *const[]){ ".att_syntax", ".intel_syntax noprefix", NULL },
+	.dependent_addition = "add %rax, %rax",
+	.init_llvm = x86_init_llvm,
+	.host_cpu = x86_host_cpu_name,
+	.is_cpu_mistaken = x86_cpu_is_mistaken,
+
 	.registers = ALL_REGISTERS,
 	.flags = ALL_FLAGS,
 	.classes = { GENERAL_REGISTERS, LOW_VECTORS | HIGH_VECTORS, MASK_REGISTERS },
@@ -45,11 +56,16 @@ const struct target isa = {
 	.disassemble = x86_disassemble,
 	.describe = x86_describe,
 	.describe_block = x86_describe_block,
+	.read_line = x86_read_line,
+	.is_portable = x86_is_portable,
 
 	.relocation_type = x86_relocation_type,
 	.relocate = x86_relocate,
 	.relax = x86_relax,
 	.is_branch_relocation = x86_relocation_is_branch,
+	.relocation_place = x86_relocation_place,
+	.retarget_neighbours = x86_retarget_neighbours,
+	.forward_entry = x86_forward_entry,
 	.fill_traps = x86_fill_traps,
 	.write_thunk = x86_write_thunk,
 };

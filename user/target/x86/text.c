@@ -13,15 +13,23 @@ static s64 marker_for(const struct fixup *fixup)
 	return fixup->size == 1 ? 101 : 1987654321 + fixup->offset;
 }
 
+void x86_init_llvm(void)
+{
+	LLVMInitializeX86TargetInfo();
+	LLVMInitializeX86Target();
+	LLVMInitializeX86TargetMC();
+	LLVMInitializeX86AsmPrinter();
+	LLVMInitializeX86AsmParser();
+	LLVMInitializeX86Disassembler();
+}
+
 static LLVMDisasmContextRef disassembler(void)
 {
 	static LLVMDisasmContextRef context;
 
 	if (!context) {
-		LLVMInitializeX86TargetInfo();
-		LLVMInitializeX86TargetMC();
-		LLVMInitializeX86Disassembler();
-		context = LLVMCreateDisasm("x86_64-pc-linux-gnu", NULL, 0, NULL, NULL);
+		x86_init_llvm();
+		context = LLVMCreateDisasm(X86_TRIPLE, NULL, 0, NULL, NULL);
 	}
 	return context;
 }
@@ -51,8 +59,7 @@ char *x86_disassemble(const struct insn *insn, char *const *expressions)
 
 	memcpy(bytes, insn->bytes, sizeof(bytes));
 	for (int i = 0; i < insn->fixup_count; i++)
-		store_integer(bytes + insn->fixups[i].offset, insn->fixups[i].size,
-			      marker_for(&insn->fixups[i]));
+		fixup_store(&insn->fixups[i], bytes, marker_for(&insn->fixups[i]));
 	if (append_plain_text(bytes, insn->length, &plain))
 		text = xstrdup(buffer_text(&plain));
 	buffer_free(&plain);

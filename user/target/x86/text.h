@@ -6,15 +6,13 @@
 #include "base/json.h"
 #include "code/function.h"
 
-/*
- * The text of one instruction, or NULL if LLVM does not know it. `expressions[i]` stands for the
- * field of fixup i. The caller frees the result.
- */
+#define X86_TRIPLE "x86_64-pc-linux-gnu"
+
+void x86_init_llvm(void);
+
 char *x86_disassemble(const struct insn *insn, char *const *expressions);
 
-/* For people: fixups appear as names, and the result is never NULL. The caller frees it. */
 char *x86_describe(const struct function *function, const struct insn *insn);
-/* The same for all of a block's instructions, as an array of strings. */
 json_t *x86_describe_block(const struct function *function, u32 block);
 
 #endif
