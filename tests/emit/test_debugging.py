@@ -50,7 +50,7 @@ def lines_of_constants(program):
     need("llvm-addr2line-14")
     found = re.findall(r"(\w+):\t.*\$(0x(\d)\3{3})\b", run("objdump", "-d", program).stdout)
     places = run("llvm-addr2line-14", "-e", program, *(at for at, *_ in found)).stdout
-    return set(zip((constant for _, constant, _ in found), re.findall(r"unit.c:(\d+)", places)))
+    return set(zip((constant for _, constant, _ in found), re.findall(r"unit.[cs]:(\d+)", places)))
 
 
 def original(ordo):
@@ -106,6 +106,24 @@ def test_a_unit_can_be_changed_again_and_again(ordo, compiler):
     for seed, function in enumerate(["other", "kernel", "kernel", "other"]):
         reorder(ordo, "next.o", function, seed, unit="result.o")
         (ordo.folder / "next.o").rename(ordo.folder / "result.o")
+    link_and_run(ordo, "main.c", "result.o")
+    check_lines(ordo)
+
+
+def test_an_assembly_file_keeps_its_lines(ordo):
+    """gcc's assembler describes a function by its symbol, which moves."""
+    steps = "".join(f"xor ${digit * 0x1111:#x},%r{7 + digit}\n" for digit in range(1, 5))
+    compile_unit(ordo, f""".section .note.GNU-stack
+        .text
+        .globl other
+        other: .fill 20,1,0xf8
+        ret
+        .type kernel,@function
+        kernel: {steps}ret
+        .size kernel,.-kernel
+        """, "gcc", "-g", name="unit.s")
+    reorder(ordo)
+    ordo.write("main.c", MAIN)
     link_and_run(ordo, "main.c", "result.o")
     check_lines(ordo)
 

@@ -54,7 +54,8 @@ def test_types_flags_groups_and_ties_survive(ordo, assembler):
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
 def test_retained_data_survives_garbage_collection(ordo, compiler):
-    compile_unit(ordo, KERNEL + '__attribute__((used, retain)) static char s[] = "kept!";', compiler)
+    compile_unit(ordo, KERNEL + '__attribute__((used, retain)) static char s[] = "kept!";',
+                 compiler)
     check_behaviour(ordo, "-Wl,--gc-sections")
     assert b"kept!" in (ordo.folder / "program").read_bytes()
 
@@ -74,7 +75,7 @@ def test_an_object_built_from_a_profile_works(ordo):
     need("llvm-profdata-14", "llvm-readobj-14", "ld.lld")
     text = f"__attribute__((noinline)) {KERNEL} long hot(long *p) {{ return kernel(p, 4) + 1; }}"
     ordo.write("unit.c", text)
-    main = MAIN.replace("pointer(p, 4)", "hot(p)").replace("long kernel", "long hot(long *), kernel")
+    main = MAIN.replace("pointer(p, 4)", "hot(p)").replace("long kernel", "long hot(), kernel")
     ordo.write("main.c", main)
     run(CLANG, "-O2", "-fprofile-generate=.", "unit.c", "main.c", "-o", "train", cwd=ordo.folder)
     run("./train", cwd=ordo.folder)

@@ -31,7 +31,8 @@ def has_moved(ordo):
 def compile_to_move(ordo, text, *command):
     """A loop is put at the start of a cache line, so it must not be there already."""
     for filler in (1, 33):
-        compile_unit(ordo, text.replace("for (", f'asm(".fill {filler},1,0xf8"); for (', 1), *command)
+        padded = text.replace("for (", f'asm(".fill {filler},1,0xf8"); for (', 1)
+        compile_unit(ordo, padded, *command)
         reorder(ordo)
         if has_moved(ordo):
             return
@@ -137,7 +138,8 @@ def test_what_cannot_follow_pins_the_function(ordo, before, after, reason):
 ])
 def test_tables_of_offsets_pin_the_function(ordo, compiler, flags, section):
     compile_unit(ordo, NEIGHBOURS % KERNEL, compiler, *flags.split())
-    assert re.search(f"{section}|records", ordo.json("show", "unit.o", "--function", "kernel")["pinned"])
+    reason = ordo.json("show", "unit.o", "--function", "kernel")["pinned"]
+    assert section in reason or "another section records" in reason
     check_behaviour(ordo)
     assert not has_moved(ordo)
     assert section in Elf(ordo.folder / "result.o").names

@@ -2,7 +2,7 @@
 # libFuzzer on what reads users' files. Only the code that such a file reaches is instrumented.
 
 READER_SOURCES := $(wildcard user/object/*.c user/code/*.c user/target/x86/*.c) user/base/buffer.c \
-	user/base/schema.c \
+	user/base/schema.c user/emit/splice.c \
 	$(patsubst %,user/run/%.c,log record_codec recording run scales subjects)
 FUZZ_CC = $(LLVM_BINDIR)/clang $(ORDO_CPPFLAGS) -g $(SANITIZERS) -fPIE
 

@@ -40,6 +40,7 @@ def test_the_elf_loader(corpus):
     (corpus.parent / "b.c").write_text(SWITCHING)
     sources = ["../a.cpp", "../b.c", KERNELS / "3dot.c", KERNELS / "etreorder-u2.s"]
     run("gcc", "-O2", "-c", *sources, cwd=corpus)
+    run("gcc", "-O2", "-g", "-c", "../b.c", "-o", "debugging.o", cwd=corpus)
     run("gcc", "-O2", "-shared", "-nostdlib", "-fPIC", "-Wl,-z,noseparate-code", "../b.c",
         cwd=corpus)
     fuzz("elf-fuzz", 20000, corpus.parent)

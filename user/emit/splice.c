@@ -93,6 +93,26 @@ static void retarget_inbound(struct splice *splice)
 	}
 }
 
+/* Debugging information describes the old addresses, even where it uses the function's name. */
+static void detach_debugging(struct splice *splice)
+{
+	const struct function *function = splice->function;
+
+	vec_for_each(section, &splice->object->sections) {
+		if (!section_is_debugging(section))
+			continue;
+		vec_for_each(relocation, &section->relocations) {
+			struct place place = object_place(function->object, relocation->symbol,
+							  relocation->addend);
+
+			if (place.section != function->section)
+				continue;
+			relocation->symbol = splice->section->symbol;
+			relocation->addend = place.offset;
+		}
+	}
+}
+
 static void move_symbols(struct splice *splice)
 {
 	const struct function *function = splice->function;
@@ -223,6 +243,7 @@ struct object *splice_function(const struct function *function, const struct cod
 		make_room(&splice);
 		retarget_inbound(&splice);
 		isa.retarget_neighbours(function, splice.section->bytes.bytes, splice.start);
+		detach_debugging(&splice);
 		move_symbols(&splice);
 		move_frame(&splice);
 	}

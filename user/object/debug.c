@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "object/debug.h"
+
 #include "object/debug_unit.h"
 #include "object/elf.h"
 

@@ -3,20 +3,8 @@
 #ifndef ORDO_OBJECT_DEBUG_H
 #define ORDO_OBJECT_DEBUG_H
 
+#include "object/debug_change.h"
 #include "object/object.h"
-
-/* An instruction's offset in the new function, and in the old one. */
-struct debug_origin {
-	u32 offset, origin;
-};
-
-/* The new code lies within the old, or else at addresses that nothing describes yet. */
-struct debug_change {
-	const char *name;
-	u32 section;
-	u64 old_start, old_size, start, size;
-	VEC(struct debug_origin) origins; /* by offset; one beyond the old function is not known */
-};
 
 bool debug_is_present(const struct object *object);
 /* Whether variables are described in a .dwo file, which is out of reach. */

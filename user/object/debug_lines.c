@@ -135,6 +135,8 @@ static void add_function(struct rows *rows, const struct rows *old,
 	const struct debug_origin *first = change->origins.at;
 	size_t opening = first_row_from(old, old_entry);
 
+	if (!old->at)
+		return;
 	/* The entry keeps the line of the function's heading, whatever comes first now. */
 	while (opening < old->count && old->at[opening].ends_sequence)
 		opening++;

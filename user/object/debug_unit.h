@@ -6,7 +6,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "object/debug.h"
+#include "object/debug_change.h"
 #include "object/encoding.h"
 
 #define ADDRESS_SIZE 8
