@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from common import ordo, report
-from linked import REAL_KERNELS, clang_object, compile_with, mean_gain, relative_costs
+from linked import REAL_KERNELS, compilers_object, compile_with, mean_gain, relative_costs
 
 
 def run(scratch: Path) -> None:
@@ -14,7 +14,7 @@ def run(scratch: Path) -> None:
         budget = os.environ.get("BUDGET", "30s")
         tuned = ordo("tune", source, "-o", folder, "--budget", budget, "--json").json()
         claimed = tuned["best"]["gain"] if tuned["improved"] else 0
-        rivals = [clang_object(source, scratch), compile_with("gcc", source, scratch)]
+        rivals = [compilers_object(source, scratch), compile_with("gcc", source, scratch)]
         _, gcc, best = relative_costs(scratch, rivals, [folder / "best.o"])
         over_clang.append(best)
         over_both.append(best / min(1, gcc))

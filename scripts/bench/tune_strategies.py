@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from common import LLVM, execute, ordo, report
-from linked import REAL_KERNELS, clang_object, mean_gain, relative_costs
+from linked import REAL_KERNELS, compilers_object, mean_gain, relative_costs
 
 STRATEGIES = ("anneal", "genetic", "mcts", "random")
 SHARES = (0.2, 0.4, 0.6)
@@ -65,7 +65,8 @@ def static_peer(scratch: Path) -> None:
     ratios = []
     for source in REAL_KERNELS:
         ordo("emit", source, "--schedule", best_rated(source, scratch), "-o", scratch / "rated.o")
-        _, ratio = relative_costs(scratch, [clang_object(source, scratch)], [scratch / "rated.o"])
+        rival = compilers_object(source, scratch)
+        _, ratio = relative_costs(scratch, [rival], [scratch / "rated.o"])
         ratios.append(ratio)
     report(f"llvm-mca's choice of rank 0 and {RATED} random orders", f"{mean_gain(ratios):.1%}")
 

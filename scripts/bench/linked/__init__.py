@@ -1,14 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Timing objects by linking them into an ordinary program."""
+"""Timing objects by linking them into ordinary programs."""
 import os
+import shlex
+import shutil
 import statistics
 from pathlib import Path
 
-from common import KERNELS, LLVM, execute
+from common import KERNELS, LLVM, execute, ordo
 
-REAL_KERNELS = sorted((KERNELS / "real").glob(os.environ.get("KERNEL", "*") + ".c"))
-PLACEMENTS = (0, 16, 32, 48)
-RUNS = 9
+from .judge import Judge
+
+PATIENCE_SECONDS = 20
+
+
+def chosen_kernels(folder: str) -> list[Path]:
+    """KERNEL chooses some by name: one or more patterns, as in KERNEL="fft *sort"."""
+    patterns = os.environ.get("KERNEL", "*").split()
+    return sorted({path for one in patterns for path in (KERNELS / folder).glob(one + ".c")})
+
+
+REAL_KERNELS = chosen_kernels("real")
 
 
 def compile_with(compiler: object, source: Path, scratch: Path) -> Path:
@@ -17,37 +28,29 @@ def compile_with(compiler: object, source: Path, scratch: Path) -> Path:
     return output
 
 
-def clang_object(source: Path, scratch: Path) -> Path:
-    return compile_with(LLVM / "clang", source, scratch)
-
-
-def add_variant(scratch: Path, number: int, original: Path, placement: int) -> list[Path]:
-    """A copy with its own names, after padding that moves it within its cache line."""
-    padding, copy = scratch / f"pad{number}.s", scratch / f"variant{number}.o"
-    padding.write_text(f'.balign 64\n.fill {placement}\n.section .note.GNU-stack,""\n')
-    options = []
-    for name in ("prepare", "compute"):
-        options += ["--redefine-sym", f"{name}={name}_{number}", "-G", f"{name}_{number}"]
-    execute("objcopy", *options, original, copy)
-    return [padding, copy]
+def compilers_object(source: Path, scratch: Path) -> Path:
+    """Compiles with the compiler and the flags that ordo names, but without ordo."""
+    compiler = ordo("show", source, "--json").json()["compiler"]
+    name, *words = shlex.split(f"{compiler['command']} {compiler['flags']}")
+    output = scratch / f"{source.stem}-compiled.o"
+    execute(shutil.which(name, path=LLVM) or name, *words, "-c", source, "-o", output)
+    return output
 
 
 def relative_costs(scratch: Path, rivals: list[Path], placed: list[Path]) -> list[float]:
-    """Each rival at its best placement, then each object that brings its own, over the first."""
-    variants = [(rival, at) for rival in rivals for at in PLACEMENTS] + [(one, 0) for one in placed]
-    inputs = [path for n, v in enumerate(variants) for path in add_variant(scratch, n, *v)]
-    (scratch / "variants.h").write_text("".join(f"VARIANT({n})\n" for n in range(len(variants))))
-    program = scratch / "driver"
-    driver = Path(__file__).parent / "driver.c"
-    execute("gcc", "-O2", "-I", scratch, driver, *inputs, "-lm", "-o", program)
-    outputs = [execute(program).output.splitlines() for _ in range(RUNS)]
-    results = outputs[0][0].split()
-    if any(result != results[0] for result in results[len(results) - len(placed):]):
-        raise RuntimeError(f"the objects disagree: {results}")
-    costs = [statistics.median(map(float, c)) for c in zip(*(o[1].split() for o in outputs))]
-    step = len(PLACEMENTS)
-    best = [min(costs[i * step:(i + 1) * step]) for i in range(len(rivals))]
-    return [cost / best[0] for cost in best + costs[len(rivals) * step:]]
+    """
+    Each rival at its best placement, then each object that brings its own, over the first. They are
+    for a quiet core, unless there was none.
+    """
+    judge = Judge(scratch, rivals, placed)
+    judge.measure("quiet", PATIENCE_SECONDS)
+    for state in ("quiet", "all"):
+        gains = [judge.rival_gain(state, number) for number in range(len(rivals))]
+        gains += [judge.gain(state, number) for number in range(len(placed))]
+        if all(gains):
+            return [1 - gain.mean for gain in gains if gain]
+        print(f"  the judge had too few samples of the kind '{state}'", flush=True)
+    raise RuntimeError(f"{rivals[0]} could not be timed: the machine is too busy")
 
 
 def mean_gain(ratios: list[float]) -> float:
