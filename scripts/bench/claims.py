@@ -9,9 +9,10 @@ from common import ordo, report
 from linked import chosen_kernels, compilers_object
 from linked.claim import WIDEST_MARGIN, Claim
 from linked.estimates import Gain
-from linked.judge import Judge
+from linked.judge import CORE, Judge
 
-JUDGING_SECONDS, SECOND_LOOK_SECONDS, ALL_SECOND_LOOKS_SECONDS = 6, 15, 60
+JUDGING_SECONDS, SECOND_LOOK_SECONDS, ALL_SECOND_LOOKS_SECONDS = 7, 15, 50
+NOTABLE_SPREAD = 0.02
 ROW = "  {:<15} {:<8} {:<24} {:<7} {:<24} {:>6} {:>6} {:>7} {:>7}  {:<8} {}"
 
 
@@ -27,6 +28,11 @@ class Case:
     def outcome(self) -> str:
         return self.claim.outcome(self.linked())
 
+    def is_open(self) -> bool:
+        linked = self.linked()
+        is_blurred = self.claim.improved and linked is not None and linked.margin > WIDEST_MARGIN
+        return is_blurred or self.outcome() == "unsettled"
+
     def show(self) -> None:
         claim, linked = self.claim, self.linked()
         by_state = (self.judge.gain(state) for state in ("quiet", "shared"))
@@ -40,6 +46,9 @@ class Case:
             *(f"{gain.mean:.1%}" if gain else "-" for gain in by_state),
             self.judge.input, claim.outcome(linked),
         ).rstrip(), flush=True)
+        kinds = self.judge.gains_by_kind(claim.state)
+        if claim.improved and linked and max(kinds.values()) - min(kinds.values()) > NOTABLE_SPREAD:
+            print("    " + "; ".join(f"{kind} {gain:.1%}" for kind, gain in kinds.items()))
 
 
 def try_kernel(source: Path, scratch: Path) -> Case:
@@ -67,6 +76,7 @@ def summarise(cases: list[Case]) -> bool:
     claims = [case for case in cases if case.claim.improved]
     outcomes = [case.outcome() for case in claims]
     margins = [linked.margin for case in claims if (linked := case.linked())]
+    report("the core's width when quiet", f"{CORE.full_width:.1f} instructions a cycle")
     report("kernels that ordo says it improved", f"{len(claims)} of {len(cases)}")
     if margins:
         report("the judge's widest margin on those, at 99%", f"{100 * max(margins):.1f} points",
@@ -88,7 +98,7 @@ def run(scratch: Path) -> None:
     print(ROW.format("kernel", "improved", "claimed", "for", "linked", "margin", "excess", "quiet",
                      "shared", "input", "").rstrip())
     cases = [try_kernel(source, scratch) for source in sources]
-    look_again([case for case in cases if case.outcome() == "unsettled"])
+    look_again([case for case in cases if case.is_open()])
     print("  Excess: claimed minus linked, in points. Unless improved, best.o is the baseline.")
     if not summarise(cases):
         raise SystemExit(1)

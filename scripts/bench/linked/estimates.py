@@ -4,10 +4,10 @@ import math
 import statistics
 from dataclasses import dataclass, field
 
-# No x86-64 core of the last decade is narrower than four, and half of the widest is four.
+# A core that never gets near four instructions a cycle was never quiet.
 LEAST_QUIET_WIDTH = 3.4
 QUIET_SHARE, SHARED_SHARE = 0.88, 0.78
-LEAST_ROUNDS, LEAST_LAYOUTS = 20, 6
+LEAST_ROUNDS, LEAST_FREEDOM = 20, 5
 INTERRUPTED = 1.3
 
 
@@ -22,7 +22,7 @@ class Round:
 
 @dataclass(frozen=True)
 class Gain:
-    """A share of the reference's time, with a 99% interval over the layouts."""
+    """A share of the reference's time, with a 99% interval."""
 
     mean: float
     low: float
@@ -48,10 +48,11 @@ class Core:
             self.full_width = max(self.full_width, widths[-LEAST_ROUNDS])
 
     def is_in(self, state: str, one: Round) -> bool:
-        full_width = max(self.full_width, LEAST_QUIET_WIDTH / QUIET_SHARE)
         if state == "quiet":
-            return one.least_width >= QUIET_SHARE * full_width
-        return state != "shared" or one.greatest_width <= SHARED_SHARE * full_width
+            return one.least_width >= max(QUIET_SHARE * self.full_width, LEAST_QUIET_WIDTH)
+        if state == "shared":
+            return one.greatest_width < max(SHARED_SHARE * self.full_width, LEAST_QUIET_WIDTH)
+        return True
 
 
 def total_ticks(rounds: list[Round]) -> list[float] | None:
@@ -81,24 +82,51 @@ def student_99(freedom: int) -> float:
 
 
 @dataclass
+class Layout:
+    """One process. Its kind is how it was linked, and how it called the kernel."""
+
+    kind: str
+    rounds: list[Round]
+    known: dict[tuple[str, float], list[float] | None] = field(default_factory=dict)
+
+    def totals(self, core: Core, state: str) -> list[float] | None:
+        key = state, core.full_width
+        if key not in self.known:
+            self.known[key] = total_ticks([one for one in self.rounds if core.is_in(state, one)])
+        return self.known[key]
+
+
+@dataclass
 class Timings:
     core: Core
-    layouts: list[list[Round]] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
 
-    def add(self, rounds: list[Round]) -> None:
+    def add(self, kind: str, rounds: list[Round]) -> None:
         self.core.observe(rounds)
-        self.layouts.append(rounds)
+        self.layouts.append(Layout(kind, rounds))
+
+    def log_ratios(self, state: str, versions: range, references: range) -> dict[str, list[float]]:
+        """By kind and layout: the best of some versions over the best of others."""
+        logs = [(layout.kind, [math.log(ticks) for ticks in totals])
+                for layout in self.layouts if (totals := layout.totals(self.core, state))]
+        version, reference = (min(numbers, key=lambda n: sum(row[n] for _, row in logs))
+                              for numbers in (versions, references))
+        ratios: dict[str, list[float]] = {layout.kind: [] for layout in self.layouts}
+        for kind, row in logs:
+            ratios[kind].append(row[version] - row[reference])
+        return ratios
 
     def gain(self, state: str, versions: range, references: range) -> Gain | None:
-        """The best of some versions over the best of others. None if the state was too rare."""
-        totals = (total_ticks([one for one in rounds if self.core.is_in(state, one)])
-                  for rounds in self.layouts)
-        logs = [[math.log(ticks) for ticks in layout] for layout in totals if layout]
-        if len(logs) < LEAST_LAYOUTS:
+        """
+        The mean over the kinds, or None if the state was too rare. The kinds are fixed, so what
+        differs between them is no uncertainty, and must not widen what a claim gets away with.
+        """
+        kinds = list(self.log_ratios(state, versions, references).values())
+        freedom = sum(len(ratios) - 1 for ratios in kinds)
+        if not all(kinds) or freedom < LEAST_FREEDOM:
             return None
-        version, reference = (min(numbers, key=lambda n: sum(layout[n] for layout in logs))
-                              for numbers in (versions, references))
-        ratios = [layout[version] - layout[reference] for layout in logs]
-        mean = statistics.fmean(ratios)
-        margin = student_99(len(ratios) - 1) * statistics.stdev(ratios) / math.sqrt(len(ratios))
+        mean = statistics.fmean(map(statistics.fmean, kinds))
+        variance = sum(len(ratios) * statistics.pvariance(ratios) for ratios in kinds) / freedom
+        error = math.sqrt(variance * sum(1 / len(ratios) for ratios in kinds)) / len(kinds)
+        margin = student_99(freedom) * error
         return Gain(*(1 - math.exp(ratio) for ratio in (mean, mean + margin, mean - margin)))

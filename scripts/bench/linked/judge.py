@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What objects gain over a compiler's own, in programs that share no code with ordo."""
+import math
 import random
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -58,7 +60,8 @@ class Judge:
                     LAYOUT_MILLISECONDS * max(1, len(self.linker.versions) // 5),
                 ).output.splitlines()
                 rows = ([float(word) for word in line.split()] for line in lines)
-                self.timings.add([Round(row[0], row[1], row[2:]) for row in rows])
+                rounds = [Round(row[0], row[1], row[2:]) for row in rows]
+                self.timings.add(f"{link}, {caller}", rounds)
 
     def measure(self, state: str, seconds: float) -> None:
         """Goes on until every entrant's gain in that state is sharp, or the time is up."""
@@ -76,6 +79,12 @@ class Judge:
         """`state` is "quiet" or "shared"; anything else takes all samples."""
         number = self.first_entrant + entrant
         return self.timings.gain(state, range(number, number + 1), range(len(PLACEMENTS)))
+
+    def gains_by_kind(self, state: str) -> dict[str, float]:
+        """The first entrant's, for each kind of link and call that was seen in that state."""
+        entrant = range(self.first_entrant, self.first_entrant + 1)
+        kinds = self.timings.log_ratios(state, entrant, range(len(PLACEMENTS)))
+        return {kind: 1 - math.exp(statistics.fmean(logs)) for kind, logs in kinds.items() if logs}
 
     def rival_gain(self, state: str, rival: int) -> Gain | None:
         step = len(PLACEMENTS)
