@@ -26,7 +26,8 @@ ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SA
 ORDO_LIBS = $(call LLVM_QUERY,--ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
 	-lxxhash -lgmp -lRmath -lm
 
-LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c,$(wildcard user/*/*.c user/target/$(ISA)/*.c))
+LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c %.hosted.c, \
+	$(wildcard user/*/*.c user/target/$(ISA)/*.c))
 CLI_SOURCES := $(wildcard user/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
 BENCH_SOURCES := $(wildcard scripts/bench/*.c)
@@ -45,6 +46,8 @@ $(BUILD)/ordo: $(call objects,$(CLI_SOURCES) $(LIBRARY_SOURCES))
 	@echo "  LD   $@"
 	@$(link)
 
+# The tests of searches run on a simulated clock.
+$(BUILD)/unit: LDFLAGS += -Wl,--wrap=seconds_now
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(LIBRARY_SOURCES))
 	@echo "  LD   $@"
 	@$(link)

@@ -112,15 +112,6 @@ struct host host_read(int core)
 	};
 }
 
-json_t *host_describe(int core)
-{
-	struct host host = host_read(core);
-	json_t *json = schema_encode(host_schema(), &host);
-
-	schema_free(host_schema(), &host);
-	return json;
-}
-
 int host_choose_core(s64 wanted, int *core)
 {
 	struct buffer list = { 0 };

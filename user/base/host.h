@@ -27,8 +27,6 @@ const struct schema *host_schema(void);
 struct processor host_processor(void);
 /* The caller frees it with its schema. */
 struct host host_read(int core);
-/* The same as JSON. */
-json_t *host_describe(int core);
 /* Checks the core that the user named, or with a negative one, chooses. */
 int host_choose_core(s64 wanted, int *core);
 /* The first line of a small file, without its newline; NULL if unreadable. The caller frees it. */

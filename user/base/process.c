@@ -16,6 +16,7 @@
 #define REPEAT_SECONDS 1.0
 
 static volatile sig_atomic_t stopping;
+static volatile double stopped_at;
 
 pid_t process_fork(void)
 {
@@ -133,12 +134,10 @@ void process_result_free(struct process_result *result)
 
 static void on_stop(int number)
 {
-	static double first;
-
 	if (!stopping) {
-		first = seconds_now();
+		stopped_at = seconds_now();
 		stopping = true;
-	} else if (seconds_now() - first > REPEAT_SECONDS) {
+	} else if (seconds_now() - stopped_at > REPEAT_SECONDS) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -150,6 +149,11 @@ void stop_catch_signals(void)
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+}
+
+bool stop_overdue(double grace)
+{
+	return stopping && seconds_now() - stopped_at >= grace;
 }
 
 bool stop_requested(void)

@@ -27,6 +27,11 @@ static inline u64 random_next(struct random *random)
 	return scramble(random->state += 0x9e3779b97f4a7c15);
 }
 
+static inline void random_skip(struct random *random, u64 draws)
+{
+	random->state += draws * 0x9e3779b97f4a7c15;
+}
+
 static inline u64 random_below(struct random *random, u64 limit)
 {
 	return ((unsigned __int128)random_next(random) * limit) >> 64;

@@ -37,6 +37,13 @@ void text_map_set(struct text_map *map, const char *name, const char *value)
 		vec_push(map, added);
 }
 
+void text_map_free(struct text_map *map)
+{
+	vec_for_each(pair, map)
+		schema_free(text_pair_schema(), pair);
+	vec_free(map);
+}
+
 /* Of the elements of a list at that depth. */
 static size_t element_size(const struct schema_field *field, u32 depth)
 {
@@ -90,6 +97,8 @@ static json_t *encode(const struct schema_field *field, u32 depth, const void *v
 	case SCHEMA_S64:
 		return json_integer(*(const s64 *)value);
 	case SCHEMA_DOUBLE:
+		if (field->is_whole && isfinite(*(const double *)value))
+			return json_integer((json_int_t) * (const double *)value);
 		return json_figure(*(const double *)value);
 	case SCHEMA_TEXT:
 	case SCHEMA_CONST_TEXT:

@@ -24,6 +24,7 @@ struct text_map {
 const char *text_map_get(const struct text_map *map, const char *name);
 /* Copies both. A NULL value removes the name. */
 void text_map_set(struct text_map *map, const char *name, const char *value);
+void text_map_free(struct text_map *map);
 
 json_t *schema_encode(const struct schema *schema, const void *value);
 /*

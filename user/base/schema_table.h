@@ -32,7 +32,7 @@ struct schema_field {
 	const struct schema *(*schema)(void);
 	const char *key;
 	size_t condition; /* 1 more than the offset of a bool, or 0 */
-	bool is_optional, is_nullable, is_inline;
+	bool is_optional, is_nullable, is_inline, is_whole;
 };
 
 struct schema {
@@ -80,6 +80,8 @@ struct schema {
 #define WHEN(flag) .condition = (offsetof(self, flag) + 1)
 /* A struct whose keys join those of the one around it, and replace earlier ones. */
 #define INLINE .is_inline = true
+/* A figure that is a count, unless it is null. */
+#define WHOLE .is_whole = true
 #define KEY(text) .key = (text)
 
 #endif

@@ -231,6 +231,7 @@ void invocation_free(struct invocation *invocation)
 	vec_for_each(setting, &invocation->settings)
 		free(setting->value);
 	vec_free(&invocation->settings);
+	text_map_free(&invocation->last_values);
 	words_free(&invocation->operands);
 }
 
@@ -241,25 +242,23 @@ int invocation_default(struct invocation *invocation, const char *name, const ch
 	return spec && !option_given(invocation, name) ? add_setting(invocation, spec, value) : 0;
 }
 
-int invocation_inherit(struct invocation *invocation, json_t *settings)
+int invocation_inherit(struct invocation *invocation, const struct text_map *settings)
 {
 	int err = 0;
 
 	for (const struct option_group *const *group = invocation->command->groups; *group; group++)
 		for (const struct option_spec *spec = (*group)->options; spec->name && !err; spec++)
-			if ((*group)->is_inherited && json_object_get(settings, spec->name))
+			if ((*group)->is_inherited && text_map_get(settings, spec->name))
 				err = invocation_default(invocation, spec->name,
-							 json_get_text(settings, spec->name));
+							 text_map_get(settings, spec->name));
 	return err;
 }
 
-json_t *invocation_settings(const struct invocation *invocation)
+const struct text_map *invocation_settings(struct invocation *invocation)
 {
-	json_t *settings = json_object();
-
 	vec_for_each(setting, &invocation->settings)
-		json_object_set_new(settings, setting->spec->name, json_text(setting->value));
-	return settings;
+		text_map_set(&invocation->last_values, setting->spec->name, setting->value);
+	return &invocation->last_values;
 }
 
 const char *option_text(const struct invocation *invocation, const char *name)

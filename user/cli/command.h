@@ -3,7 +3,7 @@
 #ifndef ORDO_CLI_COMMAND_H
 #define ORDO_CLI_COMMAND_H
 
-#include "base/json.h"
+#include "base/schema.h"
 #include "base/words.h"
 
 #define ORDO_VERSION "1.0"
@@ -46,6 +46,7 @@ struct invocation {
 	const struct command *command;
 	struct words operands;
 	VEC(struct setting) settings; /* checked against their specs */
+	struct text_map last_values;
 	double started;
 };
 
@@ -65,8 +66,9 @@ void invocation_free(struct invocation *invocation);
 /* Gives an option a value unless it has one. An option that the command lacks is ignored. */
 int invocation_default(struct invocation *invocation, const char *name, const char *value);
 /* Takes defaults from a stored run's settings. */
-int invocation_inherit(struct invocation *invocation, json_t *settings);
-json_t *invocation_settings(const struct invocation *invocation);
+int invocation_inherit(struct invocation *invocation, const struct text_map *settings);
+/* The value of each option that is given by now. It lasts as long as the invocation. */
+const struct text_map *invocation_settings(struct invocation *invocation);
 
 /* The value, or NULL if the option was not given. */
 const char *option_text(const struct invocation *invocation, const char *name);

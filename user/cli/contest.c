@@ -1,20 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/contest.h"
+#include "driver/contest.h"
 
-#include <math.h>
-#include <stdio.h>
-
-#include "base/process.h"
 #include "cli/commands.h"
-#include "cli/contest_run.h"
-#include "cli/tuning.h"
-#include "search/contest_roster.h"
+#include "cli/measuring.h"
+#include "report/contest.h"
 #include "search/markov.h"
 
 #define PASSES_BUDGET "30s"
-/* However long building and ranking take, each search gets this share of the budget. */
-#define LEAST_SHARE 0.3
-#define RANKING_SECONDS_EACH 0.2
 
 static int parse_floats(const char *list, struct tolerance *tolerance)
 {
@@ -59,7 +51,6 @@ static int check_usage(const struct invocation *invocation)
 {
 	bool tunes = option_given(invocation, "tune"), passes = option_given(invocation, "passes");
 	const char *folder = option_text(invocation, "output");
-	const char *returns = option_text(invocation, "returns");
 
 	vec_for_each(operand, &invocation->operands)
 		if (log_exists(*operand))
@@ -69,9 +60,6 @@ static int check_usage(const struct invocation *invocation)
 				    *operand, *operand);
 	if (folder && option_given(invocation, "add-to"))
 		return fail(EUSAGE, "give either -o, for a new run, or --add-to, for an old one");
-	if (returns && !value_type_parse(returns))
-		return fail(EUSAGE, "--returns takes a type such as void, i64 or f32, not '%s'",
-			    returns);
 	if (!tunes && !passes &&
 	    (option_given(invocation, "budget") || option_given(invocation, "strategy")))
 		return fail(EUSAGE,
@@ -91,154 +79,83 @@ static int check_usage(const struct invocation *invocation)
 		return fail(EUSAGE,
 			    "a contest starts afresh, since another contender may win; to tune "
 			    "its winner further, use 'ordo tune RUN -o NEW'");
-	if ((tunes || folder) && option_require(invocation, "output"))
-		return -EUSAGE;
-	return folder ? log_check_new(folder, option_given(invocation, "force")) : 0;
+	return tunes ? option_require(invocation, "output") : 0;
 }
 
-static int open_contest(const struct invocation *invocation, struct contest *contest)
+/* Makes the options with which a run was taken the invocation's defaults. */
+static int inherit(struct invocation *invocation, const struct text_map *settings)
 {
-	const char *entry = option_text(invocation, "entry");
-	int err = parse_tolerance(invocation, &contest->tolerance);
+	static const char *const others[] = { "optimize", "march", "cflags", "cc",
+					      "seed",	  "calls", "warmup" };
+	int err = invocation_inherit(invocation, settings);
 
-	contest->files = &invocation->operands;
-	contest->function = option_text(invocation, "function") ?: entry ?: "compute";
-	contest->compile = input_compile_options(invocation);
-	contest->workload = measuring_workload_options(invocation, entry ?: contest->function);
-	contest->random.state = option_number(invocation, "seed", 1);
-	err = err ?: measuring_harness_options(invocation, &contest->options);
-	contest->options.events = NULL;
-	contest->options.observer = NULL;
-	return err ?: contest_open(contest);
+	for (size_t i = 0; i < ARRAY_SIZE(others) && !err; i++)
+		if (text_map_get(settings, others[i]))
+			err = invocation_default(invocation, others[i],
+						 text_map_get(settings, others[i]));
+	return err;
 }
 
-/* The end of a search that leaves `reserve` seconds, and then takes a share of the rest. */
-static double search_deadline(const struct invocation *invocation, double reserve, double share)
-{
-	double end = tuning_deadline(invocation), now = seconds_now();
-
-	return now + fmax(share * (end - reserve - now), LEAST_SHARE * (end - invocation->started));
-}
-
-static int enter_best_pipeline(const struct invocation *invocation, struct contest *contest,
-			       struct passes_result *passes)
+static const struct strategy *strategy_for_passes(const struct invocation *invocation)
 {
 	const char *name = option_text(invocation, "strategy") ?: "genetic";
-	const struct strategy *strategy = equals(name, "markov") ? &strategy_markov
-					  : equals(name, "mcts") ? &strategy_genetic
-								 : strategy_find(name);
-	double ranking = RANKING_SECONDS_EACH * (double)(contest->contenders.count + 1);
-	int err;
 
-	stop_catch_signals();
-	err = passes_search(
-		contest, strategy,
-		search_deadline(invocation, ranking, option_given(invocation, "tune") ? 0.5 : 1),
-		passes);
-	if (!err)
-		contest_enter(contest,
-			      &(struct recipe){ "searched passes", .passes = passes->pipeline });
-	return err;
+	return equals(name, "markov") ? &strategy_markov
+	       : equals(name, "mcts") ? &strategy_genetic
+				      : strategy_find(name);
 }
 
-static int hold_contest(const struct invocation *invocation, const struct run *old,
-			struct contest *contest, struct passes_result *passes)
+static int read_options(struct invocation *invocation, struct contest_options *options)
 {
-	struct roster roster = { 0 };
-	int err = 0;
-
-	vec_for_each(setting, &invocation->settings)
-		if (!err && equals(setting->spec->name, "with"))
-			err = roster_add_own(&roster, setting->value);
-	err = err ?: open_contest(invocation, contest);
-	if (!err && old)
-		err = contest_run_check(invocation, contest, old);
-	err = err ?: roster_add_installed(&roster, contest, option_text(invocation, "only"));
-	if (!err && passes && contest_has_source(contest))
-		err = roster_add_own(&roster, "clang -O3");
-	if (!err)
-		roster_enter(&roster, contest);
-	roster_free(&roster);
-	if (!err && passes)
-		err = enter_best_pipeline(invocation, contest, passes);
-	return err ?: contest_rank(contest);
-}
-
-static int store(struct invocation *invocation, const struct contest *contest, json_t *record)
-{
-	const char *folder = option_text(invocation, "output");
-	const char *old = option_text(invocation, "add-to");
-	struct contender *winner = contest_winner(contest);
-	int err;
-
-	if (!folder)
-		return old ? contest_run_add(old, record, contest->contenders.at[0]->cost.mean) : 0;
-	err = contest_run_create(invocation, winner, contest, search_deadline(invocation, 0, 1));
-	return err ?: contest_run_add(folder, record, winner->cost.mean);
-}
-
-static int add_tuning_summary(const char *folder, json_t *record)
-{
-	struct ranking ranking = { 0 };
-	struct run *run;
-	int err = run_open(folder, &run);
-
-	err = err ?: ranking_of(run, &ranking);
-	if (!err) {
-		struct summary summary = summary_of(run, &ranking);
-
-		json_object_update_new(record, schema_encode(summary_schema(), &summary));
+	options->only = option_text(invocation, "only");
+	options->tunes = option_given(invocation, "tune");
+	if (options->tunes)
+		tuning_set_defaults(invocation);
+	if (option_given(invocation, "passes")) {
+		options->passes = strategy_for_passes(invocation);
+		invocation_default(invocation, "budget", PASSES_BUDGET);
 	}
-	ranking_free(&ranking);
-	run_free(run);
-	return err;
+	vec_for_each(setting, &invocation->settings)
+		if (equals(setting->spec->name, "with"))
+			words_add(&options->own, setting->value);
+	return parse_tolerance(invocation, &options->tolerance)
+		       ?: tuning_read_options(invocation, &options->tune);
 }
 
 /* The ranking is printed even if storing it failed. */
-static int print_result(const struct invocation *invocation, json_t *record, int err)
+static int print_result(const struct invocation *invocation, const struct contest_record *record,
+			int err)
 {
 	const char *tuned =
 		!err && option_given(invocation, "tune") ? option_text(invocation, "output") : NULL;
+	int printing =
+		option_given(invocation, "json")
+			? contest_print_json(record, tuned, seconds_now() - invocation->started)
+			: contest_print(record, tuned);
 
-	if (option_given(invocation, "json")) {
-		json_object_set_new(record, "seconds",
-				    json_real(seconds_now() - invocation->started));
-		err = tuned ? add_tuning_summary(tuned, record) : err;
-		json_print(record);
-		return err;
-	}
-	contest_print(record);
-	if (!tuned)
-		return err;
-	printf("\nTuning goes on from %s, which is the baseline below.\n\n",
-	       json_get_text(record, "winner"));
-	return measuring_print_run(invocation, tuned);
+	return err ?: printing;
 }
 
 static int run(struct invocation *invocation)
 {
-	struct passes_result found = { 0 };
-	struct passes_result *passes = option_given(invocation, "passes") ? &found : NULL;
-	struct contest contest = { 0 };
+	struct contest_options options = { 0 };
+	struct contest_record record = { 0 };
+	struct session_options session;
 	struct run *old = NULL;
 	int err = check_usage(invocation);
 
 	if (!err && option_given(invocation, "add-to"))
 		err = run_open(option_text(invocation, "add-to"), &old)
-			      ?: contest_run_inherit(invocation, old);
-	if (option_given(invocation, "tune"))
-		tuning_set_defaults(invocation);
-	if (passes)
-		invocation_default(invocation, "budget", PASSES_BUDGET);
-	err = err ?: hold_contest(invocation, old, &contest, passes);
-	if (!err) {
-		json_t *record = contest_to_json(&contest, passes);
-
-		err = print_result(invocation, record, store(invocation, &contest, record));
-		json_decref(record);
-	}
-	free(found.pipeline);
-	contest_free(&contest);
+			      ?: inherit(invocation, &old->header.settings);
+	options.old = old;
+	err = err ?: read_options(invocation, &options);
+	err = err ?: measuring_read_options(invocation, &session);
+	err = err ?: contest_job(&session, &options, &record);
+	if (record.contenders.count)
+		err = print_result(invocation, &record, err);
+	schema_free(contest_record_schema(), &record);
+	tolerance_free(&options.tolerance);
+	words_free(&options.own);
 	run_free(old);
 	return err;
 }

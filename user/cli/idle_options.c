@@ -75,6 +75,8 @@ static const struct {
 	{ "cflags", builds_nothing, "the input is compiled already" },
 	{ "cc", builds_nothing, "the input is compiled already" },
 	{ "args", runs_nothing, "this command does not run the code" },
+	{ "inputs", runs_nothing, "this command does not run the code" },
+	{ "data", runs_nothing, "this command does not run the code" },
 	{ "mode", runs_nothing, "this command does not run the code" },
 	{ "seed", draws_nothing, "nothing is drawn at random" },
 	{ "interrupts", avoids_module, "it is for --backend kmod" },

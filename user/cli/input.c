@@ -22,7 +22,11 @@ const struct option_group function_group = {
 		{ "prepare", OPTION_TEXT, "NAME",
 		  "what sets up the data (default: prepare, if defined)" },
 		{ "args", OPTION_TEXT, "LIST",
-		  "the entry's arguments: 'buf:40,f32:256@64,zero:40,file:PATH,7,0.5'" },
+		  "the entry's arguments: 'buf:40,f32:256@64,zero:40,file:PATH,size,7,0.5'" },
+		{ "inputs", OPTION_TEXT, "DIR",
+		  "fill the buffers of --args from these files, in turn" },
+		{ "data", OPTION_CHOICE, "auto|fixed|fresh",
+		  "auto gives each call fresh input where that changes the cost" },
 		{ "returns", OPTION_TEXT, "TYPE",
 		  "where no IR gives it: void, i8 to i128, ptr, f32, f64, f80" },
 		{ "mode", OPTION_CHOICE, "throughput|latency",
@@ -71,18 +75,19 @@ struct selection_options input_selection_options(const struct invocation *invoca
 }
 
 /* `ordo explore RUN -o RUN --resume` needs no other option. */
-static int inherit_to_resume(struct invocation *invocation, json_t *settings)
+static int inherit_to_resume(struct invocation *invocation, const struct text_map *settings)
 {
 	static const char *const of_one_sitting[] = { "force", "json", "core", "jobs", "samples" };
-	json_t *lasting = json_copy(settings), *value;
-	const char *name;
 	int err = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(of_one_sitting); i++)
-		json_object_del(lasting, of_one_sitting[i]);
-	json_object_foreach(lasting, name, value)
-		err = err ?: invocation_default(invocation, name, json_string_value(value) ?: "");
-	json_decref(lasting);
+	vec_for_each(setting, settings) {
+		bool lasts = true;
+
+		for (size_t i = 0; i < ARRAY_SIZE(of_one_sitting); i++)
+			lasts &= !equals(setting->name, of_one_sitting[i]);
+		if (!err && lasts)
+			err = invocation_default(invocation, setting->name, setting->value);
+	}
 	return err;
 }
 
@@ -90,11 +95,11 @@ static int open_run(struct invocation *invocation, struct run **run)
 {
 	const char *folder = invocation->operands.at[0];
 	int err = run_open(folder, run);
-	json_t *settings;
+	const struct text_map *settings;
 
 	if (err)
 		return err;
-	settings = json_object_get(run_record(*run, "header"), "settings");
+	settings = &(*run)->header.settings;
 	if (option_given(invocation, "resume") &&
 	    same_file(folder, option_text(invocation, "output") ?: ""))
 		return inherit_to_resume(invocation, settings);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the commands that run a kernel share. */
+/* The options that the commands which run a kernel share. */
 #ifndef ORDO_CLI_MEASURING_H
 #define ORDO_CLI_MEASURING_H
 
 #include "cli/input.h"
-#include "search/study.h"
+#include "driver/tune.h"
 
-extern const struct option_group measure_group;
+extern const struct option_group measure_group, tune_group;
 
 #define RUN_OPTION                                                                    \
 	{                                                                             \
@@ -16,35 +16,19 @@ extern const struct option_group measure_group;
 	{                                                                         \
 		"force", OPTION_FLAG, NULL, "replace a run that is already there" \
 	}
-
-/* The kernel of --neighbour. */
-struct competitor {
-	struct program program;
-	struct function *function;
-	struct workload workload;
-	struct neighbour *neighbour;
-};
-
-struct measuring {
-	struct input input;
-	struct workload workload;
-	struct study study;
-	struct competitor competitor;
-};
+#define RESUME_OPTION                                                               \
+	{                                                                           \
+		"resume", OPTION_FLAG, NULL,                                        \
+			"go on with the folder's run, or start it if there is none" \
+	}
 
 /*
- * Loads the input, fills what a study borrows and starts any neighbour. Call measuring_free even if
- * it fails.
+ * They borrow from the invocation. Unless this fails, they own any run that is the operand, until a
+ * job takes it over.
  */
-int measuring_load(struct invocation *invocation, struct measuring *measuring);
-/* Opens the study in the folder of -o. From here on, Ctrl-C only asks to stop. */
-int measuring_open(const struct invocation *invocation, struct measuring *measuring);
-void measuring_free(struct measuring *measuring);
-
-struct workload_options measuring_workload_options(const struct invocation *invocation,
-						   const char *entry);
-int measuring_harness_options(const struct invocation *invocation, struct harness_options *options);
-/* Prints a run's summary, as JSON if --json was given. */
-int measuring_print_run(const struct invocation *invocation, const char *folder);
+int measuring_read_options(struct invocation *invocation, struct session_options *options);
+/* Sets the defaults in which tuning differs from exploring. Call it before reading any options. */
+void tuning_set_defaults(struct invocation *invocation);
+int tuning_read_options(const struct invocation *invocation, struct tune_options *options);
 
 #endif

@@ -1,54 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/noise.h"
+#include "driver/noise.h"
 
-#include "base/process.h"
 #include "cli/commands.h"
 #include "cli/measuring.h"
-#include "search/noise_survey.h"
+#include "report/noise.h"
 
 #define DEFAULT_SCHEDULES 32
-
-static int survey(const struct invocation *invocation, struct measuring *measuring,
-		  const struct noise_options *options)
-{
-	struct selection_options wanted = input_selection_options(invocation);
-	struct selection selection;
-	json_t *result = NULL;
-	int err;
-
-	wanted.sample = wanted.sample ?: DEFAULT_SCHEDULES;
-	selection_init(&selection, measuring->input.space, &wanted);
-	stop_catch_signals();
-	err = noise_survey(&measuring->study, &selection, options, &result);
-	if (!err && option_given(invocation, "json"))
-		json_print(result);
-	else if (!err)
-		noise_print(result);
-	json_decref(result);
-	selection_free(&selection);
-	return err;
-}
 
 static int run(struct invocation *invocation)
 {
 	const char *path = option_text(invocation, "perfetto");
 	bool must_trace = path || option_given(invocation, "trace");
+	struct noise_report report = { 0 };
 	struct buffer perfetto = { 0 };
-	struct noise_options options = { option_number(invocation, "samples", 0),
+	struct noise_options options = { input_selection_options(invocation),
+					 option_number(invocation, "samples", 0),
 					 must_trace ? TRACE_ALWAYS : TRACE_IF_ALLOWED,
 					 path ? &perfetto : NULL };
-	struct measuring measuring;
+	struct session_options session;
 	int err;
 
 	if (option_given(invocation, "no-trace") && must_trace)
 		return fail(EUSAGE, "--no-trace cannot go with --trace or --perfetto");
 	if (option_given(invocation, "no-trace"))
 		options.tracing = TRACE_NEVER;
-	err = measuring_load(invocation, &measuring);
-	err = err ?: survey(invocation, &measuring, &options);
-	measuring_free(&measuring);
+	options.selection.sample = options.selection.sample ?: DEFAULT_SCHEDULES;
+	err = measuring_read_options(invocation, &session)
+		      ?: noise_job(&session, &options, &report);
+	if (!err && option_given(invocation, "json"))
+		schema_print(noise_report_schema(), &report);
+	else if (!err)
+		noise_print(&report);
 	if (!err && path)
 		err = buffer_write_file(&perfetto, path, 0666);
+	schema_free(noise_report_schema(), &report);
 	buffer_free(&perfetto);
 	return err;
 }

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "toolchain/compile.h"
 #include "exec/harness.h"
+#include "exec/readings.h"
 #include "target/target.h"
 
 /* Each addition needs the last, and takes one cycle on every processor. */
@@ -18,14 +19,13 @@
 
 struct test_kernel {
 	struct program program;
-	struct function *function;
-	struct code code;
+	struct version version;
 	struct workload workload;
 	int core;
 };
 
 /* Per call. */
-struct reading {
+struct counts {
 	double cycles, instructions;
 };
 
@@ -35,6 +35,7 @@ static int make_kernel(struct test_kernel *kernel)
 		".globl chain\n.type chain, @function\nchain:\n.rept %d\n%s\n.endr\nret\n.size chain, . - chain\n",
 		CHAIN, isa.dependent_addition);
 	const struct object *owner;
+	struct function *function;
 	struct object *object;
 	u32 symbol;
 	int err = compile_assembly("the self-test", text, &object);
@@ -44,11 +45,11 @@ static int make_kernel(struct test_kernel *kernel)
 		return err;
 	vec_push(&kernel->program.objects, object);
 	err = program_find_function(&kernel->program, "chain", &owner, &symbol);
-	err = err ?: isa.lift(owner, symbol, TYPE_I64, &kernel->function);
+	err = err ?: isa.lift(owner, symbol, TYPE_I64, &function);
 	if (err)
 		return err;
-	isa.layout(kernel->function, &kernel->code);
-	return workload_init(&kernel->workload, &kernel->program, kernel->function,
+	kernel->version = version_make(function, 0, 0);
+	return workload_init(&kernel->workload, &kernel->program, function,
 			     &(struct workload_options){ "chain", .returns = TYPE_I64 });
 }
 
@@ -56,38 +57,44 @@ static int open_harness(const struct test_kernel *kernel, struct harness_options
 			struct harness **harness)
 {
 	options.backend_options = (struct backend_options){ kernel->core, .timeout = TIMEOUT };
-	options.warmup = -1;
+	options.size.warmup = -1;
 	return harness_open(&kernel->workload, &options, harness);
 }
 
 /* Low quantiles, since an interrupt or a neighbour only adds to a count. */
-static int take_reading(const struct test_kernel *kernel, const char *backend, u64 calls,
-			struct reading *reading)
+static int take_counts(const struct test_kernel *kernel, const char *backend, u64 calls,
+		       struct counts *counts)
 {
 	double cycles[SAMPLES], instructions[SAMPLES];
+	struct readings readings = { 0 };
+	struct failure failure = { 0 };
+	struct instrument *instrument;
 	struct harness *harness;
 	int err = open_harness(
 		kernel,
-		(struct harness_options){ backend, .calls = calls, .events = "instructions" },
+		(struct harness_options){ backend, .size.calls = calls, .events = "instructions" },
 		&harness);
 
 	if (err)
 		return err;
+	instrument = harness_instrument(harness);
 	for (size_t i = 0; i < SAMPLES; i++)
-		harness_queue(harness, (struct variant){ &kernel->code }, 0, false);
-	err = harness_run(harness);
+		instrument->ops->queue(instrument, (struct request){ &kernel->version });
+	err = instrument->ops->run(instrument, &readings, &failure);
 	for (size_t i = 0; i < SAMPLES && !err; i++) {
-		cycles[i] = harness->samples.rows.at[i].cost;
-		instructions[i] = (double)*samples_counts(&harness->samples, i) /
-				  (double)harness->calibration.calls;
+		cycles[i] = readings.rows.at[i].cost;
+		instructions[i] =
+			(double)readings.counts.at[i] / (double)harness_calibration(harness)->calls;
 	}
+	readings_free(&readings);
+	buffer_free(&failure.text);
 	harness_close(harness);
 	if (err)
 		return err;
 	numbers_sort(cycles, SAMPLES);
 	numbers_sort(instructions, SAMPLES);
-	*reading = (struct reading){ numbers_quantile(cycles, SAMPLES, 0.25),
-				     numbers_quantile(instructions, SAMPLES, 0.25) };
+	*counts = (struct counts){ numbers_quantile(cycles, SAMPLES, 0.25),
+				   numbers_quantile(instructions, SAMPLES, 0.25) };
 	return 0;
 }
 
@@ -105,9 +112,9 @@ static void expect(struct checks *self_test, const char *backend, const char *wh
 static double test_counters(const struct test_kernel *kernel, const char *backend,
 			    struct checks *self_test)
 {
-	struct reading single, many;
+	struct counts single, many;
 
-	if (take_reading(kernel, backend, 1, &single) || take_reading(kernel, backend, 0, &many)) {
+	if (take_counts(kernel, backend, 1, &single) || take_counts(kernel, backend, 0, &many)) {
 		checks_add(self_test, backend, HEALTH_FAILED, NULL,
 			   "counts cycles, but not instructions");
 		return NAN;
@@ -125,15 +132,15 @@ static bool check_backend(const struct test_kernel *kernel, const struct backend
 	struct buffer why = { 0 };
 	bool is_available =
 		!open_harness(kernel, (struct harness_options){ ops->name, .why = &why }, &harness);
-	bool counts_cycles = is_available && harness->calibration.counts_cycles;
+	bool counts_cycles = is_available && harness_calibration(harness)->counts_cycles;
 
 	if (is_available)
-		buffer_printf(&why, "works, in %s", harness_unit(harness));
+		buffer_printf(&why, "works, in %s", calibration_unit(harness_calibration(harness)));
 	if (is_available && !counts_cycles && ops != &backend_tsc) {
-		struct event cycles = event_cycles(&harness->counting.pmu);
+		struct event cycles = event_cycles(&harness_counting(harness)->pmu);
 
 		buffer_printf(&why, ": ");
-		event_explain(&cycles, harness->counting.cycles_refusal, &why);
+		event_explain(&cycles, harness_counting(harness)->cycles_refusal, &why);
 	}
 	checks_add(backends, ops->name, is_available ? HEALTH_OK : HEALTH_WARNING, NULL, "%s",
 		   buffer_text(&why));
@@ -171,8 +178,7 @@ int doctor_check_backends(int core, struct checks *backends, struct checks *self
 	if (!err)
 		check_all(&kernel, backends, self_test);
 	workload_free(&kernel.workload);
-	code_free(&kernel.code);
-	function_free(kernel.function);
+	version_free(&kernel.version);
 	program_free(&kernel.program);
 	return err;
 }

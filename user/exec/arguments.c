@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exec/arguments.h"
 
-#include <math.h>
+#include <unistd.h>
 
-#include "base/random.h"
 #include "base/words.h"
+#include "target/stub.h"
 
 #define DEFAULT_ALIGNMENT 64
 #define LARGEST_ALIGNMENT (UINT64_C(2) << 20)
@@ -70,6 +70,10 @@ static int parse_scalar(const char *item, char wanted, struct argument *argument
 	double real;
 	char *end;
 
+	if (equals(item, "size")) {
+		*argument = (struct argument){ ARGUMENT_SIZE, 0, sizeof(u64), sizeof(u64) };
+		return 0;
+	}
 	if (!is_real && parse_unsigned(item + (*item == '-'), &argument->bits)) {
 		argument->bits = *item == '-' ? -argument->bits : argument->bits;
 		return 0;
@@ -78,7 +82,7 @@ static int parse_scalar(const char *item, char wanted, struct argument *argument
 	if (end == item || (*end && !equals(end, "f")) || (!is_real && !strpbrk(item, ".eEnN")))
 		return fail(EDOM,
 			    "--args: cannot read '%s'; give a number of up to 64 bits, buf:BYTES, "
-			    "zero:BYTES, f32:COUNT, f64:COUNT or file:PATH",
+			    "zero:BYTES, f32:COUNT, f64:COUNT, file:PATH or size",
 			    item);
 	argument->kind = ARGUMENT_REAL;
 	if (wanted == PARAMETER_FLOAT || (!wanted && *end))
@@ -105,6 +109,24 @@ static int parse_item(const char *item, char wanted, struct program *program,
 	return err;
 }
 
+/* Without --inputs, `size` is that of the first buffer with data. */
+static int resolve_sizes(struct arguments *arguments)
+{
+	const struct argument *first = NULL;
+
+	vec_for_each(argument, &arguments->list)
+		first = first ?: argument->kind >= ARGUMENT_FILE ? argument : NULL;
+	vec_for_each(argument, &arguments->list) {
+		if (argument->kind != ARGUMENT_SIZE)
+			continue;
+		if (!first)
+			return fail(EDOM, "--args: 'size' is the length of a buffer with data, and "
+					  "there is none; give a number");
+		argument->bits = first->size;
+	}
+	return 0;
+}
+
 int arguments_parse(const char *text, const char *entry, const struct signature *signature,
 		    struct program *program, struct arguments *arguments)
 {
@@ -115,9 +137,9 @@ int arguments_parse(const char *text, const char *entry, const struct signature 
 
 	if (text && *text)
 		words_split(&items, text, ',');
-	if (items.count > ARGUMENTS_MAX)
+	if (items.count > STUB_MAX_ARGUMENTS)
 		err = fail(EDOM, "--args gives %zu arguments, and the limit is %d", items.count,
-			   ARGUMENTS_MAX);
+			   STUB_MAX_ARGUMENTS);
 	else if (items.count < plain || (is_complete && items.count > plain))
 		err = fail(EINVAL,
 			   "'%s' takes %zu argument%s, but --args gives %zu; describe each, as in "
@@ -128,59 +150,22 @@ int arguments_parse(const char *text, const char *entry, const struct signature 
 				 i < plain ? signature->parameters[i] : '\0', program,
 				 vec_add(&arguments->list));
 	words_free(&items);
-	return err;
+	return err ?: resolve_sizes(arguments);
 }
 
-static double random_normal(struct random *random)
+bool arguments_include(const struct arguments *arguments, enum argument_kind least)
 {
-	double radius = sqrt(-2 * log(1 - random_fraction(random)));
-
-	return radius * cos(2 * M_PI * random_fraction(random));
+	vec_for_each(argument, &arguments->list)
+		if (argument->kind >= least)
+			return true;
+	return false;
 }
 
-static void fill(const struct argument *argument, struct random *random, u8 *bytes)
+void arguments_free(struct arguments *arguments)
 {
-	size_t step = argument->kind == ARGUMENT_FLOATS ? sizeof(float) : sizeof(double);
-
-	for (u64 at = 0; at < argument->size; at += step) {
-		if (argument->kind == ARGUMENT_FLOATS)
-			memcpy(bytes + at, &(float){ (float)random_normal(random) }, step);
-		else if (argument->kind == ARGUMENT_DOUBLES)
-			memcpy(bytes + at, &(double){ random_normal(random) }, step);
-		else
-			store_integer(bytes + at, MIN(step, argument->size - at),
-				      random_next(random));
-	}
-}
-
-struct object *arguments_make_object(const struct arguments *arguments,
-				     const struct program *program, u64 seed)
-{
-	struct object *object = xcalloc(1, sizeof(*object));
-	struct random random = { scramble(seed) };
-
-	object->name = xstrdup("--args");
-	object_add_section(object, "", SHT_NULL, 0);
-	for (size_t i = 0; i < arguments->list.count; i++) {
-		const struct argument *argument = &arguments->list.at[i];
-		struct section *section;
-
-		if (argument->kind < ARGUMENT_RANDOM)
-			continue;
-		*vec_add(&object->symbols) = (struct symbol){ xasprintf("ordo.argument.%zu", i),
-							      0,
-							      argument->size,
-							      object->sections.count,
-							      STT_OBJECT,
-							      STB_GLOBAL };
-		object_add_section(object, ".data", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE);
-		section = vec_last(&object->sections);
-		section->size = argument->size;
-		section->alignment = argument->alignment;
-		if (argument->kind == ARGUMENT_FILE)
-			section->bytes = buffer_clone(&program->files.at[argument->file].contents);
-		else if (argument->kind != ARGUMENT_ZEROS)
-			fill(argument, &random, buffer_extend(&section->bytes, argument->size));
-	}
-	return object;
+	vec_for_each(argument, &arguments->list)
+		if (argument->contents)
+			close(argument->contents);
+	vec_free(&arguments->list);
+	vec_free(&arguments->pieces);
 }

@@ -5,7 +5,7 @@
 #include "kmod/protocol.h"
 #include "exec/backend.h"
 #include "exec/kmod_device.h"
-#include "exec/stub.h"
+#include "target/stub.h"
 
 static_assert(STUB_COUNTERS == ORDO_MAX_COUNTERS &&
 		      offsetof(struct stub_counters, perf) == ORDO_COUNTER_TABLE_SIZE,

@@ -7,11 +7,10 @@
 
 #include "pmu/perf_counters.h"
 #include "exec/sandbox.h"
-#include "exec/snapshot.h"
 
 #define MOST_COUNTER_LOSSES 3
 
-struct runner {
+struct process {
 	struct backend backend;
 	struct sandbox sandbox;
 
@@ -45,21 +44,21 @@ static void read_batch(struct sandbox *sandbox, struct batch *batch, struct even
 	batch->counts.count = 0;
 }
 
-static struct stub_counters *counter_table(const struct runner *runner)
+static struct stub_counters *counter_table(const struct process *process)
 {
-	return image_pointer(runner->sandbox.image->counters);
+	return image_pointer(process->sandbox.image->counters);
 }
 
-static int open_counters(struct runner *runner, const struct batch *batch)
+static int open_counters(struct process *process, const struct batch *batch)
 {
-	struct stub_counters *table = counter_table(runner);
+	struct stub_counters *table = counter_table(process);
 	size_t size = batch->event_count * sizeof(struct event);
 	int err;
 
 	if (!table->failed && table->count == batch->event_count &&
-	    !memcmp(runner->events, batch->events, size))
+	    !memcmp(process->events, batch->events, size))
 		return 0;
-	memcpy(runner->events, batch->events, size);
+	memcpy(process->events, batch->events, size);
 	err = perf_counters_open(table, batch->events, batch->event_count);
 	if (err)
 		perf_counters_close(table);
@@ -67,17 +66,17 @@ static int open_counters(struct runner *runner, const struct batch *batch)
 }
 
 /* Another profiler can take a counter at any time. Then the job is retaken with a new one. */
-static int call_stub(struct runner *runner, struct batch *batch, struct job *job)
+static int call_stub(struct process *process, struct batch *batch, struct job *job)
 {
-	const struct stub_counters *table = counter_table(runner);
+	const struct stub_counters *table = counter_table(process);
 
 	for (job->retakes = 0; job->retakes < MOST_COUNTER_LOSSES; job->retakes++) {
-		int err = open_counters(runner, batch);
+		int err = open_counters(process, batch);
 
 		if (err)
 			return err;
-		snapshot_restore(&runner->snapshot);
-		sandbox_call(&runner->sandbox, runner->sandbox.image->entry);
+		snapshot_restore(&process->snapshot);
+		sandbox_call(&process->sandbox, process->sandbox.image->entry);
 		if (table->failed)
 			continue;
 		for (size_t i = 0; i < batch->event_count; i++)
@@ -87,9 +86,9 @@ static int call_stub(struct runner *runner, struct batch *batch, struct job *job
 	return -ENOSPC;
 }
 
-static int run_job(struct runner *runner, struct batch *batch, struct job *job)
+static int run_job(struct process *process, struct batch *batch, struct job *job)
 {
-	const struct image *image = runner->sandbox.image;
+	const struct image *image = process->sandbox.image;
 	int err;
 
 	for (u32 i = 0; i < job->patch_count; i++) {
@@ -98,26 +97,25 @@ static int run_job(struct runner *runner, struct batch *batch, struct job *job)
 		memcpy(image_pointer(patch->address), batch->patch_bytes.bytes + patch->offset,
 		       patch->size);
 	}
-	runner->sandbox.status->job = job - batch->jobs.at;
-	err = call_stub(runner, batch, job);
+	process->sandbox.status->job = job - batch->jobs.at;
+	err = call_stub(process, batch, job);
 	buffer_append(&batch->outputs, image_pointer(image->output), image->output_size);
-	job->digest = job->wants_digest ? snapshot_digest(&runner->snapshot) : 0;
+	job->digest = job->wants_digest ? snapshot_digest(&process->snapshot) : 0;
 	return err;
 }
 
 static void serve(struct sandbox *sandbox, void *context)
 {
-	struct runner *runner = context;
+	struct process *process = context;
 	struct event events[STUB_COUNTERS];
 	struct batch batch = { 0 };
 
-	snapshot_protect(&runner->snapshot, sandbox->image);
 	for (;;) {
 		int err = 0;
 
 		read_batch(sandbox, &batch, events);
 		vec_for_each(job, &batch.jobs)
-			err = err ?: run_job(runner, &batch, job);
+			err = err ?: run_job(process, &batch, job);
 		sandbox_write(sandbox, &(int){ -err }, sizeof(int));
 		if (err)
 			continue;
@@ -127,34 +125,29 @@ static void serve(struct sandbox *sandbox, void *context)
 	}
 }
 
-static bool on_page_fault(u64 address, void *context)
-{
-	return snapshot_note_fault(&((struct runner *)context)->snapshot, address);
-}
-
-static void runner_close(struct backend *backend)
+static void close_process(struct backend *backend)
 {
 	if (backend)
-		sandbox_stop(&((struct runner *)backend)->sandbox);
+		sandbox_stop(&((struct process *)backend)->sandbox);
 	free(backend);
 }
 
 static int tsc_open(const struct image *image, const struct backend_options *options,
 		    struct backend **backend, struct buffer *why)
 {
-	struct runner *runner = xcalloc(1, sizeof(*runner));
-	int err = sandbox_start(&runner->sandbox, image,
+	struct process *process = xcalloc(1, sizeof(*process));
+	int err = sandbox_start(&process->sandbox, image,
 				&(struct sandbox_options){ options->core, options->timeout, false,
-							   serve, on_page_fault, runner });
+							   serve, process, &process->snapshot });
 
-	runner->backend.ops = &backend_tsc;
+	process->backend.ops = &backend_tsc;
 	if (err) {
 		buffer_printf(why, "cannot start a process on core %d: %s", options->core,
 			      strerror(-err));
-		runner_close(&runner->backend);
+		close_process(&process->backend);
 		return err;
 	}
-	*backend = &runner->backend;
+	*backend = &process->backend;
 	return 0;
 }
 
@@ -193,9 +186,9 @@ static int receive_results(struct sandbox *sandbox, struct batch *batch, struct 
 					  fault);
 }
 
-static int runner_run(struct backend *backend, struct batch *batch, struct fault *fault)
+static int run_batch(struct backend *backend, struct batch *batch, struct fault *fault)
 {
-	struct sandbox *sandbox = &((struct runner *)backend)->sandbox;
+	struct sandbox *sandbox = &((struct process *)backend)->sandbox;
 	struct batch_sizes sizes = { batch->jobs.count, batch->patches.count,
 				     batch->patch_bytes.size, batch->event_count };
 	int err;
@@ -211,5 +204,5 @@ static int runner_run(struct backend *backend, struct batch *batch, struct fault
 	return err;
 }
 
-const struct backend_ops backend_perf = { "perf", perf_open, runner_run, runner_close };
-const struct backend_ops backend_tsc = { "tsc", tsc_open, runner_run, runner_close };
+const struct backend_ops backend_perf = { "perf", perf_open, run_batch, close_process };
+const struct backend_ops backend_tsc = { "tsc", tsc_open, run_batch, close_process };

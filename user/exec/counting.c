@@ -2,7 +2,6 @@
 #include "exec/counting.h"
 
 #include "base/numbers.h"
-#include "exec/jobs.h"
 
 #define OVERHEAD_PROBES 33
 #define TRIAL_ROUNDS 16
@@ -26,47 +25,46 @@ void counting_free(struct counting *counting)
 	vec_free(&counting->passes);
 }
 
-void counting_select(struct harness *harness, const struct pass *pass)
+void counting_select(const struct pass *pass, struct batch *batch)
 {
-	harness->batch.events = pass->events;
-	harness->batch.event_count = pass->count;
+	batch->events = pass->events;
+	batch->event_count = pass->count;
 }
 
 /* Runs none of the user's code. Returns the errno that the pass was refused with, or 0. */
-static int run_stub_alone(struct harness *harness, const struct pass *pass, u64 rounds, size_t jobs)
+static int run_stub_alone(struct runner *runner, const struct pass *pass, u64 rounds, size_t jobs)
 {
 	struct fault fault;
 	int err;
 
-	jobs_clear(harness);
-	counting_select(harness, pass);
+	runner_clear(runner);
+	counting_select(pass, &runner->batch);
 	while (jobs--)
-		jobs_add(harness, (struct stub_input){ .chain_rounds = rounds }, false);
-	err = jobs_run(harness, &fault);
-	harness->batch.event_count = 0;
-	if (err == -EFAULT) /* on rdpmc, which some hypervisors lack */
+		runner_add(runner, (struct stub_input){ .chain_rounds = rounds }, false);
+	err = runner_run(runner, &fault);
+	runner->batch.event_count = 0;
+	if (err == -EFAULT) /* on reading a counter, which some hypervisors forbid */
 		return ENODATA;
-	return err == -ENODATA ? harness->batch.refusal : -err;
+	return err == -ENODATA ? runner->batch.refusal : -err;
 }
 
 /* Adds the event unless it is refused, or leaves another without a counter. */
-static int try_adding(struct harness *harness, struct pass *pass, const struct event *event)
+static int try_adding(struct runner *runner, struct pass *pass, const struct event *event)
 {
 	int refusal;
 
 	if (pass->count == STUB_COUNTERS)
 		return ENOSPC;
 	pass->events[pass->count++] = *event;
-	refusal = run_stub_alone(harness, pass, TRIAL_ROUNDS, 1);
-	if (!refusal && event->must_count && !*vec_last(&harness->batch.counts))
+	refusal = run_stub_alone(runner, pass, TRIAL_ROUNDS, 1);
+	if (!refusal && event->must_count && !*vec_last(&runner->batch.counts))
 		refusal = ENODATA;
 	pass->count -= refusal != 0;
 	return refusal;
 }
 
-static int place_event(struct harness *harness, const struct event *event)
+static int place_event(struct counting *counting, struct runner *runner, const struct event *event)
 {
-	struct counting *counting = &harness->counting;
 	struct event *cycles = &counting->passes.at[0].events[0];
 	struct pass alone = { 0 };
 	int refusal;
@@ -79,40 +77,40 @@ static int place_event(struct harness *harness, const struct event *event)
 	/* Counters that cannot even count cycles would give zeros for the rest. */
 	if (counting->cycles_refusal == ENODATA && !event_is_software(event))
 		return ENODATA;
-	refusal = try_adding(harness, &alone, event);
+	refusal = try_adding(runner, &alone, event);
 	if (refusal)
 		return refusal;
 	vec_for_each(pass, &counting->passes)
-		if (!try_adding(harness, pass, event))
+		if (!try_adding(runner, pass, event))
 			return 0;
 	vec_push(&counting->passes, alone);
 	return 0;
 }
 
-static int measure_overheads(struct harness *harness, struct pass *pass)
+static int measure_overheads(struct runner *runner, struct pass *pass)
 {
-	int refusal = pass->count ? run_stub_alone(harness, pass, 0, OVERHEAD_PROBES) : 0;
+	int refusal = pass->count ? run_stub_alone(runner, pass, 0, OVERHEAD_PROBES) : 0;
 
 	for (size_t event = 0; event < pass->count && !refusal; event++) {
 		double counts[OVERHEAD_PROBES];
 
 		for (size_t job = 0; job < OVERHEAD_PROBES; job++)
-			counts[job] = (double)harness->batch.counts.at[job * pass->count + event];
+			counts[job] = (double)runner->batch.counts.at[job * pass->count + event];
 		numbers_sort(counts, OVERHEAD_PROBES);
 		pass->overheads[event] = (u64)numbers_quantile(counts, OVERHEAD_PROBES, 0.25);
 	}
 	return refusal;
 }
 
-static int place_events(struct harness *harness, struct buffer *why)
+static int place_events(struct counting *counting, struct runner *runner, struct buffer *why)
 {
-	const struct backend_ops *ops = harness->backend->ops;
-	const struct event_list *list = &harness->counting.list;
+	const struct backend_ops *ops = runner->backend->ops;
+	const struct event_list *list = &counting->list;
 
 	vec_for_each(event, &list->events) {
 		bool is_beyond =
 			ops == &backend_tsc || (ops == &backend_kmod && event_is_software(event));
-		int refusal = is_beyond ? EOPNOTSUPP : place_event(harness, event);
+		int refusal = is_beyond ? EOPNOTSUPP : place_event(counting, runner, event);
 
 		if (!refusal)
 			continue;
@@ -127,9 +125,9 @@ static int place_events(struct harness *harness, struct buffer *why)
 	return 0;
 }
 
-int counting_plan(struct harness *harness, bool wants_cycles, struct buffer *why)
+int counting_plan(struct counting *counting, struct runner *runner, bool wants_cycles,
+		  struct buffer *why)
 {
-	struct counting *counting = &harness->counting;
 	struct event cycles = event_cycles(&counting->pmu);
 	int err;
 
@@ -137,37 +135,46 @@ int counting_plan(struct harness *harness, bool wants_cycles, struct buffer *why
 	counting->passes.count = 0;
 	vec_add(&counting->passes);
 	counting->cycles_refusal =
-		wants_cycles ? try_adding(harness, counting->passes.at, &cycles) : EOPNOTSUPP;
-	err = place_events(harness, why);
+		wants_cycles ? try_adding(runner, counting->passes.at, &cycles) : EOPNOTSUPP;
+	err = place_events(counting, runner, why);
 	vec_for_each(pass, &counting->passes) {
-		int refusal = err ? 0 : measure_overheads(harness, pass);
+		int refusal = err ? 0 : measure_overheads(runner, pass);
 
 		if (refusal) {
 			event_explain(pass->events, refusal, why);
 			err = -ENODEV;
 		}
 	}
-	jobs_clear(harness);
-	harness->slot.undo = counting->passes.count > 1 ? &harness->undo : NULL;
-	counting_select(harness, counting->passes.at);
+	runner_clear(runner);
+	runner->slot.undo = counting->passes.count > 1 ? &runner->undo : NULL;
+	counting_select(counting->passes.at, &runner->batch);
 	return err;
 }
 
-void counting_collect(struct harness *harness, const struct pass *pass, size_t job)
+void counting_collect(struct counting *counting, const struct pass *pass, const struct batch *batch,
+		      size_t job, struct readings *readings)
 {
-	struct samples *samples = &harness->samples;
-
 	for (size_t i = 0; i < pass->count; i++) {
-		u64 count = harness->batch.counts.at[job * pass->count + i];
+		u64 count = batch->counts.at[job * pass->count + i];
 		size_t column = pass->events[i].column;
 
 		if (column == NO_COLUMN || count <= pass->overheads[i])
 			continue;
-		samples->counts.at[job * samples->event_count + column] +=
+		readings->counts.at[job * readings->event_count + column] +=
 			count - pass->overheads[i];
-		harness->counting.seen |= BIT(column);
+		counting->seen |= BIT(column);
 	}
-	harness->counting.samples++;
+	counting->samples++;
+}
+
+void counting_describe(const struct counting *counting)
+{
+	if (counting->list.note)
+		notice("%s has no counters for ports, so 'ports' counts the nearest there is: %s",
+		       counting->pmu.microarchitecture->name, counting->list.note);
+	if (counting->passes.count > 1)
+		notice("the events need more counters than are free, so each sample is taken in %zu passes",
+		       counting->passes.count);
 }
 
 void counting_warn_of_zeros(const struct counting *counting)

@@ -3,12 +3,10 @@
 #ifndef ORDO_EXEC_COUNTING_H
 #define ORDO_EXEC_COUNTING_H
 
-#include "exec/backend.h"
-#include "exec/stub.h"
+#include "exec/instrument.h"
+#include "exec/runner.h"
 
 #define NO_COLUMN UINT16_MAX
-
-struct harness;
 
 /* Events that are counted together. Every sample is taken once in each pass. */
 struct pass {
@@ -32,14 +30,18 @@ int counting_init(struct counting *counting, const char *events, int core);
 void counting_free(struct counting *counting);
 
 /*
- * Tries the events on the harness's backend, and cycles too if they are wanted. -ENODEV means that
+ * Tries the events on the runner's backend, and cycles too if they are wanted. -ENODEV means that
  * it cannot count them, for a reason that is appended to `why`.
  */
-int counting_plan(struct harness *harness, bool wants_cycles, struct buffer *why);
-/* Makes the harness's batch count a pass's events. */
-void counting_select(struct harness *harness, const struct pass *pass);
-/* Adds a job's counts to the sample of the same number. */
-void counting_collect(struct harness *harness, const struct pass *pass, size_t job);
+int counting_plan(struct counting *counting, struct runner *runner, bool wants_cycles,
+		  struct buffer *why);
+/* Makes a batch count a pass's events. */
+void counting_select(const struct pass *pass, struct batch *batch);
+/* Adds a job's counts to the reading of the same number. */
+void counting_collect(struct counting *counting, const struct pass *pass, const struct batch *batch,
+		      size_t job, struct readings *readings);
+/* Says what differs from what was asked for. */
+void counting_describe(const struct counting *counting);
 /* Names the columns that stayed at zero. */
 void counting_warn_of_zeros(const struct counting *counting);
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Putting a crash into words. */
+#include "exec/fault.h"
+
 #include "exec/imports.h"
-#include "exec/jobs.h"
-#include "target/x86/decode.h"
-#include "target/x86/text.h"
+#include "target/target.h"
 
 static bool is_missing(const struct import *import)
 {
@@ -22,9 +21,9 @@ const struct import *fault_import(const struct linked *linked, const struct faul
 	return NULL;
 }
 
-static void describe_instruction(const struct harness *harness, u64 address, struct buffer *text)
+static void describe_instruction(const struct runner *runner, u64 address, struct buffer *text)
 {
-	const struct linked *linked = &harness->linked;
+	const struct linked *linked = &runner->linked;
 	const u8 *bytes = image_bytes(&linked->image, address);
 	size_t room = image_bytes(&linked->image, address + INSN_MAX_LENGTH)
 			      ? INSN_MAX_LENGTH
@@ -33,23 +32,23 @@ static void describe_instruction(const struct harness *harness, u64 address, str
 	char *spelled;
 
 	buffer_printf(text, " at ");
-	if (address - linked->slot < slot_size_for(harness->slot.function))
-		buffer_printf(text, "an instruction of %s", harness->slot.function->name);
+	if (address - linked->slot < slot_size_for(runner->slot.function))
+		buffer_printf(text, "an instruction of %s", runner->slot.function->name);
 	else
 		link_describe_address(linked, address, text);
-	if (!bytes || !x86_decode(bytes, room, &insn))
+	if (!bytes || !isa.decode(bytes, room, &insn))
 		return;
-	spelled = x86_disassemble(&insn, NULL);
-	buffer_printf(text, " (%s)", spelled ?: x86_extension(bytes, room));
+	spelled = isa.disassemble(&insn, NULL);
+	buffer_printf(text, " (%s)", spelled ?: isa.extension(bytes, room));
 	free(spelled);
 }
 
-static void suggest_remedy(const struct harness *harness, const struct fault *fault,
+static void suggest_remedy(const struct runner *runner, const struct fault *fault,
 			   struct buffer *text)
 {
-	const u8 *bytes = image_bytes(&harness->linked.image, fault->instruction);
+	const u8 *bytes = image_bytes(&runner->linked.image, fault->instruction);
 	const char *extension =
-		bytes ? x86_extension(bytes, MIN(INSN_MAX_LENGTH,
+		bytes ? isa.extension(bytes, MIN(INSN_MAX_LENGTH,
 						 IMAGE_PAGE - fault->instruction % IMAGE_PAGE))
 		      : NULL;
 
@@ -59,16 +58,16 @@ static void suggest_remedy(const struct harness *harness, const struct fault *fa
 			      "measure on a CPU that has it",
 			      extension);
 	else if (fault->has_address &&
-		 fault->address > harness->linked.image.stack_top + IMAGE_PAGE * (u64)4 &&
-		 harness->backend && harness->backend->ops == &backend_kmod)
+		 fault->address > runner->linked.image.stack_top + IMAGE_PAGE * (u64)4 &&
+		 runner->backend && runner->backend->ops == &backend_kmod)
 		buffer_printf(text, "; under the module, data must be global or come from malloc");
 	else
 		buffer_printf(text, "; check the kernel, its prepare function and --args");
 }
 
-void fault_describe(const struct harness *harness, const struct fault *fault, struct buffer *text)
+void fault_describe(const struct runner *runner, const struct fault *fault, struct buffer *text)
 {
-	const struct import *import = fault_import(&harness->linked, fault);
+	const struct import *import = fault_import(&runner->linked, fault);
 
 	if (import && is_missing(import)) {
 		buffer_printf(
@@ -93,10 +92,10 @@ void fault_describe(const struct harness *harness, const struct fault *fault, st
 	} else if (fault->class == FAULT_TIMEOUT) {
 		buffer_printf(text, "did not return within %g s, and timed out", fault->limit);
 		if (fault->instruction)
-			describe_instruction(harness, fault->instruction, text);
+			describe_instruction(runner, fault->instruction, text);
 		buffer_printf(
 			text, "; if that is no endless loop, %s",
-			harness->backend && harness->backend->ops == &backend_kmod
+			runner->backend && runner->backend->ops == &backend_kmod
 				? "lower --calls, or use --backend perf, which has no such window"
 				: "raise --timeout, or lower --calls");
 	} else {
@@ -104,7 +103,17 @@ void fault_describe(const struct harness *harness, const struct fault *fault, st
 		if (fault->has_address)
 			buffer_printf(text, " of address %#" PRIx64, fault->address);
 		if (fault->instruction)
-			describe_instruction(harness, fault->instruction, text);
-		suggest_remedy(harness, fault, text);
+			describe_instruction(runner, fault->instruction, text);
+		suggest_remedy(runner, fault, text);
 	}
+}
+
+int fault_report(const struct runner *runner, const char *who, const struct fault *fault)
+{
+	struct buffer text = { 0 };
+
+	fault_describe(runner, fault, &text);
+	notice("'%s' %s", who, buffer_text(&text));
+	buffer_free(&text);
+	return -ECANCELED;
 }

@@ -3,133 +3,116 @@
 
 #include <math.h>
 
-#include "exec/canary.h"
-#include "exec/jobs.h"
-#include "exec/neighbour.h"
-#include "exec/pace.h"
-#include "exec/prepare.h"
+#include "exec/fault.h"
+#include "exec/readings.h"
 
-/* Setting up may take this many times as long as one sample. */
-#define PREPARE_TIMEOUTS 4
-#define BATCH_SECONDS 0.01
-#define LARGEST_BATCH 512
+struct harness {
+	struct instrument instrument;
+	struct harness_options options;
+	struct runner runner;
+	struct counting counting;
+	struct calibration calibration;
+	struct outcome first;
+	struct outcome *expected; /* of a sample, by its window */
+	VEC(u64) windows;	  /* of the queued samples */
+	u64 turn, retakes;
+};
 
 const struct backend_ops *const harness_backends[] = { &backend_kmod, &backend_perf, &backend_tsc,
 						       NULL };
 
-static int report_fault(const struct harness *harness, const char *who, const struct fault *fault)
+static const char *entry_name(const struct harness *harness)
 {
-	struct buffer text = { 0 };
-
-	fault_describe(harness, fault, &text);
-	notice("'%s' %s", who, buffer_text(&text));
-	buffer_free(&text);
-	return -ECANCELED;
+	return callable_name(harness->runner.workload->entry);
 }
 
-static int build_image(struct harness *harness)
+static struct stub_input sample_input(const struct harness *harness, u64 turn)
 {
-	const struct workload *workload = harness->workload;
-	struct link_options options = { workload->entry.object, workload->entry.symbol,
-					slot_size_for(workload->function),
-					harness->options.layout_seed };
-	VEC(const struct object *) objects = { 0 };
-	int err;
+	struct stub_input input = { harness->calibration.warmup, harness->calibration.calls };
 
-	harness->argument_object =
-		arguments_make_object(&workload->arguments, workload->program,
-				      workload->seed + ((u64)harness->options.input_seed << 32));
-	vec_for_each(object, &workload->program->objects)
-		vec_push(&objects, *object);
-	vec_push(&objects, harness->argument_object);
-	vec_push(&objects, workload->stub);
-	err = link_objects(objects.at, objects.count, &options, &harness->linked);
-	vec_free(&objects);
-	if (!err)
-		slot_init(&harness->slot, &harness->linked, workload->function);
-	return err;
+	workload_choose_windows(harness->runner.workload, turn, &input);
+	return input;
 }
 
-static int prepare(struct harness *harness)
-{
-	struct callable callable = harness->workload->prepare;
-	struct prepare_options options = {
-		.timeout = PREPARE_TIMEOUTS * harness->options.backend_options.timeout,
-		.shows_output = !harness->options.calibration,
-		.random_seed = harness->options.input_seed,
-	};
-	struct fault fault;
-	int err;
-
-	if (callable.object)
-		options.function = link_find_object(&harness->linked, callable.object)
-					   ->symbol_addresses[callable.symbol];
-	err = prepare_image(&harness->linked, &options, &fault);
-	if (err == -EFAULT)
-		return report_fault(harness,
-				    callable.object ? callable_name(callable) : "a constructor",
-				    &fault);
-	return err;
-}
-
-static struct stub_input sample_input(const struct harness *harness)
-{
-	return (struct stub_input){ harness->calibration.warmup, harness->calibration.calls,
-				    .caller = harness->options.caller % STUB_CALLERS };
-}
-
-/* Runs the untouched program twice, since nothing can be verified against a moving target. */
+/*
+ * Runs the untouched program twice, since nothing can be verified against a moving target. Gives
+ * the ticks of the faster run.
+ */
 static int take_reference(struct harness *harness, struct stub_input input, struct outcome *outcome,
-			  struct fault *fault)
+			  double *ticks, struct fault *fault)
 {
+	struct runner *runner = &harness->runner;
+	struct stub_output outputs[2];
 	struct outcome again;
 	int err;
 
-	jobs_add(harness, input, true);
-	jobs_add(harness, input, true);
-	err = jobs_run(harness, fault);
+	runner_add(runner, input, true);
+	runner_add(runner, input, true);
+	err = runner_run(runner, fault);
 	if (err)
 		return err;
-	*outcome = jobs_outcome(harness, 0);
-	again = jobs_outcome(harness, 1);
-	jobs_clear(harness);
+	*outcome = runner_outcome(runner, 0);
+	again = runner_outcome(runner, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
+		outputs[i] = runner_output(runner, i);
+	*ticks = (double)MIN(outputs[0].end - outputs[0].start, outputs[1].end - outputs[1].start);
+	runner_clear(runner);
 	if (memcmp(outcome, &again, sizeof(again)) != 0)
 		return fail(ECANCELED,
 			    "'%s' %s each time it starts from the same data, so no schedule can be "
 			    "verified; keep clocks, rand() and uninitialised variables out of it%s",
-			    callable_name(harness->workload->entry),
+			    entry_name(harness),
 			    outcome->digest != again.digest ? "writes different values"
 							    : "gives a different result",
-			    harness->workload->returns ? "" : ", and give its type with --returns");
+			    runner->workload->returns ? "" : ", and give its type with --returns");
 	return 0;
+}
+
+static int take_sample_references(struct harness *harness, struct fault *fault)
+{
+	u32 windows = harness->runner.workload->rotation.windows;
+	double ticks;
+	int err = 0;
+
+	harness->expected[0] = harness->first;
+	if (!windows && harness->calibration.calls == 1 && !harness->calibration.warmup)
+		return 0;
+	for (u32 turn = 0; turn < MAX(windows, 1) && !err; turn++) {
+		struct stub_input input = sample_input(harness, turn);
+
+		err = take_reference(harness, input, &harness->expected[input.window], &ticks,
+				     fault);
+	}
+	return err;
 }
 
 static int start_up(struct harness *harness, struct fault *fault)
 {
 	const struct counting *counting = &harness->counting;
-	struct outcome first;
-	int err = take_reference(harness, (struct stub_input){ .calls = 1 }, &first, fault);
+	struct calibration *calibration = &harness->calibration;
+	double ticks;
+	int err = take_reference(harness, (struct stub_input){ .calls = 1 }, &harness->first,
+				 &ticks, fault);
 
 	if (err)
 		return err;
-	harness->first_result = first.result;
 	if (harness->options.calibration) {
-		harness->calibration = *harness->options.calibration;
+		*calibration = *harness->options.calibration;
 	} else {
-		err = calibrate(harness, fault);
-		harness->calibration.sample_seconds *= (double)counting->passes.count;
-		harness->calibration.counts_cycles = !counting->cycles_refusal;
-		harness->calibration.cycle_overhead = (double)counting->passes.at->overheads[0];
-		harness->calibration.has_neighbour = harness->options.neighbour;
+		err = calibrate(&harness->runner, harness->options.size, ticks, calibration, fault);
+		calibration->sample_seconds *= (double)counting->passes.count;
+		calibration->counts_cycles = !counting->cycles_refusal;
+		calibration->cycle_overhead = (double)counting->passes.at->overheads[0];
+		calibration->has_neighbour = harness->options.has_neighbour;
 	}
-	return err ?: take_reference(harness, sample_input(harness), &harness->reference, fault);
+	return err ?: take_sample_references(harness, fault);
 }
 
-static int report_lost_counter(const struct harness *harness)
+static int report_lost_counter(const struct batch *batch)
 {
 	struct buffer why = { 0 };
 
-	event_explain(harness->batch.events, harness->batch.refusal, &why);
+	event_explain(batch->events, batch->refusal, &why);
 	notice("the counters have stopped: %s", buffer_text(&why));
 	buffer_free(&why);
 	return -EBUSY;
@@ -139,14 +122,15 @@ static int report_lost_counter(const struct harness *harness)
 static int start_counting(struct harness *harness, struct buffer *why)
 {
 	const struct harness_options *options = &harness->options;
-	const struct backend_ops *ops = harness->backend->ops;
+	const struct backend_ops *ops = harness->runner.backend->ops;
 	bool wants_cycles =
 		options->calibration ? options->calibration->counts_cycles : ops != &backend_tsc;
 	bool needs_cycles = options->calibration
 				    ? wants_cycles
 				    : ops == &backend_perf && !options->backend && !options->events;
 	struct event cycles = event_cycles(&harness->counting.pmu);
-	int err = counting_plan(harness, wants_cycles && ops != &backend_tsc, why);
+	int err = counting_plan(&harness->counting, &harness->runner,
+				wants_cycles && ops != &backend_tsc, why);
 
 	if (err || !needs_cycles || !harness->counting.cycles_refusal)
 		return err;
@@ -158,33 +142,35 @@ static int start_counting(struct harness *harness, struct buffer *why)
 /* -ENODEV means that this backend cannot do it, for a reason that is appended to `why`. */
 static int start_backend(struct harness *harness, struct buffer *why)
 {
+	const struct runner *runner = &harness->runner;
 	bool can_fall_back = (!harness->options.backend || harness->options.why) &&
-			     harness->backend->ops == &backend_kmod;
+			     runner->backend->ops == &backend_kmod;
 	struct fault fault = { 0 };
 	int err = start_counting(harness, why) ?: start_up(harness, &fault);
 
 	if (err != -EFAULT)
-		return err == -ENODATA ? report_lost_counter(harness) : err;
+		return err == -ENODATA ? report_lost_counter(&runner->batch) : err;
 	if (!can_fall_back ||
-	    (fault.class != FAULT_TIMEOUT && !fault_import(&harness->linked, &fault)))
-		return report_fault(harness, callable_name(harness->workload->entry), &fault);
+	    (fault.class != FAULT_TIMEOUT && !fault_import(&runner->linked, &fault)))
+		return fault_report(runner, entry_name(harness), &fault);
 	buffer_printf(why, "the kernel ");
-	fault_describe(harness, &fault, why);
+	fault_describe(runner, &fault, why);
 	return -ENODEV;
 }
 
 static int try_backend(struct harness *harness, const struct backend_ops *ops, struct buffer *why)
 {
+	struct runner *runner = &harness->runner;
 	int err;
 
-	if (ops->open(&harness->linked.image, &harness->options.backend_options, &harness->backend,
+	if (ops->open(&runner->linked.image, &harness->options.backend_options, &runner->backend,
 		      why))
 		return -ENODEV;
 	err = start_backend(harness, why);
 	if (err == -ENODEV) {
-		ops->close(harness->backend);
-		harness->backend = NULL;
-		jobs_clear(harness);
+		ops->close(runner->backend);
+		runner->backend = NULL;
+		runner_clear(runner);
 	}
 	return err;
 }
@@ -214,48 +200,124 @@ static int choose_backend(struct harness *harness)
 		notice("no backend can do this:%s", buffer_text(why));
 	else if (!err && !wanted)
 		notice("using the %s backend, the quietest that works here%s",
-		       harness->backend->ops->name, buffer_text(why));
+		       harness_backend(harness), buffer_text(why));
 	buffer_free(&own);
 	return err;
 }
 
-static void describe_counting(const struct counting *counting)
+static void queue(struct instrument *instrument, struct request request)
 {
-	if (counting->list.note)
-		notice("%s has no counters for ports, so 'ports' counts the nearest there is: %s",
-		       counting->pmu.microarchitecture->name, counting->list.note);
-	if (counting->passes.count > 1)
-		notice("the events need more counters than are free, so each sample is taken in %zu passes",
-		       counting->passes.count);
+	struct harness *harness = (struct harness *)instrument;
+	struct stub_input input = sample_input(harness, harness->turn++);
+
+	input.caller = request.caller % STUB_CALLERS;
+	runner_install(&harness->runner, request.version);
+	runner_add(&harness->runner, input, request.checks_memory);
+	vec_push(&harness->windows, input.window);
 }
 
-static int check_same_run(const struct harness *harness)
+/* The first pass gives the cost. */
+static void add_reading(struct harness *harness, size_t job, const struct stub_output *output,
+			struct readings *readings)
 {
-	const struct calibration *run = harness->options.calibration;
+	const struct calibration *calibration = &harness->calibration;
+	const struct batch *batch = &harness->runner.batch;
+	struct reading *reading = readings_add(readings, calibration, output);
 
-	if (run && run->has_neighbour != (harness->options.neighbour != NULL))
-		return fail(EINVAL, "the run began %s --neighbour, and must go on so",
-			    run->has_neighbour ? "with" : "without");
+	reading->is_counted = calibration->counts_cycles;
+	if (reading->is_counted)
+		reading->cost = fmax((double)batch->counts.at[job * batch->event_count] -
+					     calibration->cycle_overhead,
+				     1) /
+				(double)calibration->calls;
+	reading->cost /= workload_window_weight(harness->runner.workload, harness->windows.at[job]);
+}
+
+static int collect_pass(struct harness *harness, const struct pass *pass, struct readings *readings,
+			struct failure *failure)
+{
+	const struct runner *runner = &harness->runner;
+
+	for (size_t job = 0; job < harness->windows.count; job++) {
+		struct stub_output output = runner_output(runner, job);
+		struct outcome outcome = runner_outcome(runner, job);
+
+		failure->index = job;
+		if (outcome_differs(&outcome, &harness->expected[harness->windows.at[job]],
+				    runner->workload->returns,
+				    runner->batch.jobs.at[job].wants_digest, &failure->text))
+			return -EILSEQ;
+		if (pass == harness->counting.passes.at)
+			add_reading(harness, job, &output, readings);
+		readings_note_pass(readings, job, &harness->calibration, &output);
+		counting_collect(&harness->counting, pass, &runner->batch, job, readings);
+		harness->retakes += runner->batch.jobs.at[job].retakes;
+	}
 	return 0;
+}
+
+static int run_pass(struct harness *harness, const struct pass *pass, struct readings *readings,
+		    struct failure *failure)
+{
+	struct runner *runner = &harness->runner;
+	struct fault fault;
+	int err = pass == harness->counting.passes.at ? 0 : runner_rewind(runner, &fault);
+
+	counting_select(pass, &runner->batch);
+	err = err ?: runner_run(runner, &fault);
+	if (err == -EFAULT) {
+		failure->index = MIN(fault.job, harness->windows.count - 1);
+		fault_describe(runner, &fault, &failure->text);
+	}
+	if (err == -ENODATA)
+		return report_lost_counter(&runner->batch);
+	return err ?: collect_pass(harness, pass, readings, failure);
+}
+
+static int run(struct instrument *instrument, struct readings *readings, struct failure *failure)
+{
+	struct harness *harness = (struct harness *)instrument;
+	int err = 0;
+
+	readings->event_count = harness->counting.list.columns.count;
+	vec_for_each(pass, &harness->counting.passes)
+		err = err ?: run_pass(harness, pass, readings, failure);
+	harness->windows.count = 0;
+	runner_clear(&harness->runner);
+	return err;
+}
+
+static int load(struct harness *harness, const struct workload *workload)
+{
+	const struct harness_options *options = &harness->options;
+	struct fault fault;
+	int err = runner_load(&harness->runner, workload,
+			      &(struct runner_options){ options->layout_seed,
+							.timeout = options->backend_options.timeout,
+							.shows_output = !options->is_repeat },
+			      &fault);
+
+	return err == -EFAULT ? fault_report(&harness->runner, runner_name_set_up(&harness->runner),
+					     &fault)
+			      : err;
 }
 
 int harness_open(const struct workload *workload, const struct harness_options *options,
 		 struct harness **result)
 {
+	static const struct instrument_ops ops = { queue, run };
 	struct harness *harness = xcalloc(1, sizeof(*harness));
 	int err;
 
-	harness->workload = workload;
+	harness->instrument.ops = &ops;
 	harness->options = *options;
+	harness->turn = options->layout_seed;
+	harness->expected = xcalloc(workload->rotation.windows + 1, sizeof(struct outcome));
 	err = counting_init(&harness->counting, options->events, options->backend_options.core);
-	err = err ?: check_same_run(harness);
-	err = err ?: build_image(harness);
-	err = err ?: prepare(harness);
+	err = err ?: load(harness, workload);
 	err = err ?: choose_backend(harness);
-	if (!err && !options->calibration)
-		describe_counting(&harness->counting);
-	if (!err && options->observer)
-		err = options->observer->open(harness, &harness->observer);
+	if (!err && !options->is_repeat)
+		counting_describe(&harness->counting);
 	if (err)
 		harness_close(harness);
 	*result = err ? NULL : harness;
@@ -266,210 +328,56 @@ void harness_close(struct harness *harness)
 {
 	if (!harness)
 		return;
-	if (harness->observer)
-		harness->options.observer->close(harness->observer, harness);
 	if (!harness->options.calibration)
 		counting_warn_of_zeros(&harness->counting);
-	if (harness->backend)
-		harness->backend->ops->close(harness->backend);
-	slot_free(&harness->slot);
-	link_free(&harness->linked);
-	object_free(harness->argument_object);
+	runner_free(&harness->runner);
 	counting_free(&harness->counting);
-	batch_free(&harness->batch);
-	batch_free(&harness->undo);
 	vec_free(&harness->windows);
-	vec_free(&harness->subjects);
-	samples_free(&harness->samples);
-	json_decref(harness->notes);
-	buffer_free(&harness->failure.text);
+	free(harness->expected);
 	free(harness);
 }
 
-void harness_queue(struct harness *harness, struct variant variant, u32 subject, bool checks_memory)
+struct instrument *harness_instrument(struct harness *harness)
 {
-	slot_install(&harness->slot, variant, &harness->batch);
-	jobs_add(harness, sample_input(harness), checks_memory);
-	vec_push(&harness->subjects, subject);
+	return &harness->instrument;
 }
 
-static int verify(struct harness *harness, size_t job)
+struct harness_options harness_further_options(const struct harness *harness)
 {
-	const struct outcome *reference = &harness->reference;
-	struct outcome outcome = jobs_outcome(harness, job);
-	struct buffer *text = &harness->failure.text;
+	struct harness_options options = harness->options;
 
-	if (outcome.result.preserved != reference->result.preserved) {
-		buffer_printf(text, "changes a register that it must preserve");
-	} else if (memcmp(&outcome.result, &reference->result, sizeof(outcome.result)) != 0) {
-		buffer_printf(text, "returns ");
-		harness_print_result(harness, &outcome.result, text);
-		buffer_printf(text, " instead of ");
-		harness_print_result(harness, &reference->result, text);
-	} else if (harness->batch.jobs.at[job].wants_digest &&
-		   outcome.digest != reference->digest) {
-		buffer_printf(text, "leaves other values in memory");
-	} else {
-		return 0;
-	}
-	harness->failure.subject = harness->subjects.at[job];
-	return -EILSEQ;
+	options.backend = harness_backend(harness);
+	options.calibration = &harness->calibration;
+	options.is_repeat = true;
+	return options;
 }
 
-static void mark_slow_samples(struct harness *harness)
+const char *harness_backend(const struct harness *harness)
 {
-	size_t count = harness->samples.rows.count;
-	struct canary_reading *readings = xcalloc(count, sizeof(*readings));
-
-	for (size_t i = 0; i < count; i++) {
-		struct stub_output output = jobs_output(harness, i);
-
-		readings[i] = (struct canary_reading){ output.canary_before, output.canary_after };
-	}
-	canary_judge(&harness->calibration, readings, count);
-	for (size_t i = 0; i < count; i++)
-		if (readings[i].is_slow)
-			harness->samples.rows.at[i].disturbed |= DISTURBED_CANARY;
-	free(readings);
+	return harness->runner.backend->ops->name;
 }
 
-static void correct_for_frequency(struct harness *harness)
+const struct calibration *harness_calibration(const struct harness *harness)
 {
-	size_t count = harness->samples.rows.count;
-	double *metronome = xcalloc(count, sizeof(double));
-
-	for (size_t i = 0; i < count; i++)
-		metronome[i] = (double)jobs_output(harness, i).metronome;
-	pace_correct(harness->calibration.metronome, metronome, harness->samples.rows.at, count);
-	free(metronome);
+	return &harness->calibration;
 }
 
-/* The first pass gives the cost. */
-static void add_sample(struct harness *harness, size_t job)
+const struct counting *harness_counting(const struct harness *harness)
 {
-	const struct calibration *calibration = &harness->calibration;
-	struct stub_output output = jobs_output(harness, job);
-	double ticks = fmax((double)(output.end - output.start) - calibration->overhead, 1);
-	double cycles = ticks / calibration->ticks_per_cycle;
-
-	if (calibration->counts_cycles)
-		cycles = fmax((double)harness->batch.counts.at[job * harness->batch.event_count] -
-				      calibration->cycle_overhead,
-			      1);
-	*vec_add(&harness->samples.rows) = (struct sample){
-		.subject = harness->subjects.at[job],
-		.cost = (float)(cycles / (double)calibration->calls),
-		.time = (float)((double)(s64)(output.start - calibration->epoch) /
-				calibration->ticks_per_second),
-		.ticks = (u64)ticks,
-	};
-	for (size_t i = 0; i < harness->samples.event_count; i++)
-		vec_push(&harness->samples.counts, 0);
+	return &harness->counting;
 }
 
-static void add_window(struct harness *harness, size_t job)
+u64 harness_retakes(const struct harness *harness)
 {
-	struct stub_output output = jobs_output(harness, job);
-
-	*vec_add(&harness->windows) = (struct window){ output.start, output.end };
-	if (!output.uninterrupted)
-		harness->samples.rows.at[job].disturbed |= DISTURBED_INTERRUPT;
-	harness->retakes += harness->batch.jobs.at[job].retakes;
-	harness->seconds_in_kernel +=
-		(fmax((double)(output.end - output.start) - harness->calibration.overhead, 1) +
-		 (double)(output.warmup_end - output.warmup_start)) /
-		harness->calibration.ticks_per_second;
+	return harness->retakes;
 }
 
-static int run_pass(struct harness *harness, const struct pass *pass)
+const struct outcome *harness_first_outcome(const struct harness *harness)
 {
-	bool is_first = pass == harness->counting.passes.at;
-	struct fault fault;
-	int err = is_first ? 0 : jobs_rewind(harness, &fault);
-
-	counting_select(harness, pass);
-	err = err ?: jobs_run(harness, &fault);
-	if (err == -EFAULT) {
-		harness->failure.subject =
-			harness->subjects.at[MIN(fault.job, harness->subjects.count - 1)];
-		fault_describe(harness, &fault, &harness->failure.text);
-	}
-	if (err)
-		return err == -ENODATA ? report_lost_counter(harness) : err;
-	for (size_t job = 0; job < harness->subjects.count; job++) {
-		err = verify(harness, job);
-		if (err)
-			return err;
-		if (is_first)
-			add_sample(harness, job);
-		add_window(harness, job);
-		counting_collect(harness, pass, job);
-	}
-	if (!harness->options.neighbour)
-		mark_slow_samples(harness);
-	if (is_first && !harness->calibration.counts_cycles && harness->calibration.metronome > 0)
-		correct_for_frequency(harness);
-	return 0;
+	return &harness->first;
 }
 
-int harness_run(struct harness *harness)
+struct runner *harness_runner(struct harness *harness)
 {
-	int err = 0;
-
-	samples_clear(&harness->samples);
-	harness->samples.event_count = harness->counting.list.columns.count;
-	harness->windows.count = 0;
-	if (!harness->subjects.count)
-		return 0;
-	vec_for_each(pass, &harness->counting.passes)
-		err = err ?: run_pass(harness, pass);
-	if (!err && harness->options.neighbour)
-		err = neighbour_check(harness->options.neighbour);
-	if (err)
-		return err;
-	if (harness->observer)
-		harness->options.observer->review(harness->observer, harness);
-	harness->subjects.count = 0;
-	jobs_clear(harness);
-	return 0;
-}
-
-size_t harness_batch_size(const struct harness *harness)
-{
-	return (size_t)CLAMP(BATCH_SECONDS / harness->calibration.sample_seconds, 1, LARGEST_BATCH);
-}
-
-const char *harness_unit(const struct harness *harness)
-{
-	return harness->calibration.counts_cycles ? "cycles" : "estimated cycles";
-}
-
-void harness_print_result(const struct harness *harness, const struct stub_result *result,
-			  struct buffer *text)
-{
-	enum value_type type = harness->workload->returns;
-	union {
-		u64 words[2];
-		float as_float;
-		double as_double;
-		long double as_long_double;
-	} real = { { result->xmm0[0], result->xmm0[1] } };
-
-	if (type == TYPE_VOID)
-		buffer_printf(text, "nothing");
-	else if (type >= TYPE_I8 && type <= TYPE_I64)
-		buffer_printf(text, "%" PRId64,
-			      load_signed((const u8 *)&result->rax, 1 << (type - TYPE_I8)));
-	else if (type == TYPE_I128)
-		buffer_printf(text, "0x%016" PRIx64 "%016" PRIx64, result->rdx, result->rax);
-	else if (type == TYPE_F32)
-		buffer_printf(text, "%.9g", real.as_float);
-	else if (type == TYPE_F64)
-		buffer_printf(text, "%.17g", real.as_double);
-	else if (type == TYPE_F80)
-		buffer_printf(text, "%.21Lg", real.as_long_double);
-	else if (type == TYPE_VECTOR)
-		buffer_printf(text, "0x%016" PRIx64 "%016" PRIx64, real.words[1], real.words[0]);
-	else
-		buffer_printf(text, "%" PRId64, (s64)result->rax);
+	return &harness->runner;
 }

@@ -18,7 +18,13 @@ enum segment_access {
 struct segment {
 	u64 address, size;
 	enum segment_access access;
-	u8 *bytes; /* owned; NULL stands for zeros */
+	u8 *bytes; /* from image_allocate; NULL stands for zeros */
+};
+
+/* Whole pages of a segment that are a private mapping of a file, and so cost nothing untouched. */
+struct overlay {
+	u64 address, size, offset;
+	int file;
 };
 
 /* A symbol that only the C library defines, and that therefore lies outside the image. */
@@ -29,10 +35,11 @@ struct import {
 
 struct image {
 	VEC(struct segment) segments;
+	VEC(struct overlay) overlays;
 	VEC(struct import) imports;
 	u64 entry;	    /* the stub, which is called as void (*)(void) */
-	u64 stack_top;	    /* rsp before that call */
-	u64 thread_pointer; /* an FS base whose control block lies in the image */
+	u64 stack_top;	    /* the stack pointer before that call */
+	u64 thread_pointer; /* its control block lies in the image */
 	u64 output;	    /* where the stub leaves its readings, in a scratch segment */
 	u32 output_size;
 	u64 counters; /* the stub's table of what to read, in a scratch segment */
@@ -47,6 +54,15 @@ static inline void *image_pointer(u64 address)
 
 /* The segments' own copy of the byte at an address, or NULL. */
 u8 *image_bytes(const struct image *image, u64 address);
+
+/* Zeros for a segment, which take memory only once they are written. */
+u8 *image_allocate(u64 size);
+void image_add_overlay(struct image *image, struct overlay overlay);
+/* Visits each stretch of pages that this process may have written since they were mapped. */
+void image_visit_written(const u8 *bytes, u64 size,
+			 void (*visit)(u64 offset, u64 size, void *context), void *context);
+/* Puts the image at its addresses in this process. Returns a negative errno unreported. */
+int image_map(const struct image *image);
 
 void image_free(struct image *image);
 

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "exec/imports.h"
 #include "exec/sandbox.h"
-#include "exec/stub.h"
+#include "target/stub.h"
 #include "target/target.h"
 
 #define IMAGE_BASE ((u64)0x10000000)
@@ -207,7 +207,7 @@ static int place_area(struct linker *linker, enum area area)
 	*segment = (struct segment){ start, align_up(linker->next, IMAGE_PAGE) - start,
 				     accesses[area] };
 	if (segment->access != ACCESS_SCRATCH)
-		segment->bytes = xcalloc(segment->size, 1);
+		segment->bytes = image_allocate(segment->size);
 	if (area == AREA_CODE)
 		isa.fill_traps(segment->bytes, segment->size);
 	linker->next += GUARD_BYTES;
@@ -258,8 +258,9 @@ static u64 resolve(struct linker *linker, const struct linked_object *owner, u32
 	if (symbol->binding == STB_LOCAL)
 		return own_address(owner, index);
 	if (equals(symbol->name, STUB_CALLEE))
-		return own_address(link_find_object(linker->linked, linker->options->callee_object),
-				   linker->options->callee);
+		return link_address_of(linker->linked, linker->options->entry);
+	if (equals(symbol->name, STUB_PREPARE))
+		return link_address_of(linker->linked, linker->options->prepare);
 	definition = definition_of(linker, symbol->name);
 	if (!definition->address)
 		definition->address = definition->owner
@@ -428,6 +429,13 @@ const struct linked_object *link_find_object(const struct linked *linked,
 	while (owner->object != object)
 		owner++;
 	return owner;
+}
+
+u64 link_address_of(const struct linked *linked, struct callable callable)
+{
+	return callable.object
+		       ? own_address(link_find_object(linked, callable.object), callable.symbol)
+		       : 0;
 }
 
 void link_describe_address(const struct linked *linked, u64 address, struct buffer *text)

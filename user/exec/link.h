@@ -7,9 +7,13 @@
 #include "exec/image.h"
 #include "object/object.h"
 
+struct callable {
+	const struct object *object; /* NULL if there is none */
+	u32 symbol;
+};
+
 struct link_options {
-	const struct object *callee_object; /* where STUB_CALLEE leads */
-	u32 callee;
+	struct callable entry, prepare; /* where STUB_CALLEE and STUB_PREPARE lead */
 	u64 slot_size;
 	/* 0 is the plainest layout. Others move code, data and stack by random cache lines. */
 	u64 layout_seed;
@@ -42,6 +46,8 @@ void link_free(struct linked *linked);
 
 const struct linked_object *link_find_object(const struct linked *linked,
 					     const struct object *object);
+/* 0 if there is none. */
+u64 link_address_of(const struct linked *linked, struct callable callable);
 /*
  * Applies one of an object's relocations to bytes that will lie at `address`. It must be of a
  * kind and to a symbol that the object already had. Returns false if the value does not fit.

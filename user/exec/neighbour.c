@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include "exec/sandbox.h"
-#include "exec/snapshot.h"
 
 /* Samples' worth of calls between two runs of the stub's canary, which is not the user's load. */
 #define STRETCH 50
@@ -18,25 +17,21 @@ struct neighbour {
 static void run_forever(struct sandbox *sandbox, void *context)
 {
 	struct neighbour *neighbour = context;
-	struct stub_input *input = image_pointer(neighbour->harness->linked.stub_input);
+	struct stub_input *input =
+		image_pointer(harness_runner(neighbour->harness)->linked.stub_input);
 
-	snapshot_protect(&neighbour->snapshot, sandbox->image);
-	*input = (struct stub_input){ .calls = STRETCH * neighbour->harness->calibration.calls };
+	*input = (struct stub_input){ .calls = STRETCH *
+					       harness_calibration(neighbour->harness)->calls };
 	for (;;) {
 		snapshot_restore(&neighbour->snapshot);
 		sandbox_call(sandbox, sandbox->image->entry);
 	}
 }
 
-static bool claim_fault(u64 address, void *context)
-{
-	return snapshot_note_fault(&((struct neighbour *)context)->snapshot, address);
-}
-
 int neighbour_start(const struct workload *workload, const struct backend_options *options,
 		    struct neighbour **result)
 {
-	struct harness_options trial = { backend_tsc.name, *options, .warmup = 0 };
+	struct harness_options trial = { backend_tsc.name, *options };
 	struct neighbour *neighbour = xcalloc(1, sizeof(*neighbour));
 	int err = harness_open(workload, &trial, &neighbour->harness);
 
@@ -44,9 +39,10 @@ int neighbour_start(const struct workload *workload, const struct backend_option
 		free(neighbour);
 		return err;
 	}
-	err = sandbox_start(&neighbour->sandbox, &neighbour->harness->linked.image,
+	err = sandbox_start(&neighbour->sandbox, &harness_runner(neighbour->harness)->linked.image,
 			    &(struct sandbox_options){ options->core, options->timeout, false,
-						       run_forever, claim_fault, neighbour });
+						       run_forever, neighbour,
+						       &neighbour->snapshot });
 	if (err) {
 		neighbour_stop(neighbour);
 		return fail(-err, "cannot start the neighbour on core %d: %s", options->core,

@@ -5,6 +5,8 @@
 
 #include "exec/harness.h"
 
+struct neighbour;
+
 /* Returns once it is running. The workload must outlive it. */
 int neighbour_start(const struct workload *workload, const struct backend_options *options,
 		    struct neighbour **result);

@@ -11,6 +11,31 @@ struct preparation {
 	const struct prepare_options *options;
 };
 
+/* Comes before its bytes on the channel. An empty one ends the list. */
+struct stretch {
+	u64 address, size;
+};
+
+struct sender {
+	struct sandbox *sandbox;
+	u64 address;
+};
+
+static void send_stretch(u64 offset, u64 size, void *context)
+{
+	const struct sender *sender = context;
+	struct stretch stretch = { sender->address + offset, size };
+
+	sandbox_write(sender->sandbox, &stretch, sizeof(stretch));
+	sandbox_write(sender->sandbox, image_pointer(stretch.address), size);
+}
+
+static void send_written(struct sandbox *sandbox, u64 address, u64 size)
+{
+	image_visit_written(image_pointer(address), size, send_stretch,
+			    &(struct sender){ sandbox, address });
+}
+
 static void serve(struct sandbox *sandbox, void *context)
 {
 	const struct preparation *preparation = context;
@@ -37,8 +62,22 @@ static void serve(struct sandbox *sandbox, void *context)
 	sandbox_write(sandbox, &heap_size, sizeof(heap_size));
 	vec_for_each(segment, &linked->image.segments)
 		if (segment->access == ACCESS_DATA)
-			sandbox_write(sandbox, image_pointer(segment->address),
-				      segment->address == HEAP_ADDRESS ? heap_size : segment->size);
+			send_written(sandbox, segment->address,
+				     segment->address == HEAP_ADDRESS ? heap_size : segment->size);
+	sandbox_write(sandbox, &(struct stretch){ 0 }, sizeof(struct stretch));
+}
+
+static int receive_stretches(struct sandbox *sandbox, struct image *image, struct fault *fault)
+{
+	struct stretch stretch;
+	int err;
+
+	while (!(err = sandbox_receive(sandbox, &stretch, sizeof(stretch), fault)) &&
+	       stretch.size &&
+	       !(err = sandbox_receive(sandbox, image_bytes(image, stretch.address), stretch.size,
+				       fault)))
+		continue;
+	return err;
 }
 
 static int take_snapshot(struct sandbox *sandbox, struct linked *linked, struct fault *fault)
@@ -49,11 +88,9 @@ static int take_snapshot(struct sandbox *sandbox, struct linked *linked, struct 
 
 	if (!err && linked->uses_heap) {
 		vec_last(&image->segments)->size = heap_size;
-		vec_last(&image->segments)->bytes = xcalloc(heap_size, 1);
+		vec_last(&image->segments)->bytes = image_allocate(heap_size);
 	}
-	vec_for_each(segment, &image->segments)
-		if (!err && segment->access == ACCESS_DATA)
-			err = sandbox_receive(sandbox, segment->bytes, segment->size, fault);
+	err = err ?: receive_stretches(sandbox, image, fault);
 	if (!err && linked->uses_heap)
 		*vec_add(&image->segments) =
 			(struct segment){ HEAP_ADDRESS + heap_size, HEAP_SPARE_BYTES, ACCESS_DATA };
@@ -71,7 +108,7 @@ int prepare_image(struct linked *linked, const struct prepare_options *options, 
 			(struct segment){ HEAP_ADDRESS, HEAP_MAX_BYTES, ACCESS_DATA };
 	err = sandbox_start(&sandbox, &linked->image,
 			    &(struct sandbox_options){ -1, options->timeout, options->shows_output,
-						       serve, .context = &preparation });
+						       serve, &preparation });
 	if (err)
 		err = fail(EIO, "cannot start a process for the kernel: %s", strerror(-err));
 	err = err ?: take_snapshot(&sandbox, linked, fault);

@@ -9,16 +9,13 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "base/process.h"
+#include "target/machine.h"
 
 #define SIGNAL_STACK_BYTES (256 << 10)
 #define POLL_MILLISECONDS 100
-#define PAGE_FAULT_VECTOR 14
-#define WRITE_ACCESS 2
-#define FETCH_ACCESS 16
 
 /* libc needs the real thread pointer, so the image's thread-local data lives here during a call. */
 static __thread u8 thread_data[THREAD_DATA_MAX_BYTES] __attribute__((aligned(64)));
@@ -32,43 +29,19 @@ s64 sandbox_thread_data_offset(void)
 	return thread_data - (u8 *)__builtin_thread_pointer();
 }
 
-static const char *describe_signal(int number, const siginfo_t *info, const mcontext_t *machine)
-{
-	greg_t access = machine->gregs[REG_ERR];
-
-	if (number == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT_VECTOR)
-		return access & FETCH_ACCESS   ? "page fault on instruction fetch"
-		       : access & WRITE_ACCESS ? "page fault on write"
-					       : "page fault on read";
-	switch (number) {
-	case SIGSEGV:
-		return "general protection fault";
-	case SIGILL:
-		return "invalid opcode";
-	case SIGFPE:
-		return info->si_code == FPE_INTDIV ? "divide error" : "floating-point exception";
-	case SIGTRAP:
-		return "breakpoint";
-	case SIGABRT:
-		return "abort";
-	default:
-		return "bus error";
-	}
-}
-
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-	const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+	struct machine_trap trap = machine_read_trap(info, context);
 	struct fault *fault = &own_status->fault;
 
 	fault->address = (uintptr_t)info->si_addr;
-	fault->has_address = number == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT_VECTOR;
-	if (fault->has_address && own_options.on_page_fault &&
-	    own_options.on_page_fault(fault->address, own_options.context))
+	fault->has_address = trap.is_page_fault;
+	if (fault->has_address && own_options.snapshot &&
+	    snapshot_note_fault(own_options.snapshot, fault->address))
 		return;
 	fault->class = number == SIGALRM ? FAULT_TIMEOUT : FAULT_EXCEPTION;
-	fault->instruction = machine->gregs[REG_RIP];
-	snprintf(fault->kind, sizeof(fault->kind), "%s", describe_signal(number, info, machine));
+	fault->instruction = trap.instruction;
+	snprintf(fault->kind, sizeof(fault->kind), "%s", trap.kind);
 	own_status->has_fault = true;
 	_exit(EXIT_FAILURE);
 }
@@ -86,42 +59,41 @@ static void catch_faults(void)
 		sigaction(signals[i], &action, NULL);
 }
 
-/* Code and constants stay writable, since patches change them between jobs. */
-static int map_image(const struct image *image)
+static int protect_data(struct snapshot *snapshot, const struct image *image)
 {
-	vec_for_each(segment, &image->segments) {
-		void *start = image_pointer(segment->address);
-		int access =
-			PROT_READ | PROT_WRITE | (segment->access == ACCESS_CODE ? PROT_EXEC : 0);
-
-		if (segment->size &&
-		    mmap(start, segment->size, access,
-			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_NORESERVE, -1,
-			 0) != start)
-			return -errno;
-		if (segment->bytes)
-			memcpy(start, segment->bytes, segment->size);
-	}
-	return 0;
+	*snapshot = (struct snapshot){ 0 };
+	vec_for_each(segment, &image->segments)
+		if (segment->access == ACCESS_DATA)
+			snapshot_add(snapshot, segment->address, segment->size);
+	return snapshot_protect(snapshot);
 }
 
-static void run_child(struct sandbox *sandbox, const struct sandbox_options *options)
+static int settle_in(const struct sandbox_options *options)
 {
-	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC), err = map_image(sandbox->image);
+	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
 	cpu_set_t cores;
 
-	own_status = sandbox->status;
-	own_options = *options;
-	CPU_ZERO(&cores);
-	if (options->core >= 0) {
-		CPU_SET(options->core, &cores);
-		if (!err && sched_setaffinity(0, sizeof(cores), &cores))
-			err = -errno;
-	}
 	dup2(nowhere, STDIN_FILENO);
 	if (!options->shows_output)
 		dup2(nowhere, STDERR_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (options->core < 0)
+		return 0;
+	CPU_ZERO(&cores);
+	CPU_SET(options->core, &cores);
+	return sched_setaffinity(0, sizeof(cores), &cores) ? -errno : 0;
+}
+
+static void run_child(struct sandbox *sandbox, const struct sandbox_options *options)
+{
+	int err = settle_in(options);
+
+	own_status = sandbox->status;
+	own_options = *options;
+	if (!err && sandbox->image)
+		err = image_map(sandbox->image);
+	if (!err && options->snapshot)
+		err = protect_data(options->snapshot, sandbox->image);
 	catch_faults();
 	sandbox_write(sandbox, &err, sizeof(err));
 	if (!err)
@@ -238,19 +210,6 @@ void sandbox_write(struct sandbox *sandbox, const void *bytes, size_t size)
 		_exit(EXIT_SUCCESS);
 }
 
-/* Saves what it needs on the new stack, so that code which ruins rbx is still only wrong. */
-void call_on_stack(u64 function, u64 stack_top);
-__asm__(".pushsection .text\n"
-	"call_on_stack:\n"
-	"	push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
-	"	mov %rsp, 512(%rsi)\n"
-	"	mov %rsi, %rsp\n"
-	"	call *%rdi\n"
-	"	mov 512(%rsp), %rsp\n"
-	"	pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
-	"	ret\n"
-	".popsection");
-
 void sandbox_call(struct sandbox *sandbox, u64 function)
 {
 	const struct image *image = sandbox->image;
@@ -258,8 +217,7 @@ void sandbox_call(struct sandbox *sandbox, u64 function)
 
 	sandbox->status->calls++;
 	memcpy(thread_data, stored, image->thread_data_size);
-	__builtin_ia32_ldmxcsr(0x1f80);
-	call_on_stack(function, image->stack_top);
+	machine_call_on_stack(function, image->stack_top);
 	if (memcmp(stored, thread_data, image->thread_data_size) != 0)
 		memcpy(stored, thread_data, image->thread_data_size);
 }

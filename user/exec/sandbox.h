@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "exec/backend.h"
+#include "exec/snapshot.h"
 
 #define THREAD_DATA_MAX_BYTES (64 << 10)
 
@@ -31,12 +32,11 @@ struct sandbox_options {
 	bool shows_output; /* what the code prints goes to standard error, instead of nowhere */
 	/* Runs in the child, once the image is there. */
 	void (*serve)(struct sandbox *sandbox, void *context);
-	/* May claim a page fault, and then the access is tried again. Can be NULL. */
-	bool (*on_page_fault)(u64 address, void *context);
 	void *context;
+	struct snapshot *snapshot; /* if set, the child's copy of it guards the image's data */
 };
 
-/* Returns a negative errno without reporting it. Call sandbox_stop even then. */
+/* `image` may be NULL. Returns a negative errno unreported; call sandbox_stop even then. */
 int sandbox_start(struct sandbox *sandbox, const struct image *image,
 		  const struct sandbox_options *options);
 void sandbox_stop(struct sandbox *sandbox);

@@ -1,13 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exec/slot.h"
 
-#include "target/x86/encode.h"
-#include "target/x86/layout.h"
-#include "target/x86/relocation.h"
+#include "target/stub.h"
+#include "target/target.h"
 
 u64 slot_size_for(const struct function *function)
 {
 	return 4 * function->size + IMAGE_PAGE;
+}
+
+/* The stub also takes the address, and must not pay for a jump that no program will have. */
+static bool is_call_of(const struct slot *slot, const struct linked_object *caller,
+		       const struct section *section, const struct relocation *relocation)
+{
+	return section_is_code(section) &&
+	       (isa.is_branch_relocation(section, relocation) ||
+		equals(caller->object->symbols.at[relocation->symbol].name, STUB_CALLEE)) &&
+	       caller->symbol_addresses[relocation->symbol] + relocation->addend ==
+		       slot->home + isa.branch_relocation.addend;
 }
 
 static void add_calls_from(struct slot *slot, const struct linked_object *caller)
@@ -16,18 +26,14 @@ static void add_calls_from(struct slot *slot, const struct linked_object *caller
 		const struct section *section = &caller->object->sections.at[i];
 
 		vec_for_each(relocation, &section->relocations) {
-			u64 address = caller->section_addresses[i] + relocation->offset;
+			struct site site = { isa.branch_relocation, caller->section_addresses[i], 0,
+					     true };
 
-			if (section_is_code(section) && caller->section_addresses[i] &&
-			    x86_relocation_is_branch(section, relocation) &&
-			    caller->symbol_addresses[relocation->symbol] + relocation->addend + 4 ==
-				    slot->home &&
-			    address - slot->home >= slot->function->size)
-				*vec_add(&slot->sites) =
-					(struct site){ { relocation->offset, R_X86_64_PC32, 0, -4 },
-						       caller->section_addresses[i],
-						       0,
-						       true };
+			site.relocation.offset = relocation->offset;
+			if (site.section_address && is_call_of(slot, caller, section, relocation) &&
+			    site.section_address + relocation->offset - slot->home >=
+				    slot->function->size)
+				vec_push(&slot->sites, site);
 		}
 	}
 }
@@ -108,16 +114,18 @@ static void lead_to(struct slot *slot, struct relocation relocation, u64 field, 
 	u8 bytes[sizeof(u64)];
 
 	relocation.offset = 0;
-	x86_relocate(&relocation, target, bytes, field);
-	update(slot, field, bytes, x86_relocation_type(relocation.type)->size, batch);
+	isa.relocate(&relocation, target, bytes, field);
+	update(slot, field, bytes, isa.relocation_type(relocation.type)->size, batch);
 }
 
-void slot_install(struct slot *slot, struct variant variant, struct batch *batch)
+void slot_install(struct slot *slot, const struct version *version, struct batch *batch)
 {
-	const struct code *code = variant.code;
-	u64 entry = slot->function->pinned ? slot->home : slot->linked->slot + variant.lead;
+	const struct code *code = &version->code;
+	u32 lead = version_lead(version);
+	u8 jump[INSN_MAX_LENGTH];
+	u64 entry = slot->function->pinned ? slot->home : slot->linked->slot + lead;
 
-	assert(variant.lead + code->bytes.size <= slot_size_for(slot->function));
+	assert(lead + code->bytes.size <= slot_size_for(slot->function));
 	buffer_truncate(&slot->rendered, 0);
 	buffer_append(&slot->rendered, code->bytes.bytes, code->bytes.size);
 	vec_for_each(relocation, &code->relocations)
@@ -125,8 +133,7 @@ void slot_install(struct slot *slot, struct variant variant, struct batch *batch
 	update(slot, entry, slot->rendered.bytes, slot->rendered.size, batch);
 	if (slot->function->pinned)
 		return;
-	update(slot, slot->home, &(u8){ X86_JUMP }, 1, batch);
-	lead_to(slot, (struct relocation){ 0, R_X86_64_PC32, 0, -4 }, slot->home + 1, entry, batch);
+	update(slot, slot->home, jump, isa.write_jump(jump, slot->home, entry), batch);
 	vec_for_each(site, &slot->sites)
 		lead_to(slot, site->relocation, site->section_address + site->relocation.offset,
 			entry + (site->is_entry ? 0 : code->blocks.at[site->block].offset), batch);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where variants of the function run. All of them use the one slot, and everything that led to
+ * Where versions of the function run. All of them use the one slot, and everything that led to
  * the function is patched to lead there, as it will in an emitted object.
  */
 #ifndef ORDO_EXEC_SLOT_H
@@ -8,13 +8,7 @@
 
 #include "exec/backend.h"
 #include "exec/link.h"
-#include "code/function.h"
-
-/* The function laid out, and the bytes between the start of a cache line and its entry. */
-struct variant {
-	const struct code *code;
-	u32 lead;
-};
+#include "exec/version.h"
 
 /* A relocated field outside the function that leads into it. */
 struct site {
@@ -34,13 +28,13 @@ struct slot {
 	struct batch *undo; /* if set, gets what each patch overwrites */
 };
 
-/* The room that any variant of the function fits. */
+/* The room that any version of the function fits. */
 u64 slot_size_for(const struct function *function);
 void slot_init(struct slot *slot, struct linked *linked, const struct function *function);
 void slot_free(struct slot *slot);
 
-/* Adds the patches that install a variant, and makes the same changes to the image. */
-void slot_install(struct slot *slot, struct variant variant, struct batch *batch);
+/* Adds the patches that install a version, and makes the same changes to the image. */
+void slot_install(struct slot *slot, const struct version *version, struct batch *batch);
 /* Adds one patch to the batch, for the job that is added next. */
 void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t size);
 void batch_clear(struct batch *batch);

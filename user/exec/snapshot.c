@@ -1,62 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Linked programs have this file too, so it needs nothing but libc. */
 #include "exec/snapshot.h"
 
 #include <sys/mman.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Beyond this many scattered pages, Linux would run out of mappings. */
+#include "exec/image.h"
+
+/* Beyond this many scattered pages Linux would run out of mappings, so the rest go in chunks. */
 #define MOST_SINGLE_PAGES 8192
+#define CHUNK_PAGES 512
 
-static const u8 zero_page[IMAGE_PAGE];
-
-void snapshot_protect(struct snapshot *snapshot, const struct image *image)
+bool snapshot_add(struct snapshot *snapshot, u64 address, u64 size)
 {
-	size_t pages = 0;
+	if (snapshot->range_count == SNAPSHOT_RANGES)
+		return false;
+	snapshot->ranges[snapshot->range_count++] =
+		(struct snapshot_range){ address, size / IMAGE_PAGE, snapshot->pages };
+	snapshot->pages += size / IMAGE_PAGE;
+	return true;
+}
 
-	*snapshot = (struct snapshot){ image };
-	vec_for_each(segment, &image->segments) {
-		if (segment->access != ACCESS_DATA)
+int snapshot_protect(struct snapshot *snapshot)
+{
+	size_t pages = snapshot->pages + 1;
+	u8 *room = mmap(NULL, pages * (IMAGE_PAGE + sizeof(struct dirty_page) + 1),
+			PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (room == MAP_FAILED)
+		return -errno;
+	snapshot->originals = room;
+	snapshot->dirty = (void *)(room + pages * IMAGE_PAGE);
+	snapshot->is_dirty = (u8 *)(snapshot->dirty + pages);
+	for (size_t i = 0; i < snapshot->range_count; i++)
+		mprotect(image_pointer(snapshot->ranges[i].address),
+			 snapshot->ranges[i].pages * IMAGE_PAGE, PROT_READ);
+	return 0;
+}
+
+static void release(struct snapshot *snapshot, const struct snapshot_range *range, u64 first,
+		    u64 end)
+{
+	u8 *start = image_pointer(range->address);
+
+	for (u64 page = first; page < end; page++) {
+		u64 number = range->first_page + page;
+
+		if (snapshot->is_dirty[number])
 			continue;
-		mprotect(image_pointer(segment->address), segment->size, PROT_READ);
-		pages += segment->size / IMAGE_PAGE;
+		snapshot->is_dirty[number] = true;
+		snapshot->dirty[snapshot->dirty_count++] =
+			(struct dirty_page){ start + page * IMAGE_PAGE,
+					     memcpy(snapshot->originals + number * IMAGE_PAGE,
+						    start + page * IMAGE_PAGE, IMAGE_PAGE) };
 	}
-	vec_reserve(&snapshot->dirty, pages);
-}
-
-static void release(struct snapshot *snapshot, const struct segment *segment, u64 offset, u64 size)
-{
-	mprotect(image_pointer(segment->address + offset), size, PROT_READ | PROT_WRITE);
-	for (u64 at = offset; at < offset + size; at += IMAGE_PAGE)
-		snapshot->dirty.at[snapshot->dirty.count++] =
-			(struct dirty_page){ segment->address + at,
-					     segment->bytes ? segment->bytes + at : zero_page };
-}
-
-static void release_all(struct snapshot *snapshot)
-{
-	snapshot->dirty.count = 0;
-	vec_for_each(segment, &snapshot->image->segments)
-		if (segment->access == ACCESS_DATA)
-			release(snapshot, segment, 0, segment->size);
+	mprotect(start + first * IMAGE_PAGE, (end - first) * IMAGE_PAGE, PROT_READ | PROT_WRITE);
 }
 
 bool snapshot_note_fault(struct snapshot *snapshot, u64 address)
 {
-	u64 page = address / IMAGE_PAGE * IMAGE_PAGE;
+	u64 chunk = snapshot->dirty_count < MOST_SINGLE_PAGES ? 1 : CHUNK_PAGES;
 
-	/* A second fault on a page is an attempt to execute it. */
-	if (snapshot->dirty.count > MOST_SINGLE_PAGES)
-		return false;
-	vec_for_each(dirty, &snapshot->dirty)
-		if (dirty->address == page)
-			return false;
-	vec_for_each(segment, &snapshot->image->segments) {
-		if (segment->access != ACCESS_DATA || page - segment->address >= segment->size)
+	for (size_t i = 0; i < snapshot->range_count; i++) {
+		const struct snapshot_range *range = &snapshot->ranges[i];
+		u64 page = (address - range->address) / IMAGE_PAGE, first = page / chunk * chunk;
+
+		/* A second fault on a page is an attempt to execute it. */
+		if (page >= range->pages || snapshot->is_dirty[range->first_page + page])
 			continue;
-		if (snapshot->dirty.count < MOST_SINGLE_PAGES)
-			release(snapshot, segment, page - segment->address, IMAGE_PAGE);
-		else
-			release_all(snapshot);
+		release(snapshot, range, first, MIN(first + chunk, range->pages));
 		return true;
 	}
 	return false;
@@ -64,17 +77,18 @@ bool snapshot_note_fault(struct snapshot *snapshot, u64 address)
 
 void snapshot_restore(const struct snapshot *snapshot)
 {
-	vec_for_each(page, &snapshot->dirty)
-		memcpy(image_pointer(page->address), page->original, IMAGE_PAGE);
+	for (size_t i = 0; i < snapshot->dirty_count; i++)
+		memcpy(snapshot->dirty[i].present, snapshot->dirty[i].original, IMAGE_PAGE);
 }
 
 u64 snapshot_digest(const struct snapshot *snapshot)
 {
 	u64 digest = 0;
 
-	vec_for_each(page, &snapshot->dirty)
-		if (memcmp(image_pointer(page->address), page->original, IMAGE_PAGE) != 0)
-			digest += XXH3_64bits_withSeed(image_pointer(page->address), IMAGE_PAGE,
-						       page->address);
+	for (const struct dirty_page *page = snapshot->dirty;
+	     page < snapshot->dirty + snapshot->dirty_count; page++)
+		if (memcmp(page->present, page->original, IMAGE_PAGE) != 0)
+			digest += XXH3_64bits_withSeed(page->present, IMAGE_PAGE,
+						       (uintptr_t)page->present);
 	return digest;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exec/workload.h"
 
+#include "exec/input_files.h"
+#include "toolchain/compile.h"
+
 static int find(const struct program *program, const char *name, struct callable *callable)
 {
 	return program_find_function(program, name, &callable->object, &callable->symbol);
@@ -12,7 +15,8 @@ int workload_init(struct workload *workload, struct program *program,
 	struct signature signature;
 	int err;
 
-	*workload = (struct workload){ program, function, .seed = options->seed };
+	*workload = (struct workload){ program, function, .latency = options->latency,
+				       .seed = options->seed };
 	vec_for_each(object, &program->objects)
 		if ((*object)->is_linked)
 			return fail(
@@ -29,16 +33,106 @@ int workload_init(struct workload *workload, struct program *program,
 	workload->returns = signature.returns ?: options->returns;
 	err = arguments_parse(options->arguments, options->entry, &signature, program,
 			      &workload->arguments);
-	return err
-		       ?: stub_assemble(&(struct stub_options){ &workload->arguments,
-								workload->returns,
-								options->latency },
-					&workload->stub);
+	if (!err && options->inputs)
+		err = input_files_attach(options->inputs, program, &workload->arguments);
+	err = err ?: input_data_write_large(&workload->arguments, program, options->seed);
+	return err ?: workload_rotate(workload, (struct rotation){ 0 });
+}
+
+int workload_rotate(struct workload *workload, struct rotation rotation)
+{
+	struct stub_options options;
+
+	workload->rotation = rotation;
+	options = workload_stub_options(workload);
+	object_free(workload->stub);
+	workload->stub = NULL;
+	return workload_assemble_stub(&options, &workload->stub);
+}
+
+int workload_follow(struct workload *workload, const struct workload *other)
+{
+	if (workload->rotation.windows == other->rotation.windows)
+		return 0;
+	if (other->window_weights)
+		workload->window_weights =
+			xmemdup(other->window_weights, other->rotation.windows * sizeof(double));
+	return workload_rotate(workload, other->rotation);
 }
 
 void workload_free(struct workload *workload)
 {
-	vec_free(&workload->arguments.list);
+	arguments_free(&workload->arguments);
+	free(workload->window_weights);
 	object_free(workload->stub);
-	workload->stub = NULL;
+	*workload = (struct workload){ 0 };
+}
+
+static bool is_generator(const struct symbol *symbol)
+{
+	static const char *const names[] = { "rand", "random", "drand48", "lrand48", "mrand48" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (symbol->section == SHN_UNDEF && equals(symbol->name, names[i]))
+			return true;
+	return false;
+}
+
+bool workload_draws_data(const struct workload *workload)
+{
+	vec_for_each(object, &workload->program->objects)
+		vec_for_each(symbol, &(*object)->symbols)
+			if (is_generator(symbol))
+				return workload->prepare.object;
+	return false;
+}
+
+struct input_data workload_data(const struct workload *workload)
+{
+	return (struct input_data){ &workload->arguments, workload->program, workload->seed,
+				    workload->rotation };
+}
+
+struct stub_options workload_stub_options(const struct workload *workload)
+{
+	struct input_data data = workload_data(workload);
+	struct stub_options options = { .returns = workload->returns,
+					.latency = workload->latency,
+					.prepares = workload->rotation.prepares };
+
+	options.seeds = options.prepares && workload_draws_data(workload);
+	vec_for_each(argument, &workload->arguments.list)
+		options.arguments[options.argument_count++] =
+			(struct stub_argument){ argument->kind == ARGUMENT_INTEGER ? STUB_INTEGER
+						: argument->kind == ARGUMENT_REAL  ? STUB_REAL
+						: argument->kind == ARGUMENT_SIZE  ? STUB_LOADED
+										   : STUB_POINTER,
+						argument->bits, input_data_stride(&data, argument),
+						input_data_refill_bytes(&data, argument) };
+	return options;
+}
+
+int workload_assemble_stub(const struct stub_options *options, struct object **stub)
+{
+	struct buffer text = { 0 };
+	int err;
+
+	stub_print(options, &text);
+	err = compile_assembly("the timing stub", buffer_text(&text), stub);
+	buffer_free(&text);
+	return err;
+}
+
+/* The first window repeats one input, so it is never timed. The warm-up is half a cycle away. */
+void workload_choose_windows(const struct workload *workload, u64 turn, struct stub_input *input)
+{
+	u64 varied = MAX(workload->rotation.windows, 1) - 1;
+
+	input->window = varied ? 1 + turn % varied : 0;
+	input->warmup_window = varied ? 1 + (turn % varied + varied / 2) % varied : 0;
+}
+
+double workload_window_weight(const struct workload *workload, u64 window)
+{
+	return workload->window_weights ? workload->window_weights[window] : 1;
 }

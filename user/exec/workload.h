@@ -3,8 +3,10 @@
 #ifndef ORDO_EXEC_WORKLOAD_H
 #define ORDO_EXEC_WORKLOAD_H
 
-#include "exec/stub.h"
 #include "code/function.h"
+#include "exec/input_data.h"
+#include "exec/link.h"
+#include "target/stub.h"
 
 struct workload_options {
 	const char *entry;
@@ -12,28 +14,41 @@ struct workload_options {
 	const char *arguments;	 /* as for --args, or NULL */
 	enum value_type returns; /* where the object does not say */
 	bool latency;
-	u64 seed; /* of the arguments' contents */
-};
-
-struct callable {
-	const struct object *object; /* NULL if there is none */
-	u32 symbol;
+	u64 seed;	    /* of the arguments' contents */
+	const char *inputs; /* as for --inputs, or NULL */
 };
 
 struct workload {
 	const struct program *program;
-	const struct function *function; /* the one whose variants are run */
+	const struct function *function; /* the one whose versions are run */
 	struct callable entry, prepare;
 	struct arguments arguments;
 	enum value_type returns;
+	bool latency;
 	u64 seed;
+	struct rotation rotation;
+	double *window_weights; /* their costs over the usual one; NULL if they are all alike */
 	struct object *stub;
 };
 
 /* Borrows the program and the function. Call workload_free even if it fails. */
 int workload_init(struct workload *workload, struct program *program,
 		  const struct function *function, const struct workload_options *options);
+/* No runner of the workload may be open. */
+int workload_rotate(struct workload *workload, struct rotation rotation);
+/* Takes the rotation of another build of the same kernel. */
+int workload_follow(struct workload *workload, const struct workload *other);
 void workload_free(struct workload *workload);
+
+/* Whether `prepare` can be made to give other data, by seeding rand() and its kin. */
+bool workload_draws_data(const struct workload *workload);
+struct input_data workload_data(const struct workload *workload);
+struct stub_options workload_stub_options(const struct workload *workload);
+int workload_assemble_stub(const struct stub_options *options, struct object **stub);
+
+/* Fills in the windows of the `turn`th sample, so that no input comes twice in a long while. */
+void workload_choose_windows(const struct workload *workload, u64 turn, struct stub_input *input);
+double workload_window_weight(const struct workload *workload, u64 window);
 
 static inline const char *callable_name(struct callable callable)
 {

@@ -4,7 +4,7 @@
 #define ORDO_PMU_PERF_COUNTERS_H
 
 #include "pmu/events.h"
-#include "exec/stub.h"
+#include "target/stub.h"
 
 /*
  * Replaces the table's counters. Each is pinned, so none is ever multiplexed. Returns a negative

@@ -3,9 +3,8 @@
 #ifndef ORDO_REPORT_NOISE_H
 #define ORDO_REPORT_NOISE_H
 
-#include "base/json.h"
+#include "analyze/noise_report.h"
 
-/* Takes the result of noise_survey. */
-void noise_print(const json_t *survey);
+void noise_print(const struct noise_report *report);
 
 #endif

@@ -3,86 +3,18 @@
 
 #include "report/provenance.h"
 #include "report/terminal.h"
-#include "sched/selection.h"
-#include "target/target.h"
-
-static json_t *count_to_json(const mpz_t count)
-{
-	struct buffer text = { 0 };
-	json_t *string;
-
-	count_print(count, &text);
-	string = json_string(buffer_text(&text));
-	buffer_free(&text);
-	return string;
-}
-
-static json_t *instructions_to_json(const struct function *function, u32 index)
-{
-	const struct block *block = &function->blocks.at[index];
-	json_t *texts = isa.describe_block(function, index), *list = json_array();
-
-	for (size_t i = 0; i < block->insns.count; i++) {
-		const struct insn *insn = &block->insns.at[i];
-		char bytes[2 * INSN_MAX_LENGTH + 1];
-
-		print_hex(bytes, insn->bytes, insn->length);
-		json_array_append_new(list,
-				      json_pack("{sisOsssiss*}", "index", (int)i, "text",
-						json_array_get(texts, i), "bytes", bytes, "offset",
-						insn->origin, "barrier", insn->barrier));
-	}
-	json_decref(texts);
-	return list;
-}
-
-static json_t *block_to_json(const struct space *space, const struct selected_block *selected,
-			     bool is_selected)
-{
-	const struct block *block = &space->function->blocks.at[selected->index];
-	char *label = function_block_label(space->function, selected->index);
-	json_t *edges = json_array(), *successors = json_array(), *described;
-
-	vec_for_each(edge, &selected->dag.edges)
-		json_array_append_new(edges,
-				      json_pack("{sisiss}", "from", edge->from, "to", edge->to,
-						"kind", edge_kind_name(edge->kind)));
-	vec_for_each(successor, &block->successors)
-		json_array_append_new(successors, json_integer(*successor));
-	described = json_pack(
-		"{sisosbsisososbsoso}", "index", selected->index, "label", json_text(label),
-		"selected", is_selected, "loop_depth", block->loop_depth, "successors", successors,
-		"schedules", count_to_json(selected->orders.count), "exact", selected->orders.exact,
-		"instructions", instructions_to_json(space->function, selected->index), "edges",
-		edges);
-	if (is_selected)
-		json_object_set_new(described, "input",
-				    isa.describe_block(space->input, selected->index));
-	free(label);
-	return described;
-}
+#include "run/describe.h"
 
 json_t *space_to_json(const struct space *space, const struct space *others)
 {
-	const struct function *function = space->function;
-	json_t *blocks = json_array(), *saved = json_array();
-	size_t next = 0;
+	struct space_record record = describe_space(space, others);
+	json_t *described = schema_encode(space_record_schema(), &record);
 
-	for (u32 i = 0; i < function->blocks.count; i++) {
-		if (next < space->selected.count && space->selected.at[next].index == i)
-			json_array_append_new(
-				blocks, block_to_json(space, &space->selected.at[next++], true));
-		else if (others)
-			json_array_append_new(
-				blocks, block_to_json(others, &others->selected.at[i], false));
-	}
-	regset_for_each(reg, function->saved)
-		json_array_append_new(saved, json_string(isa.register_name(reg)));
-	return json_pack("{sososbss?ss?sosbsoso}", "function", json_text(function->name),
-			 "schedules", count_to_json(space->count), "exact", space->exact, "pinned",
-			 function->pinned, "frozen", function->frozen, "saved", saved,
-			 "ordered_memory", space->rules.strict_memory, "compiler",
-			 provenance_to_json(provenance_find(function->object)), "blocks", blocks);
+	schema_free(space_record_schema(), &record);
+	json_object_update_new(
+		described, json_pack("{ss?so}", "frozen", space->function->frozen, "compiler",
+				     provenance_to_json(provenance_find(space->function->object))));
+	return described;
 }
 
 static void print_count(const json_t *owner, FILE *out)

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a tuning adds to a run's summary at a terminal. */
+/* A tuning's result for people at a terminal. */
 #ifndef ORDO_REPORT_TUNING_H
 #define ORDO_REPORT_TUNING_H
 
-#include "run/run.h"
-
-/* The gain from placement, what each kind of move and each rule gave, and the files to ship. */
-void tuning_print_details(const struct run *run);
+/* The summary, the gain from placement, what each move and rule gave, and the files to ship. */
+int tuning_print(const char *folder);
 
 #endif

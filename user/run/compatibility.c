@@ -10,6 +10,8 @@ struct deciding_option {
 static const struct deciding_option deciding_options[] = {
 	{ "prepare", "prepare" },
 	{ "args" },
+	{ "inputs" },
+	{ "data", "auto" },
 	{ "returns" },
 	{ "mode", "throughput" },
 	{ "block" },

@@ -15,15 +15,10 @@ static const struct {
 } columns[] = { COLUMN(subject, 4), COLUMN(disturbed, 4), COLUMN(cost, 4), COLUMN(time, 4),
 		COLUMN(ticks, 8) };
 
-int recording_add(struct log *log, const char *type, json_t *members)
-{
-	return log_append(log, &(struct record){ type, members });
-}
-
 int recording_put(struct log *log, enum record_type type, const void *record)
 {
-	return recording_add(log, record_type_name(type),
-			     schema_encode(record_type_schema(type), record));
+	return log_append(log, &(struct record){ record_type_name(type),
+						 schema_encode(record_type_schema(type), record) });
 }
 
 static int add_bytes(struct log *log, const char *type, const char *name,
@@ -45,12 +40,6 @@ static int add_program(struct log *log, const struct program *program)
 	vec_for_each(file, &program->files)
 		err = err ?: add_bytes(log, "file", file->name, &file->contents);
 	return err;
-}
-
-int recording_begin(struct log *log, json_t *members, const struct program *program)
-{
-	json_object_set_new(members, "format", json_integer(RUN_FORMAT));
-	return recording_add(log, "header", members) ?: add_program(log, program);
 }
 
 int recording_start(struct log *log, const struct header_record *header,
@@ -81,10 +70,11 @@ int recording_add_schedules(struct log *log, u32 first, const struct schedule_li
 	return log_append(log, &record);
 }
 
-int recording_add_samples(struct log *log, json_t *members, const struct samples *samples)
+int recording_append_samples(struct log *log, const struct samples_record *about,
+			     const struct samples *samples)
 {
 	u8 *bytes = xcalloc(samples->rows.count, sizeof(struct sample)), *next = bytes;
-	struct record record = { "samples", members };
+	struct record record = { "samples", schema_encode(samples_record_schema(), about) };
 	int err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
@@ -101,12 +91,6 @@ int recording_add_samples(struct log *log, json_t *members, const struct samples
 	err = log_append(log, &record);
 	free(bytes);
 	return err;
-}
-
-int recording_append_samples(struct log *log, const struct samples_record *record,
-			     const struct samples *samples)
-{
-	return recording_add_samples(log, schema_encode(samples_record_schema(), record), samples);
 }
 
 struct samples_record recording_describe_samples(const struct record *record)

@@ -30,17 +30,11 @@ int recording_put(struct log *log, enum record_type type, const void *record);
 int recording_start(struct log *log, const struct header_record *header,
 		    const struct program *program);
 int recording_resume(struct log *log, const struct header_record *header);
-int recording_append_samples(struct log *log, const struct samples_record *record,
+int recording_append_samples(struct log *log, const struct samples_record *about,
 			     const struct samples *samples);
 
-/* Takes over `members`, and adds the format's version. The program's objects and files follow. */
-int recording_begin(struct log *log, json_t *members, const struct program *program);
-/* A record of plain values. Takes over `members`. */
-int recording_add(struct log *log, const char *type, json_t *members);
 /* `first` is the number of the list's first schedule. */
 int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list);
-/* Takes over `members`, which name the phase and give the run's clocks. */
-int recording_add_samples(struct log *log, json_t *members, const struct samples *samples);
 int recording_add_winner(struct log *log, const struct object *object);
 
 /* Whether it is a record of samples of that phase. */

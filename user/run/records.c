@@ -23,7 +23,9 @@ SCHEMA(space_record, FIELD(function), FIELD(schedules), FIELD(exact), FIELD(pinn
 SCHEMA(calibration_record, FIELD(backend), FIELD(unit), FIELD(calls), FIELD(warmup),
        FIELD(ticks_per_second), FIELD(ticks_per_cycle), FIELD(overhead), FIELD(canary_floor),
        FIELD(sample_seconds), FIELD(cycle_overhead), FIELD(metronome), LIST(events, OPTIONAL),
-       FIELD(passes, OPTIONAL), FIELD(neighbour, OPTIONAL));
+       FIELD(passes, OPTIONAL), FIELD(neighbour, OPTIONAL), FIELD(windows, OPTIONAL),
+       FIELD(copies, OPTIONAL), FIELD(prepares, OPTIONAL), FIELD(changes_input, OPTIONAL),
+       FIELD(other_inputs_tried, OPTIONAL));
 
 static SCHEMA(placement_cost, FIELD(placement), FIELD(cost));
 SCHEMA(baseline_record, FIELD(result), FIELD(hash), FIELD(placement),

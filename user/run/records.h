@@ -92,6 +92,8 @@ struct calibration_record {
 	struct words events;
 	u32 passes;
 	bool neighbour;
+	u32 windows, copies;
+	bool prepares, changes_input, other_inputs_tried;
 };
 
 struct placement_cost {
@@ -189,7 +191,11 @@ struct contender_record {
 struct passes_record {
 	char *pipeline;
 	const char *strategy;
-	u64 pipelines, lost, objects, rejected, measured;
+	u64 pipelines; /* different ones that were tried */
+	u64 lost;      /* of those, the ones on which LLVM failed, crashed or hung */
+	u64 objects;   /* different ones that the rest gave */
+	u64 rejected;  /* of those, the ones that were wrong, crashed or hung */
+	u64 measured;  /* times that an object was measured in the search */
 	double seconds;
 };
 

@@ -62,12 +62,6 @@ static inline bool run_has(const struct run *run, enum record_type type)
 	return run->sources[type];
 }
 
-/* A record as JSON, or NULL. */
-static inline json_t *run_record(const struct run *run, const char *type)
-{
-	return run->sources[record_type_find(type)];
-}
-
 static inline const char *run_rank(const struct run *run, u32 subject)
 {
 	if (subject == SUBJECT_BASELINE)

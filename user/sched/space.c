@@ -272,6 +272,26 @@ bool space_allows(const struct space *space, const u16 *schedule)
 	return true;
 }
 
+bool space_find_schedule(const struct space *space, const struct function *function, u16 *schedule)
+{
+	vec_for_each(selected, &space->selected) {
+		const struct insn *ours = function->blocks.at[selected->index].insns.at;
+		const struct insn *first = space->function->blocks.at[selected->index].insns.at;
+
+		for (size_t place = 0; place < selected->dag.size; place++) {
+			size_t index = 0;
+
+			while (index + 1 < selected->dag.size &&
+			       first[index].origin != ours[place].origin)
+				index++;
+			schedule[selected->start + place] = index;
+			if (memcmp(first[index].bytes, ours[place].bytes, INSN_MAX_LENGTH) != 0)
+				return false;
+		}
+	}
+	return space_allows(space, schedule);
+}
+
 void space_encode(const struct space *space, const u16 *schedule, struct code *code)
 {
 	vec_for_each(selected, &space->selected)

@@ -48,6 +48,9 @@ void space_draw(struct space *space, struct random *random, mpz_t rank);
 /* Whether the dependency graphs allow it, which includes that it has each instruction once. */
 bool space_allows(const struct space *space, const u16 *schedule);
 
+/* The schedule that a variant of the function is, if its instructions are rank 0's. */
+bool space_find_schedule(const struct space *space, const struct function *function, u16 *schedule);
+
 /* Rewrites the selected blocks in `code`, a layout of the space's function. */
 void space_encode(const struct space *space, const u16 *schedule, struct code *code);
 /* The SHA-256 of the selected blocks' bytes, address fields zeroed. */

@@ -6,7 +6,8 @@
 #include "base/process.h"
 #include "sched/flow.h"
 #include "opt/moves.h"
-#include "target/x86/layout.h"
+#include "search/paired.h"
+#include "target/target.h"
 
 #define PLACEMENT_MOVE_SHARE 0.01
 #define OPENING_SHARE 0.04
@@ -14,16 +15,15 @@
 
 struct candidate {
 	struct arrangement arrangement;
-	struct code code;
-	u32 placement;
+	struct version version; /* it borrows the search's function */
 };
 
 struct search {
 	struct problem problem;
-	struct champion *champion;
+	struct incumbent *incumbent;
 	const struct block_search_options *options;
 	struct function
-		*function; /* the champion's, into which a candidate's block is put for a moment */
+		*function; /* the incumbent's, into which a candidate's block is put for a moment */
 	u32 block;
 	struct mover mover;
 	struct candidate *best;
@@ -51,9 +51,10 @@ static struct candidate *finish(struct search *search, bool is_made,
 
 	if (!is_made)
 		return NULL;
-	candidate = xmemdup(&(struct candidate){ *arrangement, .placement = parent->placement },
-			    sizeof(*candidate));
-	x86_layout(function_with(search, candidate), &candidate->code);
+	candidate =
+		xmemdup(&(struct candidate){ *arrangement, parent->version }, sizeof(*candidate));
+	candidate->version.code = (struct code){ 0 };
+	isa.layout(function_with(search, candidate), &candidate->version.code);
 	return candidate;
 }
 
@@ -73,14 +74,14 @@ static void release(struct problem *problem, void *released)
 	if (!candidate)
 		return;
 	arrangement_free(&candidate->arrangement);
-	code_free(&candidate->code);
+	code_free(&candidate->version.code);
 	free(candidate);
 }
 
 static void *mutate(struct problem *problem, const void *parent)
 {
 	struct search *search = search_of(problem);
-	const struct study *study = search->champion->study;
+	const struct study *study = search->incumbent->study;
 	const struct candidate *from = parent;
 	struct candidate *moved;
 	struct arrangement to;
@@ -91,7 +92,8 @@ static void *mutate(struct problem *problem, const void *parent)
 	/* Only where the baseline was tried too, so that no gain from placement passes for order's.
 	 */
 	moved = copy(problem, parent);
-	moved->placement = study->placements[random_below(problem->random, study->placement_count)];
+	moved->version.placement =
+		study->baseline.at[random_below(problem->random, study->baseline.count)].placement;
 	return moved;
 }
 
@@ -135,41 +137,36 @@ static void *decide(struct problem *problem, const void *base, size_t depth, siz
 		      &to, from);
 }
 
-static struct variant variant_of(const struct study *study, const struct candidate *candidate)
-{
-	return study_place(study, &candidate->code, candidate->placement);
-}
-
 static int compare(struct problem *problem, const void *reference, void *const *candidates,
 		   size_t count, u32 repeats, double *ratios)
 {
 	struct search *search = search_of(problem);
-	struct study *study = search->champion->study;
-	struct variant variants[COMPARED_MAX];
-	u32 culprit;
+	const struct study *study = search->incumbent->study;
+	const struct version *versions[COMPARED_MAX] = { 0 };
+	struct failure failure;
 	int err;
 
 	for (size_t i = 0; i < count; i++)
-		variants[i] = variant_of(study, candidates[i]);
-	err = arena_compare(&search->champion->arena, variant_of(study, reference), variants, count,
-			    repeats, ratios);
+		versions[i] = &((const struct candidate *)candidates[i])->version;
+	err = paired_compare(study->sampler, &((const struct candidate *)reference)->version,
+			     versions, count, repeats, ratios, &failure);
 	/* A second look at one candidate is no new schedule. */
 	for (size_t i = 0; i < count && (count > 1 || repeats == 1); i++)
-		search->champion->arena.measured += isfinite(ratios[i]);
-	if (err != -EFAULT && err != -EILSEQ)
-		return err;
-	culprit = study->harness->failure.subject;
-	return study_report_failure(
-		study, study->harness, "a candidate",
-		function_with(search, culprit < count ? candidates[culprit] : reference));
+		search->incumbent->measured += isfinite(ratios[i]);
+	if (!err)
+		return 0;
+	return study_report_failure(study, err, &failure, "a candidate",
+				    function_with(search, failure.index < count
+								  ? candidates[failure.index]
+								  : reference));
 }
 
 static int offer(struct problem *problem, const void *offered, double *ratio)
 {
 	struct search *search = search_of(problem);
 	const struct candidate *candidate = offered;
-	int err = champion_challenge(search->champion, function_with(search, candidate),
-				     candidate->placement, ratio);
+	int err = incumbent_challenge(search->incumbent, function_with(search, candidate),
+				      candidate->version.placement, ratio);
 
 	if (!err && *ratio < 1) {
 		release(problem, search->best);
@@ -212,7 +209,7 @@ static int try_openings(struct search *search, void **openings, size_t count)
 /* Other compilations may have other blocks; then only their hottest can be matched. */
 static const struct block *counterpart(const struct search *search, const struct function *model)
 {
-	bool is_alike = model->blocks.count == search->champion->study->space->input->blocks.count;
+	bool is_alike = model->blocks.count == search->incumbent->study->space->input->blocks.count;
 
 	return &model->blocks
 			.at[is_alike ? search->options->block : flow_hottest_block(model, NULL)];
@@ -245,16 +242,16 @@ static int open_game(struct search *search)
 	return err;
 }
 
-int block_search(struct champion *champion, const struct block_search_options *options)
+int block_search(struct incumbent *incumbent, const struct block_search_options *options)
 {
-	struct study *study = champion->study;
-	struct function *function = function_clone(champion->reigning.variation.function);
-	u32 block = variation_block(study->space, function, options->block);
+	struct study *study = incumbent->study;
+	struct function *function = function_clone(incumbent->version.function);
+	u32 block = study_block(study, function, options->block);
 	struct block own = function->blocks.at[block];
 	struct constraints *constraints =
 		constraints_create(&own, function->reserved, study->space->rules, options->renames);
 	struct search search = { { &ops, &study->random, constraints->size },
-				 champion,
+				 incumbent,
 				 options,
 				 function,
 				 block,
@@ -264,8 +261,11 @@ int block_search(struct champion *champion, const struct block_search_options *o
 	int err;
 
 	constraints_start(constraints, &start);
-	search.best = finish(&search, true, &start,
-			     &(struct candidate){ .placement = champion->reigning.placement });
+	search.best =
+		finish(&search, true, &start,
+		       &(struct candidate){
+			       .version = { function, .hot_block = incumbent->version.hot_block,
+					    .placement = incumbent->version.placement } });
 	err = options->is_opening ? open_game(&search) : 0;
 	err = err ?: options->strategy->run(&search.problem);
 	release(&search.problem, search.best);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One turn of a search: the order, registers and placement of one block of the champion. */
+/* One turn of a search: the order, registers and placement of one block of the incumbent. */
 #ifndef ORDO_SEARCH_BLOCK_SEARCH_H
 #define ORDO_SEARCH_BLOCK_SEARCH_H
 
-#include "search/champion.h"
+#include "search/incumbent.h"
 #include "search/strategy.h"
 
 struct block_search_options {
@@ -18,6 +18,6 @@ struct block_search_options {
 	size_t model_count;
 };
 
-int block_search(struct champion *champion, const struct block_search_options *options);
+int block_search(struct incumbent *incumbent, const struct block_search_options *options);
 
 #endif

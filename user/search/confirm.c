@@ -1,221 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "search/confirm.h"
 
-#define MATHLIB_STANDALONE
-#include <Rmath.h>
+#include <math.h>
 
-#include "base/numbers.h"
-#include "emit/emit.h"
-#include "search/race.h"
-#include "search/variation.h"
-#include "target/x86/layout.h"
+#include "base/process.h"
 
-#define PROCESSES 10
-#define OTHER_INPUTS 3
-#define CONFIDENCE 0.99
-/* Less than this is within what another program's surroundings would change. */
-#define SMALLEST_GAIN 0.005
-#define WIDEST_USEFUL_INTERVAL 0.10
-#define ENOUGH_TO_TRIM 10
+#define LAYOUTS 10
+#define FEWEST_LAYOUTS 4
+#define SAMPLES_EACH 5
+#define STIMULI 6
+/* With layouts that make up for slow spells, sampling takes up to this many times as long. */
+#define OVERRUN 2
+/* Further links are worth this many times the sampling. */
+#define BUILDING_SHARE 1.0
+/* After Ctrl-C there is time for this, and only if a sample is shorter than that. */
+#define SECONDS_AFTER_STOP 0.2
+#define QUICK_SAMPLE_SECONDS 0.002
 
-enum {
-	WINNER,
-	CONTROL,
-	FIRST_BASELINE,
-	CONTENDERS = FIRST_BASELINE + MOST_PLACEMENTS
-};
+static_assert(VERDICT_FIRST_BASELINE + MOST_PLACEMENTS <= TESTBED_MAX_VERSIONS, "all must fit");
+
+struct confirmation confirmation_plan(const struct study *study, double seconds,
+				      double most_seconds)
+{
+	double sample = sampler_sample_seconds(study->sampler), affordable = most_seconds / sample;
+	struct confirmation plan = { seconds, LAYOUTS, study->baseline.count, STIMULI };
+	double round;
+
+	if (affordable < 2.0 * LAYOUTS * (VERDICT_FIRST_BASELINE + plan.placements))
+		plan.placements = plan.stimuli = 1;
+	round = VERDICT_FIRST_BASELINE + plan.placements;
+	plan.layouts = (u32)CLAMP(affordable / round - 2, FEWEST_LAYOUTS, LAYOUTS);
+	plan.seconds =
+		fmax(seconds, plan.layouts * round * sample *
+				      CLAMP(floor(affordable / OVERRUN / plan.layouts / round), 1,
+					    SAMPLES_EACH));
+	return plan;
+}
+
+static size_t line_up(const struct study *study, const struct confirmation *confirmation,
+		      const struct version *winner, const struct version **versions)
+{
+	versions[VERDICT_WINNER] = winner;
+	versions[VERDICT_CONTROL] = study_baseline(study);
+	for (size_t i = 0; i < confirmation->placements; i++)
+		versions[VERDICT_FIRST_BASELINE + i] = &study->baseline.at[i];
+	return VERDICT_FIRST_BASELINE + confirmation->placements;
+}
+
+static bool has_long_samples(const struct study *study)
+{
+	return sampler_sample_seconds(study->sampler) > QUICK_SAMPLE_SECONDS;
+}
+
+double confirmation_foresee(const struct study *study, const struct confirmation *confirmation)
+{
+	const struct version *versions[TESTBED_MAX_VERSIONS];
+	struct instrument *instruments[TESTBED_MAX_VERSIONS];
+	size_t count = line_up(study, confirmation, study_baseline(study), versions);
+	double sample = sampler_sample_seconds(study->sampler), started = seconds_now(), loaded;
+	struct testbed *testbed = study->testbed;
+	struct failure failure = { 0 };
+	int err = testbed->ops->load(testbed, versions, count,
+				     BUILDING_SHARE * confirmation->seconds, &failure);
+
+	buffer_free(&failure.text);
+	loaded = seconds_now();
+	if (!err)
+		testbed->ops->arrange(testbed, 1, instruments);
+	/* Only the winner is left to link, and verifying starts about as many processes. */
+	return (loaded - started) * (has_long_samples(study) ? 1 : 0.5) +
+	       (seconds_now() - loaded) * (confirmation->layouts + 2) +
+	       2 * sample * confirmation->stimuli +
+	       (has_long_samples(study) ? 1 : OVERRUN) * confirmation->seconds;
+}
 
 struct trial {
-	struct study *study;
-	const struct function *winner;
-	struct code code;
-	u32 placement;
-	double log_costs[CONTENDERS][PROCESSES];
-	bool is_quiet[PROCESSES];
+	struct testbed *testbed;
+	size_t count;
+	const struct version *versions[TESTBED_MAX_VERSIONS];
+	struct entrant entrants[TESTBED_MAX_VERSIONS];
 };
 
-static int open_further_harness(struct study *study, u32 input_seed, u32 caller,
-				struct harness **harness)
+static int arrange(void *context, u32 layout)
 {
-	struct harness_options options = study->options;
+	struct instrument *instruments[TESTBED_MAX_VERSIONS];
+	struct trial *trial = context;
+	int err = trial->testbed->ops->arrange(trial->testbed, layout, instruments);
 
-	options.backend = study->harness->backend->ops->name;
-	options.calibration = &study->harness->calibration;
-	options.layout_seed = random_next(&study->random) | 1;
-	options.input_seed = input_seed;
-	options.caller = caller;
-	return harness_open(study->workload, &options, harness);
-}
-
-static int verify_on_input(struct trial *trial, u32 input_seed)
-{
-	struct race race = { trial->study };
-	int err = open_further_harness(trial->study, input_seed, 0, &race.harness);
-
-	race_enter(&race, trial->winner, &trial->code, trial->placement);
-	err = err ?: race_sample(&race, 1);
-	race_free(&race);
-	harness_close(race.harness);
+	for (size_t i = 0; i < trial->count && !err; i++)
+		trial->entrants[i] = (struct entrant){ trial->versions[i], i, instruments[i] };
 	return err;
 }
 
-static double median_of_all(const struct runner *runner)
+static int measure(struct study *study, const struct confirmation *confirmation,
+		   struct trial *trial, struct replication *replication)
 {
-	double *costs = xcalloc(runner->samples.count, sizeof(*costs)), median;
+	double seconds = stop_requested() ? fmin(confirmation->seconds, SECONDS_AFTER_STOP)
+					  : confirmation->seconds;
+	int err = study->testbed->ops->load(study->testbed, trial->versions, trial->count,
+					    BUILDING_SHARE * seconds,
+					    &replication->experiment.failure);
 
-	for (size_t i = 0; i < runner->samples.count; i++)
-		costs[i] = runner->samples.at[i].cost;
-	numbers_sort(costs, runner->samples.count);
-	median = numbers_quantile(costs, runner->samples.count, 0.5);
-	free(costs);
-	return median;
+	replication->seconds = seconds;
+	replication->deadline = seconds_now() + (has_long_samples(study) ? 0 : OVERRUN * seconds);
+	return err ?: replication_run(study->sampler, replication);
 }
 
-/* All contenders are judged alike: on quiet samples if each has enough, and otherwise on all. */
-static void take_costs(struct trial *trial, const struct race *race, size_t process)
+int confirm(struct study *study, const struct confirmation *confirmation,
+	    const struct version *winner, double quiet_gain, struct verdict *verdict)
 {
-	u32 fewest = race_fewest_undisturbed(race);
-
-	trial->is_quiet[process] = fewest >= RACE_FEWEST_SAMPLES;
-	vec_for_each(runner, &race->runners)
-		trial->log_costs[runner->number][process] =
-			log(fewest >= ENOUGH_TO_TRIM   ? runner->estimate.cost
-			    : trial->is_quiet[process] ? runner->estimate.median
-						       : median_of_all(runner));
-}
-
-static int measure_in_process(struct trial *trial, size_t process, double seconds)
-{
-	struct study *study = trial->study;
-	struct race race = { study, .phase = "confirm" };
-	int err = open_further_harness(study, 0, process, &race.harness);
-
-	race_enter(&race, trial->winner, &trial->code, trial->placement);
-	race_enter(&race, NULL, &study->baseline, study->placements[0]);
-	for (size_t i = 0; i < study->placement_count; i++)
-		race_enter(&race, NULL, &study->baseline, study->placements[i]);
-	err = err ?: race_sample(&race, race_affordable(&race, seconds));
-	if (!err)
-		take_costs(trial, &race, process);
-	race_free(&race);
-	harness_close(race.harness);
-	return err;
-}
-
-static size_t count_quiet(const struct trial *trial)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < PROCESSES; i++)
-		count += trial->is_quiet[i];
-	return count;
-}
-
-/* A busy sibling changes the gain. Moves the quiet processes to the front, and counts them. */
-static size_t set_aside_disturbed(struct trial *trial)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < PROCESSES; i++) {
-		for (size_t j = 0; j < CONTENDERS && trial->is_quiet[i]; j++)
-			SWAP(trial->log_costs[j][count], trial->log_costs[j][i]);
-		count += trial->is_quiet[i];
-	}
-	return count;
-}
-
-static void judge(struct trial *trial, struct verdict *verdict)
-{
-	bool was_quiet = count_quiet(trial) >= PROCESSES / 2;
-	size_t count = was_quiet ? set_aside_disturbed(trial) : PROCESSES;
-	const struct study *study = trial->study;
-	double ratios[PROCESSES], mean, margin, control;
-	size_t rival = FIRST_BASELINE;
-
-	/* Taking the lowest of these errs against the winner. */
-	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
-		if (numbers_mean(trial->log_costs[i], count) <
-		    numbers_mean(trial->log_costs[rival], count))
-			rival = i;
-	for (size_t i = 0; i < count; i++)
-		ratios[i] = trial->log_costs[WINNER][i] - trial->log_costs[rival][i];
-	mean = numbers_mean(ratios, count);
-	control = numbers_mean(trial->log_costs[CONTROL], count) -
-		  numbers_mean(trial->log_costs[FIRST_BASELINE], count);
-	margin = qt((1 + CONFIDENCE) / 2, (double)count - 1, true, false) *
-			 numbers_deviation(ratios, count) / sqrt((double)count) +
-		 fabs(control);
-	*verdict =
-		(struct verdict){ 1 - exp(mean), 1 - exp(mean + margin), 1 - exp(mean - margin),
-				  1 - exp(control),
-				  .baseline_placement = study->placements[rival - FIRST_BASELINE] };
-	for (size_t i = FIRST_BASELINE; i < FIRST_BASELINE + study->placement_count; i++)
-		verdict->placement_gain =
-			fmax(verdict->placement_gain,
-			     1 - exp(numbers_mean(trial->log_costs[rival], count) -
-				     numbers_mean(trial->log_costs[i], count)));
-	verdict->improved = verdict->gain_low > SMALLEST_GAIN;
-	verdict->was_quiet = was_quiet;
-	verdict->too_noisy =
-		!verdict->improved &&
-		(verdict->gain_high - verdict->gain_low > WIDEST_USEFUL_INTERVAL || !was_quiet);
-}
-
-int confirm_winner(struct study *study, const struct function *winner, u32 placement,
-		   double seconds, struct verdict *verdict)
-{
-	struct trial trial = { study, winner, .placement = placement };
-	double deadline = seconds_now() + RACE_OVERRUN * seconds;
+	struct trial trial = { study->testbed };
+	struct replication replication = { { "confirm", .entrants = trial.entrants,
+					     .context = &trial },
+					   arrange,
+					   confirmation->layouts };
+	struct failure *failure = &replication.experiment.failure;
+	u32 inputs = 0;
 	int err = 0;
 
-	x86_layout(winner, &trial.code);
-	for (u32 input = 1; input <= OTHER_INPUTS && !err; input++)
-		err = verify_on_input(&trial, input + 1);
-	for (size_t process = 0; process < PROCESSES && !err; process++)
-		err = measure_in_process(&trial, process, seconds / PROCESSES);
-	/* Those that fell into a slow spell are taken again, while there is time. */
-	for (size_t i = 0; !err && count_quiet(&trial) < PROCESSES && seconds_now() < deadline; i++)
-		if (!trial.is_quiet[i % PROCESSES])
-			err = measure_in_process(&trial, i % PROCESSES, seconds / PROCESSES);
-	if (!err)
-		judge(&trial, verdict);
-	code_free(&trial.code);
-	return err;
-}
-
-double confirm_foresee_seconds(struct study *study, double seconds)
-{
-	double started = seconds_now(), sampling;
-	struct harness *harness;
-
-	if (open_further_harness(study, 0, 0, &harness) == 0)
-		harness_close(harness);
-	sampling = PROCESSES * CONTENDERS * RACE_FEWEST_SAMPLES *
-		   study->harness->calibration.sample_seconds;
-	return (seconds_now() - started) * (PROCESSES + OTHER_INPUTS) +
-	       RACE_OVERRUN * fmax(seconds, sampling);
-}
-
-int confirm_record(struct study *study, const struct function *winner, u32 placement,
-		   const struct verdict *verdict, json_t *members)
-{
-	const struct space *space = study->space;
-	struct object *object =
-		verdict->improved
-			? emit_place(winner, variation_block(space, winner, space->hot_block),
-				     placement)
-			: emit_place(space->input, space->hot_block, verdict->baseline_placement);
-	int err = recording_add_winner(study->log, object);
-
-	object_free(object);
-	json_object_update_new(
-		members, json_pack("{sosososo sbsb siso}", "gain", json_figure(verdict->gain),
-				   "gain_low", json_figure(verdict->gain_low), "gain_high",
-				   json_figure(verdict->gain_high), "control",
-				   json_figure(verdict->control), "improved", verdict->improved,
-				   "too_noisy", verdict->too_noisy, "placement", placement,
-				   "instructions", study_list_blocks(study, winner)));
-	err = err ?: recording_add(study->log, "verdict", json_incref(members));
-	json_decref(members);
+	trial.count = replication.experiment.count =
+		line_up(study, confirmation, winner, trial.versions);
+	if (!(stop_requested() && has_long_samples(study)))
+		err = study->testbed->ops->verify(study->testbed, winner, confirmation->stimuli,
+						  &inputs, failure);
+	if (!err && !(stop_requested() && has_long_samples(study)))
+		err = measure(study, confirmation, &trial, &replication);
+	if (failure->index == VERDICT_WINNER)
+		err = study_report_failure(study, err, failure, "the winner", winner->function);
+	else
+		err = study_report_failure(study, err, failure, "the baseline", NULL);
+	verdict_reach(study, &replication, winner, quiet_gain, verdict);
+	verdict->record.inputs = inputs;
+	replication_free(&replication);
 	return err;
 }

@@ -1,32 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The claim. A winner is measured afresh, in new processes with other memory layouts, against the
- * baseline at each of its placements and beside a control that is the baseline once more.
+ * The claim. A winner is verified on other inputs, and then measured afresh on the study's testbed,
+ * against the baseline at each of its placements and beside a control, which is the baseline again.
  */
 #ifndef ORDO_SEARCH_CONFIRM_H
 #define ORDO_SEARCH_CONFIRM_H
 
-#include "search/study.h"
+#include "search/verdict.h"
 
-struct verdict {
-	double gain, gain_low, gain_high; /* a 99% interval, widened by the control's own "gain" */
-	double control;
-	double placement_gain; /* of the baseline's best placement over its worst */
-	bool improved, too_noisy;
-	u32 baseline_placement;
-	bool was_quiet; /* in enough of the processes that the others could be left out */
+struct confirmation {
+	double seconds; /* of sampling */
+	u32 layouts;
+	u32 placements; /* of the baseline, from the best on */
+	u32 stimuli;	/* for verifying */
 };
 
-/* Takes about `seconds`, plus what starting the processes takes. Also verifies on other inputs. */
-int confirm_winner(struct study *study, const struct function *winner, u32 placement,
-		   double seconds, struct verdict *verdict);
-/* How long that may really take, with starting the processes and some retakes. */
-double confirm_foresee_seconds(struct study *study, double seconds);
+/* One that samples for `seconds`; or, if samples are long, the most that fits `most_seconds`. */
+struct confirmation confirmation_plan(const struct study *study, double seconds,
+				      double most_seconds);
+/* How long it will really take. Finding out builds the baseline's programs, which then wait. */
+double confirmation_foresee(const struct study *study, const struct confirmation *confirmation);
+
 /*
- * Logs the verdict with further `members` (taken over), and the object to ship: the winner if it
- * is an improvement, or else the baseline.
+ * `quiet_gain` is what the search saw on a quiet core, or NaN. Call verdict_free even if it fails.
+ * Ctrl-C cuts it short, and may leave a verdict without figures.
  */
-int confirm_record(struct study *study, const struct function *winner, u32 placement,
-		   const struct verdict *verdict, json_t *members);
+int confirm(struct study *study, const struct confirmation *confirmation,
+	    const struct version *winner, double quiet_gain, struct verdict *verdict);
 
 #endif

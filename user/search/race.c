@@ -3,126 +3,138 @@
 
 #include <math.h>
 
-#define MOST_SAMPLES 2000
+#include "base/process.h"
 
-void race_enter(struct race *race, const struct function *function, const struct code *code,
-		u32 placement)
+#define BASELINE_INTERVAL 16
+#define ATTEMPTS 2
+/* The last stages do not get all the samples that the first had. */
+#define SMALLEST_SHARING 4
+#define ENOUGH_TO_LOSE 10
+#define LOSING_RATIO 1.005
+
+struct standing {
+	u32 index;
+	u32 samples[CORE_STATES];
+	double sums[CORE_STATES];
+	bool loses_when_shared;
+};
+
+struct stage {
+	const struct race *race;
+	struct standing *standings;
+};
+
+static struct entrant entrant_at(void *context, size_t place)
 {
-	*vec_add(&race->runners) = (struct runner){ function, code, placement, race->entered++,
-						    .estimate = estimate_from(NULL, 0) };
+	const struct stage *stage = context;
+	const struct experiment *whole = &stage->race->experiment;
+
+	return whole->entrant_at(whole->context, stage->standings[place].index);
 }
 
-u32 race_affordable(const struct race *race, double seconds)
+static double cost_of(const struct standing *standing)
 {
-	double round = race->harness->calibration.sample_seconds * (double)race->runners.count;
+	enum core_state state = standing->samples[CORE_QUIET] ? CORE_QUIET : CORE_ANY;
 
-	return (u32)CLAMP(seconds / round, RACE_FEWEST_SAMPLES, MOST_SAMPLES);
+	return standing->samples[state] ? standing->sums[state] / standing->samples[state]
+					: INFINITY;
 }
 
-/* Queues one shuffled round. All take part while any lacks samples, so they share the same spells.
- */
-static void queue_round(struct race *race, u32 *order, bool checks_memory)
+static int by_merit(const void *left, const void *right)
 {
-	random_shuffle(&race->study->random, order, race->runners.count);
-	for (size_t i = 0; i < race->runners.count; i++) {
-		const struct runner *runner = &race->runners.at[order[i]];
+	const struct standing *a = left, *b = right;
 
-		harness_queue(race->harness,
-			      study_place(race->study, runner->code, runner->placement), order[i],
-			      checks_memory && !runner->samples.count);
-	}
+	return COMPARE(a->loses_when_shared, b->loses_when_shared)
+		       ?: COMPARE(cost_of(a), cost_of(b)) ?: COMPARE(a->index, b->index);
 }
 
-static int run_queue(struct race *race)
+static void add_result(struct standing *standing, const struct result *own,
+		       const struct result *baseline)
 {
-	struct harness *harness = race->harness;
-	int err = study_run(race->study, harness, race->phase);
+	const struct estimate *shared = &own->in[CORE_SHARED], *rival = &baseline->in[CORE_SHARED];
 
-	if (err == -EFAULT || err == -EILSEQ) {
-		const struct function *function =
-			race->runners.at[harness->failure.subject].function;
-
-		return study_report_failure(
-			race->study, harness,
-			function ? "a candidate" : "the baseline, at another address,", function);
+	for (enum core_state state = 0; state < CORE_STATES; state++) {
+		standing->samples[state] += own->in[state].samples;
+		if (own->in[state].samples)
+			standing->sums[state] += own->in[state].samples * result_cost(own, state);
 	}
-	vec_for_each(sample, &harness->samples.rows) {
-		struct runner *runner = &race->runners.at[sample->subject];
+	if (MIN(shared->samples, rival->samples) >= ENOUGH_TO_LOSE)
+		standing->loses_when_shared =
+			shared->cost - 2 * hypot(shared->error, rival->error) >
+			LOSING_RATIO * rival->cost;
+}
 
-		vec_push(&runner->samples, *sample);
-		runner->estimate.undisturbed += !sample->disturbed;
+static int run_stage(struct study *study, struct race *race, struct standing *standings,
+		     size_t field)
+{
+	struct result *results = xcalloc(field + 1, sizeof(*results));
+	struct experiment experiment = race->experiment;
+	u32 samples = (u32)fmax(race->stage_samples / (double)MAX(field, SMALLEST_SHARING), 1);
+	int err;
+
+	experiment.count = field;
+	experiment.entrant_at = entrant_at;
+	experiment.context = &(struct stage){ race, standings };
+	experiment.reference = (struct entrant){ study_baseline(study), SUBJECT_BASELINE };
+	experiment.reference_interval = MIN(field, BASELINE_INTERVAL);
+	experiment.results = results;
+	err = sampler_run(study->sampler, &experiment,
+			  (struct stopping_rule){ samples, sampler_attainable_state(study->sampler),
+						  ATTEMPTS, .deadline = race->deadline });
+	race->experiment.failure = experiment.failure;
+	if (is_version_failure(err))
+		race->experiment.failure.index = experiment.failure.index < field
+							 ? standings[experiment.failure.index].index
+							 : race->experiment.count;
+	for (size_t i = 0; i < field; i++) {
+		race->measured +=
+			!standings[i].samples[CORE_ANY] && results[i].in[CORE_ANY].samples;
+		add_result(&standings[i], &results[i], &results[field]);
 	}
+	qsort(standings, field, sizeof(*standings), by_merit);
+	free(results);
 	return err;
 }
 
-u32 race_fewest_undisturbed(const struct race *race)
+int race_run(struct study *study, struct race *race)
 {
-	u32 fewest = UINT32_MAX;
+	size_t field = race->experiment.count;
+	struct standing *standings = xcalloc(field, sizeof(*standings));
+	int err;
 
-	vec_for_each(runner, &race->runners)
-		fewest = MIN(fewest, runner->estimate.undisturbed);
-	return fewest;
-}
-
-static u32 most_lacking(const struct race *race, u32 count)
-{
-	return count - MIN(count, race_fewest_undisturbed(race));
-}
-
-int race_sample(struct race *race, u32 count)
-{
-	size_t rounds_per_batch = MAX(harness_batch_size(race->harness) / race->runners.count, 1);
-	u32 *order = xcalloc(race->runners.count, sizeof(u32));
-	u32 rounds_left = RACE_OVERRUN * most_lacking(race, count), rounds;
-	int err = 0;
-
-	for (u32 i = 0; i < race->runners.count; i++)
-		order[i] = i;
-	while (!err &&
-	       (rounds = MIN(MIN(most_lacking(race, count), rounds_left), rounds_per_batch))) {
-		rounds_left -= rounds;
-		for (u32 i = 0; i < rounds; i++)
-			queue_round(race, order, i == 0);
-		err = run_queue(race);
-	}
-	vec_for_each(runner, &race->runners)
-		runner->estimate = estimate_from(runner->samples.at, runner->samples.count);
-	free(order);
+	for (size_t i = 0; i < field; i++)
+		standings[i].index = i;
+	do {
+		err = run_stage(study, race, standings, field);
+		field = (field + 1) / 2;
+	} while (field > 1 && !err && !stop_requested() &&
+		 !(race->deadline && seconds_now() > race->deadline));
+	race->winner = standings[0].index;
+	free(standings);
 	return err;
 }
 
-static int by_cost(const void *left, const void *right)
+static struct entrant finalist_at(void *finalists, size_t index)
 {
-	const struct runner *a = left, *b = right;
-
-	return COMPARE(a->estimate.cost, b->estimate.cost) ?: COMPARE(a->number, b->number);
+	return (struct entrant){ ((const struct version *const *)finalists)[index], index };
 }
 
-void race_keep_best(struct race *race, size_t count)
+int race_finalists(struct study *study, const struct version *const *finalists, size_t count,
+		   double seconds, size_t *winner)
 {
-	vec_sort(&race->runners, by_cost);
-	for (; race->runners.count > count; race->runners.count--)
-		vec_free(&vec_last(&race->runners)->samples);
-}
+	double samples = seconds / sampler_sample_seconds(study->sampler);
+	struct race race = { { "final", count, .entrant_at = finalist_at,
+			       .context = (void *)finalists, .caller = CALLER_VARIES } };
+	struct failure *failure = &race.experiment.failure;
+	int err;
 
-int race_to_the_end(struct race *race, double seconds)
-{
-	double stages = ceil(log2((double)race->runners.count));
-	int err = 0;
-
-	while (race->runners.count > 1 && !err) {
-		/* The survivors start afresh, since their old samples are the lucky ones. */
-		vec_for_each(runner, &race->runners)
-			runner->samples.count = runner->estimate.undisturbed = 0;
-		err = race_sample(race, race_affordable(race, seconds / stages));
-		race_keep_best(race, (race->runners.count + 1) / 2);
-	}
-	return err;
-}
-
-void race_free(struct race *race)
-{
-	vec_for_each(runner, &race->runners)
-		vec_free(&runner->samples);
-	vec_free(&race->runners);
+	*winner = 0;
+	if (count < 2 || samples < (double)(RACE_SAMPLES_EACH * count) || stop_requested())
+		return 0;
+	race.stage_samples = samples / ceil(log2((double)count));
+	err = race_run(study, &race);
+	*winner = race.winner;
+	return study_report_failure(
+		study, err, failure, failure->index < count ? "a finalist" : "the baseline",
+		failure->index < count ? finalists[failure->index]->function : NULL);
 }

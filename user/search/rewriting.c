@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/process.h"
-#include "target/x86/layout.h"
-#include "target/x86/peephole.h"
+#include "search/paired.h"
+#include "target/target.h"
 
 /* New instructions must earn their place: a gain within the noise keeps the old ones. */
 #define WORTHWHILE 0.997
@@ -15,67 +15,63 @@
 #define PIPELINE_TRIALS 2
 #define CUTS_SCREENED 8
 
-static struct rule_tally *record_of(struct rewriting *rewriting, size_t rule)
+static struct rule_tally *tally_of(struct rewriting *rewriting, size_t rule)
 {
-	while (rewriting->rules.count <= peephole_count())
+	while (rewriting->rules.count <= isa.peephole_count())
 		vec_add(&rewriting->rules)->ratio = 1;
 	return &rewriting->rules.at[rule];
 }
 
 static const struct block *block_of(const struct rewriting *rewriting, u32 block)
 {
-	const struct function *function = rewriting->champion->reigning.variation.function;
+	const struct function *function = rewriting->incumbent->version.function;
 
-	return &function->blocks
-			.at[variation_block(rewriting->champion->study->space, function, block)];
+	return &function->blocks.at[study_block(rewriting->incumbent->study, function, block)];
+}
+
+static bool rewrite_incumbent(struct rewriting *rewriting, const struct rewrite_record *rewrite,
+			      struct version *to)
+{
+	return lineage_rewrite(rewriting->lineage, rewriting->incumbent->study,
+			       &rewriting->incumbent->version, rewrite, to);
 }
 
 /* With padding, the shorter of the two is filled up, so that only the instructions differ. */
-static int compare(struct rewriting *rewriting, const struct function *before,
-		   const struct function *after, const struct rewrite *rewrite, u32 repeats,
+static int compare(struct rewriting *rewriting, const struct version *before,
+		   const struct version *after, const struct rewrite_record *rewrite, u32 repeats,
 		   double *ratio)
 {
-	struct champion *champion = rewriting->champion;
-	struct study *study = champion->study;
-	struct function *reference = function_clone(before);
-	u32 index = variation_block(study->space, before, rewrite->block);
-	struct code codes[2] = { 0 };
-	struct variant variant;
+	const struct study *study = rewriting->incumbent->study;
+	struct version reference = version_copy(before);
+	u32 index = study_block(study, before->function, rewrite->block);
+	s64 growth = (s64)after->code.blocks.at[index].size - before->code.blocks.at[index].size;
+	struct failure failure;
 	int err;
 
-	x86_layout(reference, &codes[0]);
-	x86_layout(after, &codes[1]);
-	if (rewrite->pads && codes[1].blocks.at[index].size > codes[0].blocks.at[index].size) {
-		peephole_pad(&reference->blocks.at[index], rewrite->places[0],
-			     codes[1].blocks.at[index].size - codes[0].blocks.at[index].size);
-		x86_layout(reference, &codes[0]);
+	reference.placement = after->placement;
+	if (rewrite->pads && growth > 0) {
+		isa.pad(&reference.function->blocks.at[index], rewrite->places.at[0], growth);
+		isa.layout(reference.function, &reference.code);
 	}
-	variant = study_place(study, &codes[1], champion->reigning.placement);
-	err = arena_compare(&champion->arena,
-			    study_place(study, &codes[0], champion->reigning.placement), &variant,
-			    1, repeats, ratio);
-	if (err == -EFAULT || err == -EILSEQ)
-		err = study_report_failure(study, study->harness, rewrite->name, after);
-	champion->arena.measured += repeats == SCREEN_REPEATS && isfinite(*ratio);
-	function_free(reference);
-	code_free(&codes[0]);
-	code_free(&codes[1]);
-	return err;
+	err = paired_compare(study->sampler, &reference, &after, 1, repeats, ratio, &failure);
+	rewriting->incumbent->measured += repeats == SCREEN_REPEATS && isfinite(*ratio);
+	version_free(&reference);
+	return study_report_failure(study, err, &failure, rewrite->rewrite, after->function);
 }
 
 /* The ratio that won was lucky, so what a rewrite gained is measured once more. */
-static int challenge(struct rewriting *rewriting, struct variation variation, u32 placement,
-		     const struct rewrite *rewrite, struct rule_tally *record)
+static int challenge(struct rewriting *rewriting, struct version challenger,
+		     const struct rewrite_record *rewrite, struct rule_tally *tally)
 {
-	struct champion *champion = rewriting->champion;
+	struct incumbent *incumbent = rewriting->incumbent;
 	double ratio;
-	int err = champion_challenge_rewritten(champion, variation, placement, WORTHWHILE, &ratio);
+	int err = incumbent_challenge_rewritten(incumbent, challenger, WORTHWHILE, &ratio);
 
 	if (err || ratio >= WORTHWHILE)
 		return err;
-	err = compare(rewriting, vec_last(&champion->former)->variation.function,
-		      champion->reigning.variation.function, rewrite, OWN_EFFECT_REPEATS, &ratio);
-	record->ratio *= isfinite(ratio) ? ratio : 1;
+	err = compare(rewriting, vec_last(&incumbent->former), &incumbent->version, rewrite,
+		      OWN_EFFECT_REPEATS, &ratio);
+	tally->ratio *= isfinite(ratio) ? ratio : 1;
 	return err;
 }
 
@@ -87,7 +83,7 @@ static size_t find_matches(const struct block *block, size_t rule, bool ordered_
 
 	block_copy(&scratch, block);
 	for (u32 index = block->insns.count; index--;) {
-		if (!peephole_apply(rule, &scratch, index, ordered_memory))
+		if (!isa.peephole_apply(rule, &scratch, index, ordered_memory))
 			continue;
 		places[count++] = index;
 		block_free(&scratch);
@@ -118,38 +114,36 @@ static bool has_time(const struct block_search_options *turn)
 static int try_rule(struct rewriting *rewriting, const struct block_search_options *turn,
 		    size_t rule, size_t *attempts)
 {
-	struct champion *champion = rewriting->champion;
+	struct study *study = rewriting->incumbent->study;
 	const struct block *block = block_of(rewriting, turn->block);
-	u32 *matches = xcalloc(2 * block->insns.count, sizeof(u32)),
-	    *places = matches + block->insns.count;
-	struct rewrite rewrite = { peephole_name(rule), turn->block, places,
-				   .pads = rewriting->pads };
-	struct rule_tally *record = record_of(rewriting, rule);
-	size_t count =
-		find_matches(block, rule, champion->study->space->rules.strict_memory, matches);
+	u32 *matches = xcalloc(2 * block->insns.count, sizeof(u32));
+	struct rewrite_record rewrite = { .rewrite = isa.peephole_name(rule),
+					  turn->block,
+					  { matches + block->insns.count },
+					  rewriting->pads };
+	struct rule_tally *tally = tally_of(rewriting, rule);
+	size_t count = find_matches(block, rule, study->space->rules.strict_memory, matches);
 	bool has_challenged = false;
 	int err = 0;
 
-	record->matched = MAX(record->matched, count);
+	tally->matched = MAX(tally->matched, count);
 	for (size_t i = 0;
 	     i < MIN(count, ATTEMPTS_PER_RULE) && !has_challenged && !err && has_time(turn); i++) {
-		struct variation variation;
+		struct version version;
 		double ratio;
 
-		rewrite.place_count =
-			choose_places(&champion->study->random, matches, count, i == 0, places);
-		if (!variation_rewrite(champion->study->space, &champion->reigning.variation,
-				       &rewrite, &variation))
+		rewrite.places.count =
+			choose_places(&study->random, matches, count, i == 0, rewrite.places.at);
+		if (!rewrite_incumbent(rewriting, &rewrite, &version))
 			continue;
 		++*attempts;
-		err = compare(rewriting, champion->reigning.variation.function, variation.function,
-			      &rewrite, SCREEN_REPEATS, &ratio);
+		err = compare(rewriting, &rewriting->incumbent->version, &version, &rewrite,
+			      SCREEN_REPEATS, &ratio);
 		has_challenged = !err && ratio < WORTHWHILE;
 		if (has_challenged)
-			err = challenge(rewriting, variation, champion->reigning.placement,
-					&rewrite, record);
+			err = challenge(rewriting, version, &rewrite, tally);
 		else
-			variation_free(&variation);
+			version_free(&version);
 	}
 	free(matches);
 	return err;
@@ -162,37 +156,37 @@ int rewriting_try_peepholes(struct rewriting *rewriting, const struct block_sear
 
 	for (int pass = 0; attempts && !err && (pass == 0 || has_time(turn)); pass++) {
 		attempts = 0;
-		for (size_t rule = 0; rule < peephole_count() && !err; rule++)
+		for (size_t rule = 0; rule < isa.peephole_count() && !err; rule++)
 			err = try_rule(rewriting, turn, rule, &attempts);
 	}
 	return err;
 }
 
-/* Of a few random cuts, keeps the one that is fastest as it stands. `best` may stay empty. */
-static int screen_cuts(struct rewriting *rewriting, struct rewrite *rewrite, u32 *cut,
-		       struct variation *best)
+/* Of a few random cuts, leaves in the rewrite the one that is fastest as it stands. */
+static int screen_cuts(struct rewriting *rewriting, struct rewrite_record *rewrite)
 {
-	struct champion *champion = rewriting->champion;
+	struct incumbent *incumbent = rewriting->incumbent;
+	u32 *cut = rewrite->places.at, best = UINT32_MAX;
 	double lowest = INFINITY, ratio;
 	int err = 0;
 
 	for (int i = 0; i < CUTS_SCREENED && !err; i++) {
-		struct variation variation;
+		struct version version;
 
-		*cut = random_below(&champion->study->random,
+		*cut = random_below(&incumbent->study->random,
 				    block_of(rewriting, rewrite->block)->insns.count);
-		if (!variation_rewrite(champion->study->space, &champion->reigning.variation,
-				       rewrite, &variation))
+		if (!rewrite_incumbent(rewriting, rewrite, &version))
 			continue;
-		record_of(rewriting, peephole_count())->matched = 1;
-		err = compare(rewriting, champion->reigning.variation.function, variation.function,
-			      rewrite, SCREEN_REPEATS, &ratio);
-		if (!err && ratio <= lowest) {
+		tally_of(rewriting, isa.peephole_count())->matched = 1;
+		err = compare(rewriting, &incumbent->version, &version, rewrite, SCREEN_REPEATS,
+			      &ratio);
+		if (ratio <= lowest) {
 			lowest = ratio;
-			SWAP(*best, variation);
+			best = *cut;
 		}
-		variation_free(&variation);
+		version_free(&version);
 	}
+	*cut = best;
 	return err;
 }
 
@@ -200,25 +194,21 @@ static int screen_cuts(struct rewriting *rewriting, struct rewrite *rewrite, u32
  */
 static int try_pipeline(struct rewriting *rewriting, const struct block_search_options *turn)
 {
-	struct champion *champion = rewriting->champion, trial;
-	struct variation variation = { 0 };
+	struct incumbent *incumbent = rewriting->incumbent, trial;
+	struct version version;
 	u32 cut;
-	struct rewrite rewrite = { REWRITE_PIPELINE, turn->block, &cut, 1 };
-	int err = screen_cuts(rewriting, &rewrite, &cut, &variation);
+	struct rewrite_record rewrite = { .rewrite = REWRITE_PIPELINE, turn->block, { &cut, 1 } };
+	int err = screen_cuts(rewriting, &rewrite);
 
-	if (!variation.function)
+	if (err || cut == UINT32_MAX || !rewrite_incumbent(rewriting, &rewrite, &version))
 		return err;
-	champion_init_trial(&trial, champion, variation);
-	err = err ?: block_search(&trial, turn);
-	champion->arena.measured += trial.arena.measured;
-	variation = (struct variation){ 0 };
-	SWAP(variation, trial.reigning.variation);
-	if (err)
-		variation_free(&variation);
-	else
-		err = challenge(rewriting, variation, trial.reigning.placement, &rewrite,
-				record_of(rewriting, peephole_count()));
-	champion_free(&trial);
+	trial = incumbent_make(incumbent->study, version, 0);
+	err = block_search(&trial, turn);
+	incumbent->measured += trial.measured;
+	err = err
+		      ?: challenge(rewriting, version_copy(&trial.version), &rewrite,
+				   tally_of(rewriting, isa.peephole_count()));
+	incumbent_free(&trial);
 	return err;
 }
 
@@ -236,42 +226,26 @@ int rewriting_try_pipelines(struct rewriting *rewriting, const struct block_sear
 	return err;
 }
 
-static s64 count_applied(const struct variation *winner, const char *name)
-{
-	const json_t *step;
-	s64 applied = 0;
-	size_t index;
-
-	json_array_foreach(winner->steps, index, step)
-		if (equals(json_get_text(step, "rewrite"), name))
-			applied += (s64)json_array_size(json_object_get(step, "places"));
-	return applied;
-}
-
-void rewriting_report(struct rewriting *rewriting, const struct variation *winner, double gain,
-		      json_t *members)
+void rewriting_report(struct rewriting *rewriting, const struct version *winner,
+		      struct verdict_record *verdict)
 {
 	double peephole = 1, pipeline = 1;
-	json_t *rules = json_array();
 
-	for (size_t rule = 0; rule <= peephole_count(); rule++) {
-		bool is_pipeline = rule == peephole_count();
-		const char *name = is_pipeline ? REWRITE_PIPELINE : peephole_name(rule);
-		s64 applied = count_applied(winner, name);
-		double ratio = applied ? record_of(rewriting, rule)->ratio : 1;
+	for (size_t rule = 0; rule <= isa.peephole_count(); rule++) {
+		bool is_pipeline = rule == isa.peephole_count();
+		const char *name = is_pipeline ? REWRITE_PIPELINE : isa.peephole_name(rule);
+		u64 applied = lineage_count(rewriting->lineage, winner, name);
+		double ratio = applied ? tally_of(rewriting, rule)->ratio : 1;
 
 		*(is_pipeline ? &pipeline : &peephole) *= ratio;
-		json_array_append_new(
-			rules, json_pack("{sssIsIso}", "name", name, "matched",
-					 (json_int_t)record_of(rewriting, rule)->matched, "applied",
-					 (json_int_t)applied, "gain", json_figure(1 - ratio)));
+		*vec_add(&verdict->rules) =
+			(struct rule_record){ name, tally_of(rewriting, rule)->matched, applied,
+					      1 - ratio };
 	}
-	json_object_set_new(members, "rules", rules);
-	json_object_set_new(members, "contributions",
-			    json_pack("{sososo}", "order",
-				      json_figure(1 - (1 - gain) / peephole / pipeline), "pipeline",
-				      json_figure(1 - pipeline), "peephole",
-				      json_figure(1 - peephole)));
+	verdict->has_rules = true;
+	verdict->contributions =
+		(struct contributions){ 1 - (1 - verdict->gain) / peephole / pipeline, 1 - pipeline,
+					1 - peephole };
 }
 
 void rewriting_free(struct rewriting *rewriting)

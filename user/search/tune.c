@@ -2,34 +2,38 @@
 #include "search/tune.h"
 
 #include <math.h>
-#include <sched.h>
 
 #include "base/process.h"
 #include "sched/equivalence.h"
+#include "search/catalogue.h"
 #include "search/confirm.h"
-#include "search/heats.h"
 #include "search/race.h"
 #include "search/rewriting.h"
-#include "search/shares.h"
+#include "search/search_log.h"
 
 /* Shares of the time that is left when tuning starts. */
-#define CONFIRM_SHARE 0.06
+#define CONFIRM_SHARE 0.05
+#define MOST_CONFIRM_SHARE 0.4 /* where samples are long */
 #define FINAL_SHARE 0.02
 #define SURVEY_SHARE 0.02
+#define CHALLENGE_SHARE 0.0006 /* for each of the hundred or so */
 #define LONGEST_CONFIRMATION 3.0
-#define CONFIRMATION_AFTER_STOP 0.3
+#define LONGEST_FINAL 1.0
 
 /* When a search tries to confirm its best so far, as shares of its time. */
 #define FIRST_FALLBACK 0.6
 #define FALLBACK_INTERVAL 0.08
 #define FALLBACK_SHARE 0.25 /* of the final confirmation's time */
-#define SHORTEST_SPAN_FOR_FALLBACK 4.0
+#define SHORTEST_SPAN_FOR_FALLBACK 3.0
 
 #define MOST_RACED 200000
+#define RACE_STAGE_SAMPLES 256
 /* Random schedules that show how a large space is spread. */
 #define SURVEYED 32
 #define LEAST_SHARE 0.01
 #define TURNS 2
+/* A challenge and a first step take about this many samples, so no search begins with fewer. */
+#define SAMPLES_TO_BEGIN 16
 /* Of a block's turn, when those moves are on. */
 #define PEEPHOLE_SHARE 0.04
 #define PIPELINE_SHARE 0.25
@@ -38,13 +42,15 @@
 struct tuning {
 	struct study *study;
 	const struct tune_options *options;
-	struct champion champion;
+	double span, search_deadline;
+	struct confirmation confirmation;
+	struct lineage lineage;
+	struct incumbent incumbent;
 	struct rewriting rewriting;
-	double span, confirm_seconds;
-	json_t *shares;
-	/* A champion that was confirmed on a quiet core, in case the run ends in a slow spell. */
+	struct search_log log;
+	/* An incumbent that was confirmed on a quiet core, in case the run ends in a slow spell. */
 	struct {
-		struct titleholder holder;
+		struct version version;
 		struct verdict verdict;
 		double next_try;
 	} fallback;
@@ -55,62 +61,80 @@ static bool changes_instructions(const struct tune_options *options)
 	return options->pipelines || options->peepholes;
 }
 
+static double samples_left(const struct tuning *tuning)
+{
+	return stop_requested() ? 0
+				: (tuning->search_deadline - seconds_now()) /
+					  sampler_sample_seconds(tuning->study->sampler);
+}
+
 static bool can_race_all(const struct tuning *tuning)
 {
 	const struct space *space = tuning->study->space;
-	double affordable =
-		(tuning->champion.deadline - seconds_now()) / 2 /
-		(HEATS_SAMPLES_PER_SCHEDULE * tuning->study->harness->calibration.sample_seconds);
+	double affordable = samples_left(tuning) / 2 / RACE_SAMPLES_EACH;
 
 	return !tuning->options->strategy && !changes_instructions(tuning->options) &&
 	       space->exact && mpz_cmp_d(space->count, CLAMP(affordable, 1, MOST_RACED)) <= 0;
 }
 
-static int challenge_at_each_placement(struct tuning *tuning, const struct function *function)
+static int challenge_at_each_placement(struct tuning *tuning, const u16 *schedule)
 {
-	struct study *study = tuning->study;
+	const struct placements *baseline = &tuning->study->baseline;
+	struct function *function = NULL;
+	int err = space_realize(tuning->study->space, schedule, &function);
+	bool is_cheap = sampler_affordable(tuning->study->sampler, 1, FINAL_SHARE * tuning->span) >
+			SAMPLES_TO_BEGIN;
 	double ratio;
-	int err = 0;
 
-	for (size_t i = 0; i < study->placement_count && !err; i++)
-		err = champion_challenge(&tuning->champion, function, study->placements[i], &ratio);
+	for (size_t i = 0; i < baseline->count && !err; i++)
+		if (is_cheap || samples_left(tuning) > SAMPLES_TO_BEGIN)
+			err = incumbent_challenge(&tuning->incumbent, function,
+						  baseline->at[i].placement, &ratio);
+	function_free(function);
 	return err;
+}
+
+static int race_catalogue(struct tuning *tuning, struct catalogue *catalogue, double deadline)
+{
+	const struct run *previous = tuning->study->previous;
+	struct race race = { { PHASE_EXPLORE, catalogue->selection->count,
+			       .entrant_at = catalogue_entrant, .context = catalogue },
+			     RACE_STAGE_SAMPLES,
+			     deadline };
+	int err = catalogue_log(catalogue) ?: race_run(tuning->study, &race);
+
+	err = catalogue_report_failure(catalogue, err, &race.experiment.failure,
+				       race.experiment.failure.index);
+	if (!previous || !previous->schedules.count)
+		tuning->incumbent.measured += race.measured;
+	if (err || !tuning->options->orders || tuning->incumbent.version.rewrites)
+		return err;
+	return challenge_at_each_placement(tuning, catalogue_schedule(catalogue, race.winner));
 }
 
 static int race_enumerated(struct tuning *tuning, bool takes_all)
 {
-	struct study *study = tuning->study;
-	const struct run *previous = tuning->options->previous;
-	bool are_logged = previous && previous->schedules.count;
-	u16 *winner = xcalloc(study->space->length, sizeof(u16));
-	struct function *function = NULL;
+	const struct run *previous = tuning->study->previous;
+	struct catalogue catalogue;
 	struct selection selection;
 	int err = 0;
 
-	selection_init(&selection, study->space,
+	selection_init(&selection, tuning->study->space,
 		       &(struct selection_options){ .sample = takes_all ? 0 : SURVEYED });
+	catalogue_init(&catalogue, tuning->study, &selection);
 	/* The numbers in a resumed log must keep their meaning. */
-	if (!are_logged || previous->schedules.count == selection.count) {
-		u64 again = 0;
-
-		err = heats_run(study, &selection, are_logged,
-				takes_all ? tuning->champion.deadline
-					  : seconds_now() + SURVEY_SHARE * tuning->span,
-				winner, are_logged ? &again : &tuning->champion.arena.measured);
-		err = err ?: space_realize(study->space, winner, &function);
-		if (!err && tuning->options->orders &&
-		    !json_array_size(tuning->champion.reigning.variation.steps))
-			err = challenge_at_each_placement(tuning, function);
-	}
-	function_free(function);
+	if (!previous || !previous->schedules.count || previous->schedules.count == selection.count)
+		err = race_catalogue(tuning, &catalogue,
+				     takes_all ? tuning->search_deadline
+					       : seconds_now() + SURVEY_SHARE * tuning->span);
+	catalogue_free(&catalogue);
 	selection_free(&selection);
-	free(winner);
 	return err;
 }
 
 static int order_block(struct rewriting *rewriting, const struct block_search_options *turn)
 {
-	return block_search(rewriting->champion, turn);
+	return block_search(rewriting->incumbent, turn);
 }
 
 /* Rewrites are judged on a good order, and what they change is then ordered again. */
@@ -135,7 +159,7 @@ static int take_turn(struct tuning *tuning, struct block_search_options turn)
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(phases) && !err; i++) {
-		if (!phases[i].is_on)
+		if (!phases[i].is_on || samples_left(tuning) < SAMPLES_TO_BEGIN)
 			continue;
 		turn.deadline = seconds_now() + phases[i].share * (end - seconds_now());
 		err = phases[i].run(&tuning->rewriting, &turn);
@@ -144,195 +168,194 @@ static int take_turn(struct tuning *tuning, struct block_search_options turn)
 	return err;
 }
 
+/* Among the selected blocks; all alike where none was seen to run. */
+static double share_of(const struct tuning *tuning, u32 block)
+{
+	const struct space *space = tuning->study->space;
+	double total = 0;
+
+	vec_for_each(selected, &space->selected)
+		total += tuning->options->shares[selected->index];
+	return total ? tuning->options->shares[block] / total : 1 / (double)space->selected.count;
+}
+
 static int search_blocks(struct tuning *tuning)
 {
 	const struct tune_options *options = tuning->options;
 	const struct space *space = tuning->study->space;
-	double *shares = xcalloc(space->selected.count, sizeof(double));
 	struct block_search_options turn = { .strategy = options->strategy ?: strategy_find(NULL),
 					     .renames = options->renames && !space->input->pinned,
 					     .models = options->models,
 					     .model_count = options->model_count };
 	size_t turns = space->selected.count > 1 ? TURNS : 1;
-	int err = shares_measure(&tuning->champion.arena, shares);
 	double share_left = (double)turns;
+	int err = 0;
 
-	for (size_t i = 0; i < turns * space->selected.count && !err && !stop_requested(); i++) {
-		double share = shares[i % space->selected.count], now = seconds_now();
+	for (size_t i = 0; i < turns * space->selected.count && !err; i++) {
+		double share, now = seconds_now();
 
 		turn.block = space->selected.at[i % space->selected.count].index;
-		turn.deadline =
-			now + (tuning->champion.deadline - now) * fmin(share / share_left, 1);
+		share = share_of(tuning, turn.block);
+		turn.deadline = now + (tuning->search_deadline - now) * fmin(share / share_left, 1);
 		turn.is_opening = i < space->selected.count;
 		share_left -= share;
-		if (i < space->selected.count)
-			json_array_append_new(tuning->shares,
-					      json_pack("{siso}", "index", turn.block, "share",
-							json_figure(share)));
-		if (share >= LEAST_SHARE)
+		if (share >= fmin(LEAST_SHARE, 1 / (double)space->selected.count))
 			err = take_turn(tuning, turn);
 	}
-	free(shares);
 	return err;
 }
 
-/* Its rank; or, if its registers or flags put it outside the space, the first number past the end.
- */
-static json_t *describe_rank(struct space *space, const struct variation *winner)
+/* Its rank; or, if its registers or flags put it outside the space, the first past the end. */
+static void find_rank(struct space *space, const struct version *winner,
+		      struct verdict_record *record)
 {
 	u16 *schedule = xcalloc(space->length, sizeof(u16));
 	struct buffer text = { 0 };
-	bool is_inside = !json_array_size(winner->steps);
-	json_t *members;
 	mpz_t rank;
 
-	vec_for_each(selected, &space->selected) {
-		const struct block *ours = &winner->function->blocks.at[selected->index];
-		const struct insn *first = space->function->blocks.at[selected->index].insns.at;
-
-		for (size_t place = 0; place < selected->dag.size && is_inside; place++) {
-			u16 *index = &schedule[selected->start + place];
-
-			while (*index + 1U < selected->dag.size &&
-			       first[*index].origin != ours->insns.at[place].origin)
-				++*index;
-			is_inside = memcmp(first[*index].bytes, ours->insns.at[place].bytes,
-					   INSN_MAX_LENGTH) == 0;
-		}
-	}
-	is_inside = is_inside && space_allows(space, schedule);
+	record->enumerable =
+		!winner->rewrites && space_find_schedule(space, winner->function, schedule);
 	mpz_init_set(rank, space->count);
-	if (is_inside)
+	if (record->enumerable)
 		space_rank(space, schedule, rank);
 	count_print(rank, &text);
-	members = json_pack("{sssb}", "rank", buffer_text(&text), "enumerable", is_inside);
+	record->rank = xstrdup(buffer_text(&text));
 	mpz_clear(rank);
 	buffer_free(&text);
 	free(schedule);
-	return members;
 }
 
-static int secure_fallback(void *context)
+static bool has_fallback(const struct tuning *tuning)
 {
-	struct tuning *tuning = context;
-	const struct titleholder *best = &tuning->champion.reigning;
+	return tuning->fallback.version.function;
+}
+
+static int secure_fallback(struct tuning *tuning)
+{
+	struct confirmation brief = tuning->confirmation;
 	double now = seconds_now();
 	int err;
 
-	if (tuning->fallback.verdict.was_quiet || now < tuning->fallback.next_try ||
-	    now + tuning->confirm_seconds > tuning->champion.deadline || stop_requested())
+	if (has_fallback(tuning) || now < tuning->fallback.next_try ||
+	    now + brief.seconds > tuning->search_deadline || stop_requested() ||
+	    !sampler_is_quiet_now(tuning->study->sampler) ||
+	    !(tuning->incumbent.quiet_gain > SMALLEST_GAIN))
 		return 0;
-	err = confirm_winner(tuning->study, best->variation.function, best->placement,
-			     FALLBACK_SHARE * tuning->confirm_seconds, &tuning->fallback.verdict);
+	brief.seconds *= FALLBACK_SHARE;
+	verdict_free(&tuning->fallback.verdict);
+	err = confirm(tuning->study, &brief, &tuning->incumbent.version, NAN,
+		      &tuning->fallback.verdict);
 	tuning->fallback.next_try = seconds_now() + FALLBACK_INTERVAL * tuning->span;
-	if (!err && tuning->fallback.verdict.was_quiet)
-		tuning->fallback.holder =
-			(struct titleholder){ variation_rearranged(&best->variation,
-								   best->variation.function),
-					      .placement = best->placement };
+	if (!err && tuning->fallback.verdict.state == CORE_QUIET)
+		tuning->fallback.version = version_copy(&tuning->incumbent.version);
 	return err;
 }
 
-static int claim(struct tuning *tuning, const struct titleholder *winner)
+static int after_challenge(void *tuning)
+{
+	return secure_fallback(tuning) ?: search_log_note(&((struct tuning *)tuning)->log);
+}
+
+static int claim(struct tuning *tuning, const struct version *winner)
 {
 	struct study *study = tuning->study;
-	struct verdict verdict;
-	json_t *members;
-	int err = confirm_winner(
-		study, winner->variation.function, winner->placement,
-		stop_requested() ? CONFIRMATION_AFTER_STOP : tuning->confirm_seconds, &verdict);
+	struct verdict last, *verdict = &last;
+	int err =
+		confirm(study, &tuning->confirmation, winner, tuning->incumbent.quiet_gain, &last);
 
-	if (err)
-		return err;
 	/* Only the noise decides this, or the better of two verdicts would overstate the gain. */
-	if (!verdict.was_quiet && tuning->fallback.verdict.was_quiet) {
-		winner = &tuning->fallback.holder;
-		verdict = tuning->fallback.verdict;
+	if (last.state != CORE_QUIET && has_fallback(tuning)) {
+		winner = &tuning->fallback.version;
+		verdict = &tuning->fallback.verdict;
 	}
-	members = describe_rank(study->space, &winner->variation);
+	verdict->record.is_tuned = true;
+	find_rank(study->space, winner, &verdict->record);
+	vec_for_each(selected, &study->space->selected)
+		*vec_add(&verdict->record.blocks) =
+			(struct block_share){ selected->index, share_of(tuning, selected->index) };
 	if (changes_instructions(tuning->options))
-		rewriting_report(&tuning->rewriting, &winner->variation, verdict.gain, members);
-	json_object_set(members, "blocks", tuning->shares);
-	json_object_set_new(members, "placement_gain", json_figure(verdict.placement_gain));
-	return confirm_record(study, winner->variation.function, winner->placement, &verdict,
-			      members);
+		rewriting_report(&tuning->rewriting, winner, &verdict->record);
+	err = err ?: verdict_log(study, winner, verdict);
+	verdict_free(&last);
+	return err;
 }
 
 static int hold_final(struct tuning *tuning)
 {
-	const struct champion *champion = &tuning->champion;
-	struct race race = { tuning->study, tuning->study->harness, "final" };
-	int err;
+	const struct incumbent *incumbent = &tuning->incumbent;
+	const struct version *finalists[FORMER_INCUMBENTS + 1] = { &incumbent->version };
+	size_t count = 1, winner;
 
-	vec_for_each(holder, &champion->former)
-		race_enter(&race, holder->variation.function, &holder->code, holder->placement);
-	race_enter(&race, champion->reigning.variation.function, &champion->reigning.code,
-		   champion->reigning.placement);
-	err = race_to_the_end(&race, tuning->confirm_seconds *
-					     (stop_requested() ? 0 : FINAL_SHARE / CONFIRM_SHARE));
-	err = err
-		      ?: claim(tuning, race.runners.at->number < champion->former.count
-					       ? &champion->former.at[race.runners.at->number]
-					       : &champion->reigning);
-	race_free(&race);
-	return err;
+	vec_for_each(version, &incumbent->former)
+		finalists[count++] = version;
+	return race_finalists(tuning->study, finalists, count,
+			      fmin(FINAL_SHARE * tuning->span, LONGEST_FINAL), &winner)
+		       ?: claim(tuning, finalists[winner]);
 }
 
-/*
- * The search and its samples take turns thousands of times a second. On one core, neither has to
- * wake another, and the core's sibling stays idle. Failing costs only speed.
- */
-static void join_core(int core, cpu_set_t *before)
+static void plan_time(struct tuning *tuning)
 {
-	cpu_set_t only;
+	double deadline = tuning->options->deadline, reserve;
 
-	CPU_ZERO(before);
-	CPU_ZERO(&only);
-	CPU_SET(core, &only);
-	if (sched_getaffinity(0, sizeof(*before), before) == 0)
-		sched_setaffinity(0, sizeof(only), &only);
+	tuning->span = fmax(deadline - seconds_now(), 0);
+	tuning->confirmation = confirmation_plan(
+		tuning->study, fmin(CONFIRM_SHARE * tuning->span, LONGEST_CONFIRMATION),
+		MOST_CONFIRM_SHARE * tuning->span);
+	reserve = confirmation_foresee(tuning->study, &tuning->confirmation) +
+		  fmin(FINAL_SHARE * tuning->span, LONGEST_FINAL);
+	/* However short the budget, a search gets a part of it. */
+	tuning->search_deadline = fmax(deadline - reserve, seconds_now() + tuning->span / 5);
+	tuning->fallback.next_try =
+		tuning->span < SHORTEST_SPAN_FOR_FALLBACK || reserve > tuning->span / 3
+			? INFINITY
+			: deadline - (1 - FIRST_FALLBACK) * tuning->span;
+}
+
+static void set_out(struct tuning *tuning, const char *strategy)
+{
+	struct study *study = tuning->study;
+	const struct run *previous = study->previous;
+	struct checkpoint_record start = { .placement = study_baseline(study)->placement };
+	bool has_checkpoint = previous && run_has(previous, RECORD_CHECKPOINT);
+
+	tuning->incumbent =
+		incumbent_make(study,
+			       lineage_restore(&tuning->lineage, study,
+					       has_checkpoint ? &previous->checkpoint : &start),
+			       CHALLENGE_SHARE * tuning->span);
+	tuning->incumbent.measured = previous ? previous->search.measured : 0;
+	tuning->incumbent.after_challenge = after_challenge;
+	tuning->incumbent.context = tuning;
+	tuning->rewriting =
+		(struct rewriting){ &tuning->incumbent, &tuning->lineage, tuning->options->pads };
+	tuning->log = search_log_make(&tuning->incumbent, &tuning->lineage, strategy,
+				      tuning->search_deadline);
 }
 
 int tune(struct study *study, const struct tune_options *options)
 {
-	struct tuning tuning = { study, options, .span = fmax(options->deadline - seconds_now(), 0),
-				 .shares = json_array() };
-	cpu_set_t cores;
-	double reserve;
+	struct tuning tuning = { study, options };
 	bool takes_all;
 	int err;
 
-	join_core(study->options.backend_options.core, &cores);
-	tuning.confirm_seconds = fmin(CONFIRM_SHARE * tuning.span, LONGEST_CONFIRMATION);
-	reserve = confirm_foresee_seconds(study, tuning.confirm_seconds) +
-		  RACE_OVERRUN * tuning.confirm_seconds * FINAL_SHARE / CONFIRM_SHARE;
-	champion_init(&tuning.champion, study, options->previous,
-		      (options->strategy ?: strategy_find(NULL))->name,
-		      options->deadline - fmin(reserve, tuning.span / 2));
-	if (tuning.span >= SHORTEST_SPAN_FOR_FALLBACK) {
-		tuning.champion.after_challenge = secure_fallback;
-		tuning.champion.context = &tuning;
-		tuning.fallback.next_try = seconds_now() + FIRST_FALLBACK * tuning.span;
-	}
+	plan_time(&tuning);
 	takes_all = can_race_all(&tuning);
-	if (takes_all)
-		tuning.champion.strategy = "race";
-
-	tuning.rewriting = (struct rewriting){ &tuning.champion, options->pads };
-
-	/* Each champion is checked against the one before it, and this is the first of that line.
+	set_out(&tuning, takes_all ? "race" : (options->strategy ?: strategy_find(NULL))->name);
+	/* Each incumbent is checked against the one before it, and this is the first of that line.
 	 */
 	err = equivalence_check(study->space->reference, study->space->function,
 				study->space->rules.strict_memory);
 	err = err ?: race_enumerated(&tuning, takes_all);
 	if (!err && !takes_all)
 		err = search_blocks(&tuning);
-	err = err ?: champion_log(&tuning.champion);
+	err = err ?: search_log_write(&tuning.log);
 	err = err ?: hold_final(&tuning);
-	champion_free(&tuning.champion);
-	variation_free(&tuning.fallback.holder.variation);
+
+	search_log_free(&tuning.log);
+	incumbent_free(&tuning.incumbent);
+	version_free(&tuning.fallback.version);
+	verdict_free(&tuning.fallback.verdict);
 	rewriting_free(&tuning.rewriting);
-	json_decref(tuning.shares);
-	sched_setaffinity(0, sizeof(cores), &cores);
+	lineage_free(&tuning.lineage);
 	return err;
 }

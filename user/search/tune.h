@@ -8,12 +8,12 @@
 
 struct tune_options {
 	double deadline; /* on the clock of seconds_now; the confirmation is over by then */
-	const struct strategy
-		*strategy; /* NULL races a small space whole, and anneals a large one */
+	/* NULL races a small space whole, and anneals a large one. */
+	const struct strategy *strategy;
 	bool renames;
 	bool orders, pipelines, peepholes; /* the kinds of move */
 	bool pads;			   /* no-ops hold the layout still under peepholes */
-	const struct run *previous;	   /* that is being resumed, or NULL */
+	const double *shares;		   /* of the time, by the input's blocks; may be all 0 */
 	/* The function as other schedulers compiled it, for starting points. */
 	struct function *const *models;
 	size_t model_count;

@@ -6,7 +6,6 @@
 #ifndef ORDO_TARGET_TARGET_H
 #define ORDO_TARGET_TARGET_H
 
-#include "base/json.h"
 #include "code/function.h"
 #include "target/relocation.h"
 
@@ -95,13 +94,8 @@ struct target {
 	void (*reorder)(const struct function *function, u32 block, const u16 *order,
 			struct code *code);
 	/*
-	 * The offsets in a cache line at which `block` may start, as a mask: those that leave the
-	 * entry with its alignment. A pinned function has one.
-	 */
-	u64 (*placements)(const struct function *function, const struct code *code, u32 block);
-	/*
 	 * The entry's offset in a cache line that starts `block` at `placement` in its own, or else
-	 * at the next that is allowed. Code is both measured and emitted with this lead.
+	 * at the next that its alignment allows. Code is both measured and emitted with this lead.
 	 */
 	u32 (*lead)(const struct function *function, const struct code *code, u32 block,
 		    u32 placement);
@@ -128,8 +122,6 @@ struct target {
 	char *(*disassemble)(const struct insn *insn, char *const *expressions);
 	/* For people: fixups appear as names, and the result is never NULL. */
 	char *(*describe)(const struct function *function, const struct insn *insn);
-	/* The same for all of a block's instructions, as an array of strings. */
-	json_t *(*describe_block)(const struct function *function, u32 block);
 	/* Returns false for filler and for what is no instruction. */
 	bool (*read_line)(const struct object *object, u32 section, u64 at,
 			  struct assembly_line *line);
@@ -160,6 +152,10 @@ struct target {
 	/* In such a copy too: the old entry jumps to the new one. The function must not be pinned.
 	 */
 	void (*forward_entry)(const struct function *function, u8 *section, u64 new_start);
+	/* That of such a target, if the symbol is the target itself. */
+	struct relocation branch_relocation;
+	/* Writes a direct jump that will lie at `address`, and returns its length. */
+	size_t (*write_jump)(u8 *bytes, u64 address, u64 target);
 	/* Fills bytes that must never run. */
 	void (*fill_traps)(u8 *bytes, size_t size);
 	/* Writes THUNK_BYTES that jump to any address, wherever they lie. */

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "timing/sample.h"
 
-#include <math.h>
-
-#include "base/numbers.h"
-
 double samples_mean_count(const struct samples *samples, size_t event)
 {
 	double sums[2] = { 0 }, rows[2] = { 0 };
@@ -39,21 +35,18 @@ void samples_free(struct samples *samples)
 
 struct estimate estimate_from(const struct sample *samples, size_t count)
 {
-	struct estimate estimate = { count, 0, NAN, NAN, NAN };
 	double *costs = xcalloc(count, sizeof(*costs));
-	size_t used = 0;
+	size_t used = 0, undisturbed = 0;
+	struct estimate estimate;
 
 	for (size_t i = 0; i < count; i++)
-		estimate.undisturbed += !samples[i].disturbed;
+		undisturbed += !samples[i].disturbed;
 	for (size_t i = 0; i < count; i++)
-		if (!samples[i].disturbed || !estimate.undisturbed)
+		if (!(samples[i].disturbed & (undisturbed ? UINT32_MAX : DISTURBED_IMPOSSIBLE)))
 			costs[used++] = samples[i].cost;
-	if (used) {
-		numbers_sort(costs, used);
-		estimate.cost = numbers_trimmed_mean(costs, used);
-		estimate.median = numbers_quantile(costs, used, 0.5);
-		estimate.deviation = numbers_deviation(costs, used);
-	}
+	estimate = estimate_of(costs, used);
+	estimate.samples = count;
+	estimate.undisturbed = undisturbed;
 	free(costs);
 	return estimate;
 }

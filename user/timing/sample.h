@@ -3,7 +3,7 @@
 #ifndef ORDO_TIMING_SAMPLE_H
 #define ORDO_TIMING_SAMPLE_H
 
-#include "base/base.h"
+#include "timing/estimate.h"
 
 enum disturbance {
 	DISTURBED_INTERRUPT = 1, /* the kernel took the CPU during the sample */
@@ -16,6 +16,16 @@ enum disturbance {
 	DISTURBED_NMI = 64,
 	DISTURBED_SWITCH = 128,
 	DISTURBED_PAGE_FAULT = 256,
+	DISTURBED_UNSETTLED = 512,   /* with DISTURBED_CANARY: it was slow on one side only */
+	DISTURBED_IMPOSSIBLE = 1024, /* no code is that fast, so a clock has failed */
+};
+
+/* Samples of different states are never averaged, unless there is nothing better. */
+enum core_state {
+	CORE_QUIET,
+	CORE_SHARED, /* with a sibling thread, on both sides of the sample */
+	CORE_ANY,
+	CORE_STATES,
 };
 
 /* What a sample is of: an enumerated schedule, by its number in the run, or one of these. */
@@ -47,13 +57,7 @@ void samples_append(struct samples *to, const struct samples *from, size_t row);
 void samples_clear(struct samples *samples);
 void samples_free(struct samples *samples);
 
-struct estimate {
-	u32 samples, undisturbed;
-	/* Of the undisturbed samples, or of all if there is none. `cost` is their trimmed mean. */
-	double cost, median, deviation;
-};
-
-/* From no samples, the figures are NaN. */
+/* Of the undisturbed samples, or of all that are possible if there is none. */
 struct estimate estimate_from(const struct sample *samples, size_t count);
 
 #endif

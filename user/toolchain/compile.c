@@ -18,6 +18,21 @@ static bool has_suffix(const char *path, const char *suffixes)
 	return found && found[strlen(suffix)] == ' ';
 }
 
+bool compile_is_source(const char *path)
+{
+	return has_suffix(path, ".c .i .cc .cpp .cxx .c++ ");
+}
+
+bool compile_is_ir(const char *path)
+{
+	return has_suffix(path, ".ll .bc ");
+}
+
+bool compile_is_llvms(const char *path, const struct compile_options *options)
+{
+	return compile_is_ir(path) || (compile_is_source(path) && !options->cc);
+}
+
 static int preprocess_assembly(struct unit *unit)
 {
 	struct process_result result;
@@ -41,7 +56,7 @@ static int translate(struct unit *unit)
 			    path);
 	if (has_suffix(path, ".rs "))
 		return fail(EINVAL, "%s is Rust; give the object from 'rustc -O --emit=obj'", path);
-	if (!has_suffix(path, ".c .i .cc .cpp .cxx .c++ .ll .s .asm .nasm "))
+	if (!compile_is_source(path) && !has_suffix(path, ".ll .s .asm .nasm "))
 		return fail(
 			EINVAL,
 			"%s is no ELF object, archive or LLVM bitcode, and its name does not end "

@@ -5,10 +5,9 @@
 
 struct inquiry {
 	struct blame *blame;
-	struct sample *sample;
+	struct sample_batch *batch;
 	u32 row;
 	u64 start;
-	json_t *hits;
 };
 
 static void note_hit(const struct span *span, void *context)
@@ -16,47 +15,45 @@ static void note_hit(const struct span *span, void *context)
 	struct inquiry *inquiry = context;
 	struct blame *blame = inquiry->blame;
 	u64 number = blame->samples + inquiry->row + 1;
-	struct culprit fresh = { 0 }, *culprit;
+	char label[SPAN_LABEL_BYTES] = { 0 };
+	struct culprit *culprit;
 	u32 index;
 
-	span_label(span, fresh.label);
-	index = table_add(&blame->labels, fresh.label);
+	span_label(span, label);
+	index = table_add(&blame->labels, label);
 	if (index == blame->culprits.count)
-		vec_push(&blame->culprits, fresh);
+		vec_add(&blame->culprits)->source = xstrdup(label);
 	culprit = &blame->culprits.at[index];
 	culprit->samples += culprit->last_sample != number;
 	culprit->last_sample = number;
-	culprit->nanoseconds += span_own_time(span);
-	inquiry->sample->disturbed |= DISTURBED_INTERRUPT | span_cause(span);
-	if (inquiry->hits)
-		json_array_append_new(inquiry->hits,
-				      json_pack("{sisssIsI}", "row", inquiry->row, "source",
-						culprit->label, "after_ns",
-						(json_int_t)(span->start - inquiry->start), "ns",
-						(json_int_t)span_own_time(span)));
+	culprit->seconds += (double)span_own_time(span) / 1e9;
+	inquiry->batch->samples.rows.at[inquiry->row].disturbed |=
+		DISTURBED_INTERRUPT | span_cause(span);
+	*vec_add(&inquiry->batch->trace.hits) =
+		(struct trace_hit){ inquiry->row, xstrdup(label),
+				    (s64)(span->start - inquiry->start), span_own_time(span) };
 }
 
 void blame_samples(struct blame *blame, const struct tracer *tracer,
-		   const struct timeline *timeline, struct harness *harness, json_t *hits)
+		   const struct timeline *timeline, struct sample_batch *batch)
 {
-	size_t rows = harness->samples.rows.count;
+	const u32 of_the_core = DISTURBED_CANARY | DISTURBED_UNSETTLED | DISTURBED_IMPOSSIBLE;
+	size_t rows = batch->samples.rows.count;
 
 	blame->labels.key_size = SPAN_LABEL_BYTES;
 	for (u32 row = 0; row < rows; row++) {
-		struct inquiry inquiry = { blame, &harness->samples.rows.at[row], row,
-					   .hits = hits };
+		const struct sample *sample = &batch->samples.rows.at[row];
+		struct inquiry inquiry = { blame, batch, row };
 
-		for (size_t i = row; i < harness->windows.count; i += rows) {
-			const struct window *window = &harness->windows.at[i];
+		for (size_t i = row; i < batch->readings->spans.count; i += rows) {
+			const struct tick_span *span = &batch->readings->spans.at[i];
 
-			inquiry.start = tracer_time_of(tracer, window->start);
+			inquiry.start = tracer_time_of(tracer, span->start);
 			timeline_visit_hits(timeline, inquiry.start,
-					    tracer_time_of(tracer, window->end), note_hit,
-					    &inquiry);
+					    tracer_time_of(tracer, span->end), note_hit, &inquiry);
 		}
-		blame->interrupted += (inquiry.sample->disturbed & DISTURBED_INTERRUPT) != 0;
-		blame->unexplained +=
-			(inquiry.sample->disturbed & ~DISTURBED_CANARY) == DISTURBED_INTERRUPT;
+		blame->interrupted += (sample->disturbed & DISTURBED_INTERRUPT) != 0;
+		blame->unexplained += (sample->disturbed & ~of_the_core) == DISTURBED_INTERRUPT;
 	}
 	blame->samples += rows;
 }
@@ -65,97 +62,85 @@ static int by_samples(const void *left, const void *right)
 {
 	const struct culprit *a = left, *b = right;
 
-	return COMPARE(b->samples, a->samples) ?: strcmp(a->label, b->label);
+	return COMPARE(b->samples, a->samples) ?: strcmp(a->source, b->source);
 }
 
-json_t *blame_to_json(const struct blame *blame)
+void blame_sort(struct blame *blame)
 {
-	VEC(struct culprit) sorted;
-	json_t *list = json_array();
-
-	vec_copy(&sorted, &blame->culprits);
-	vec_sort(&sorted, by_samples);
-	vec_for_each(culprit, &sorted)
-		json_array_append_new(list,
-				      json_pack("{sssIsf}", "source", culprit->label, "samples",
-						(json_int_t)culprit->samples, "seconds",
-						(double)culprit->nanoseconds / 1e9));
-	vec_free(&sorted);
-	return list;
+	vec_sort(&blame->culprits, by_samples);
 }
 
 void blame_free(struct blame *blame)
 {
 	table_free(&blame->labels);
+	vec_for_each(culprit, &blame->culprits)
+		free(culprit->source);
 	vec_free(&blame->culprits);
 }
 
-struct observer {
+struct tracing {
 	struct tracer *tracer;
 	struct blame blame;
 };
 
-static int open_observer(const struct harness *harness, void **result)
+int tracing_open(int core, struct tracing **result)
 {
-	struct observer observer = { 0 };
+	struct tracing tracing = { 0 };
 	struct buffer why = { 0 };
-	int err = tracer_open(harness->options.backend_options.core, &observer.tracer, &why);
+	int err = tracer_open(core, &tracing.tracer, &why);
 
 	if (err)
 		notice("cannot trace: %s", buffer_text(&why));
 	else
-		*result = xmemdup(&observer, sizeof(observer));
+		*result = xmemdup(&tracing, sizeof(tracing));
 	buffer_free(&why);
 	return err;
 }
 
-static void review(void *context, struct harness *harness)
+static int review(void *context, struct sample_batch *batch)
 {
-	struct observer *observer = context;
-	u64 lost = tracer_lost(observer->tracer);
-	json_t *hits = json_array();
+	struct tracing *tracing = context;
+	u64 lost = tracer_lost(tracing->tracer);
 
-	blame_samples(&observer->blame, observer->tracer, tracer_collect(observer->tracer), harness,
-		      hits);
-	json_decref(harness->notes);
-	harness->notes = json_pack("{sosI}", "hits", hits, "lost_events",
-				   (json_int_t)(tracer_lost(observer->tracer) - lost));
+	blame_samples(&tracing->blame, tracing->tracer, tracer_collect(tracing->tracer), batch);
+	batch->trace.is_traced = true;
+	batch->trace.lost_events = tracer_lost(tracing->tracer) - lost;
+	return 0;
 }
 
-static void sum_up(const struct observer *observer)
+struct observer tracing_observer(struct tracing *tracing)
 {
-	const struct blame *blame = &observer->blame;
-	json_t *culprits = blame_to_json(blame);
+	return (struct observer){ review, tracing };
+}
+
+void tracing_sum_up(struct tracing *tracing)
+{
 	struct buffer text = { 0 };
+	struct blame *blame;
 
-	for (size_t i = 0; i < MIN(json_array_size(culprits), CULPRITS_SHOWN); i++) {
-		const json_t *culprit = json_array_get(culprits, i);
-
-		buffer_printf(&text, "\n  %8" PRId64 "  %s, for %.0f us in all",
-			      json_get_integer(culprit, "samples"),
-			      json_get_text(culprit, "source"),
-			      1e6 * json_get_figure(culprit, "seconds"));
-	}
+	if (!tracing || !tracing->blame.samples)
+		return;
+	blame = &tracing->blame;
+	blame_sort(blame);
+	for (size_t i = 0; i < MIN(blame->culprits.count, CULPRITS_SHOWN); i++)
+		buffer_printf(&text, "\n  %8" PRIu64 "  %s, for %.0f us in all",
+			      blame->culprits.at[i].samples, blame->culprits.at[i].source,
+			      1e6 * blame->culprits.at[i].seconds);
 	if (blame->unexplained)
 		buffer_printf(&text, "\n  %8" PRIu64 "  nothing that was traced",
 			      blame->unexplained);
 	notice("%" PRIu64 " of %" PRIu64 " traced samples were interrupted, and %" PRIu64
 	       " events were lost%s",
-	       blame->interrupted, blame->samples, tracer_lost(observer->tracer),
+	       blame->interrupted, blame->samples, tracer_lost(tracing->tracer),
 	       buffer_text(&text));
 	buffer_free(&text);
-	json_decref(culprits);
 }
 
-static void close_observer(void *context, const struct harness *harness)
+void tracing_close(struct tracing *tracing)
 {
-	struct observer *observer = context;
-
-	if (!harness->options.calibration && observer->blame.samples)
-		sum_up(observer);
-	tracer_close(observer->tracer);
-	blame_free(&observer->blame);
-	free(observer);
+	if (!tracing)
+		return;
+	tracer_close(tracing->tracer);
+	blame_free(&tracing->blame);
+	free(tracing);
 }
-
-const struct observer_ops blame_observer = { open_observer, review, close_observer };

@@ -92,17 +92,3 @@ void census_end(struct census *census)
 		if (census->counted[i] >= 0)
 			census->counted[i] = (u32)(now[i] - census->counted[i]);
 }
-
-json_t *census_to_json(const struct census *census)
-{
-	json_t *list = json_array();
-
-	for (enum source i = 0; i < SOURCE_COUNT; i++)
-		json_array_append_new(
-			list, json_pack("{sssIsfso}", "source", source_name(i), "traced",
-					(json_int_t)census->traced[i], "seconds",
-					(double)census->nanoseconds[i] / 1e9, "counted",
-					census->counted[i] < 0 ? json_null()
-							       : json_integer(census->counted[i])));
-	return list;
-}

@@ -3,7 +3,6 @@
 #ifndef ORDO_TRACE_CENSUS_H
 #define ORDO_TRACE_CENSUS_H
 
-#include "base/json.h"
 #include "trace/timeline.h"
 
 struct census {
@@ -15,6 +14,5 @@ struct census {
 void census_begin(struct census *census, int core);
 void census_add(struct census *census, const struct timeline *timeline);
 void census_end(struct census *census);
-json_t *census_to_json(const struct census *census);
 
 #endif

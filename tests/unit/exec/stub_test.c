@@ -8,7 +8,7 @@
 #include "toolchain/compile.h"
 #include "exec/link.h"
 #include "exec/sandbox.h"
-#include "exec/stub.h"
+#include "exec/workload.h"
 #include "tests/unit/unit.h"
 
 #define WIDTH 48
@@ -102,13 +102,12 @@ TEST(stub_follows_the_sequence_lock_and_falls_back_to_read)
 	struct sandbox sandbox;
 	struct link_options options = { .slot_size = IMAGE_PAGE };
 	struct program program = { 0 };
-	struct arguments none = { 0 };
 
 	CHECK(!compile_assembly("f", ".globl f\n.type f, @function\nf: ret\n.size f, 1\n",
 				&objects[0]));
-	CHECK(!stub_assemble(&(struct stub_options){ &none }, &objects[1]));
+	CHECK(!workload_assemble_stub(&(struct stub_options){ 0 }, &objects[1]));
 	vec_push(&program.objects, objects[0]);
-	CHECK(!program_find_function(&program, "f", &options.callee_object, &options.callee));
+	CHECK(!program_find_function(&program, "f", &options.entry.object, &options.entry.symbol));
 	CHECK(!link_objects((const struct object *const *)objects, 2, &options, &linked));
 	CHECK(!sandbox_start(&sandbox, &linked.image,
 			     &(struct sandbox_options){ -1, 60, true, serve }));

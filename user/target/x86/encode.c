@@ -183,6 +183,13 @@ void x86_fill_traps(u8 *bytes, size_t size)
 	memset(bytes, X86_TRAP, size);
 }
 
+size_t x86_write_jump(u8 *bytes, u64 address, u64 target)
+{
+	bytes[0] = X86_JUMP;
+	store_integer(bytes + 1, X86_JUMP_LENGTH - 1, target - address - X86_JUMP_LENGTH);
+	return X86_JUMP_LENGTH;
+}
+
 void x86_write_thunk(u8 *bytes, u64 address)
 {
 	static const u8 jump_through_next_word[8] = { 0xff, 0x25, 2, 0, 0, 0, X86_TRAP, X86_TRAP };

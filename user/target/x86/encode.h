@@ -12,6 +12,7 @@ bool x86_displace(struct insn *insn, s32 distance);
 bool x86_invert_branch(struct insn *branch);
 
 void x86_fill_traps(u8 *bytes, size_t size);
+size_t x86_write_jump(u8 *bytes, u64 address, u64 target);
 void x86_write_thunk(u8 *bytes, u64 address);
 /* Fills `size` bytes with as few no-ops as possible. */
 void x86_fill_nops(u8 *bytes, size_t size);

@@ -237,7 +237,7 @@ void x86_reorder(const struct function *function, u32 index, const u16 *order, s
 		bytes = put_insn(bytes, &block->insns.at[order[i]], bytes - start, &relocation);
 }
 
-u64 x86_placements(const struct function *function, const struct code *code, u32 block)
+static u64 allowed_placements(const struct function *function, const struct code *code, u32 block)
 {
 	u32 step = function->pinned ? CACHE_LINE : MAX(function->alignment, 1);
 	u64 placements = 0;
@@ -250,7 +250,7 @@ u64 x86_placements(const struct function *function, const struct code *code, u32
 
 u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement)
 {
-	u64 allowed = x86_placements(function, code, block);
+	u64 allowed = allowed_placements(function, code, block);
 
 	while (!(allowed & BIT(placement % CACHE_LINE)))
 		placement++;

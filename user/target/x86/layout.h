@@ -9,7 +9,6 @@ void x86_layout(const struct function *function, struct code *code);
 
 void x86_reorder(const struct function *function, u32 index, const u16 *order, struct code *code);
 
-u64 x86_placements(const struct function *function, const struct code *code, u32 block);
 u32 x86_lead(const struct function *function, const struct code *code, u32 block, u32 placement);
 
 #endif

@@ -43,7 +43,6 @@ const struct target isa = {
 	.lift = x86_lift,
 	.layout = x86_layout,
 	.reorder = x86_reorder,
-	.placements = x86_placements,
 	.lead = x86_lead,
 	.savable = x86_savable,
 	.save = x86_save,
@@ -55,7 +54,6 @@ const struct target isa = {
 
 	.disassemble = x86_disassemble,
 	.describe = x86_describe,
-	.describe_block = x86_describe_block,
 	.read_line = x86_read_line,
 	.is_portable = x86_is_portable,
 
@@ -66,6 +64,8 @@ const struct target isa = {
 	.relocation_place = x86_relocation_place,
 	.retarget_neighbours = x86_retarget_neighbours,
 	.forward_entry = x86_forward_entry,
+	.branch_relocation = { .type = R_X86_64_PC32, .addend = -4 },
+	.write_jump = x86_write_jump,
 	.fill_traps = x86_fill_traps,
 	.write_thunk = x86_write_thunk,
 };

@@ -128,16 +128,3 @@ char *x86_describe(const struct function *function, const struct insn *insn)
 		buffer_printf(&bytes, "%s0x%02x", i ? "," : ".byte ", insn->bytes[i]);
 	return text ?: (char *)bytes.bytes;
 }
-
-json_t *x86_describe_block(const struct function *function, u32 block)
-{
-	json_t *texts = json_array();
-
-	vec_for_each(insn, &function->blocks.at[block].insns) {
-		char *text = x86_describe(function, insn);
-
-		json_array_append_new(texts, json_text(text));
-		free(text);
-	}
-	return texts;
-}

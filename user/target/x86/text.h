@@ -3,7 +3,6 @@
 #ifndef ORDO_TARGET_X86_TEXT_H
 #define ORDO_TARGET_X86_TEXT_H
 
-#include "base/json.h"
 #include "code/function.h"
 
 #define X86_TRIPLE "x86_64-pc-linux-gnu"
@@ -13,6 +12,5 @@ void x86_init_llvm(void);
 char *x86_disassemble(const struct insn *insn, char *const *expressions);
 
 char *x86_describe(const struct function *function, const struct insn *insn);
-json_t *x86_describe_block(const struct function *function, u32 block);
 
 #endif

@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Building and verifying contenders. */
+#include "contest/contest.h"
+
+#include <math.h>
+
+#include "object/provenance.h"
+#include "toolchain/llvm.h"
+#include "target/target.h"
+
+/* Optimising clang's front end, with an empty pipeline behind it. */
+#define FRONT_END_ONLY "-O3 -Xclang -disable-llvm-passes"
+/* Rounding errors may grow from call to call, so a tolerance is not held to a whole sample. */
+#define FEW_CALLS 3
+
+bool contest_has_source(const struct contest *contest)
+{
+	return compile_is_source(contest->files->at[contest->kernel]);
+}
+
+bool contest_has_ir(const struct contest *contest)
+{
+	return compile_is_ir(contest->files->at[contest->kernel]);
+}
+
+bool contest_make_ir(const struct contest *contest, struct buffer *ir)
+{
+	const char *path = contest->files->at[contest->kernel];
+	struct process_result result;
+	struct words argv = { 0 };
+	char *march, *operand;
+	bool succeeded;
+
+	if (!contest_has_source(contest))
+		return contest_has_ir(contest) && !buffer_read_file(ir, path, INPUT_MAX_BYTES);
+	march = xasprintf("-march=%s", contest->compile.march ?: "native");
+	operand = xasprintf("%s%s", strchr("-@", *path) ? "./" : "", path);
+	words_add(&argv, compile_clang());
+	words_add(&argv, march);
+	words_add(&argv, "-fPIE");
+	words_split_quoted(&argv, contest->compile.cflags ?: "");
+	words_split_quoted(&argv, FRONT_END_ONLY " -S -emit-llvm -g0 -o -");
+	words_add(&argv, operand);
+	succeeded = process_run(argv.at, COMPILE_SECONDS, &result);
+	SWAP(*ir, result.output);
+	process_result_free(&result);
+	words_free(&argv);
+	free(march);
+	free(operand);
+	return succeeded;
+}
+
+static struct compile_options options_for(const struct contest *contest,
+					  const struct recipe *recipe)
+{
+	struct compile_options options = contest->compile;
+	const char *cc = recipe->passes ? NULL : recipe->cc ?: options.cc;
+
+	options.cc = cc && !equals(cc, "clang") ? xstrdup(cc) : NULL;
+	options.cflags = xasprintf("%s %s", options.cflags ?: "",
+				   recipe->passes ? FRONT_END_ONLY : recipe->flags ?: "");
+	options.passes = recipe->passes ? xstrdup(recipe->passes) : NULL;
+	options.quiet = !recipe->shows_errors;
+	return options;
+}
+
+static struct object *copy_object(const struct object *object)
+{
+	struct object *copy = object_clone(object);
+
+	copy->file = buffer_clone(&object->file);
+	return copy;
+}
+
+static int compile_program(const struct contest *contest, const struct recipe *recipe,
+			   struct object *kernel, struct contender *contender)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < contest->files->count && !err; i++) {
+		bool is_kernel = i == contest->kernel;
+		const char *path = is_kernel && recipe->file ? recipe->file : contest->files->at[i];
+		struct object *object = NULL;
+
+		if (is_kernel && kernel)
+			SWAP(object, kernel);
+		else if (!is_kernel && (recipe->passes || !compile_is_source(path)) &&
+			 contest->contenders.count)
+			object = copy_object(contest->contenders.at[0]->program.objects.at[i]);
+		else
+			err = compile_file(path, &contender->built_with, &object);
+		if (!err)
+			vec_push(&contender->program.objects, object);
+	}
+	object_free(kernel);
+	return err;
+}
+
+static int load_program(const struct contest *contest, struct contender *contender)
+{
+	struct program *program = &contender->program;
+	/* Another compiler may have inlined the function. */
+	bool is_gone =
+		contest->contenders.count && !program_has_function(program, contest->function);
+	const struct object *object;
+	u32 symbol;
+	int err = program_find_function(
+		program, is_gone ? contest->workload.entry : contest->function, &object, &symbol);
+
+	err = err ?: isa.lift(object, symbol, TYPE_UNKNOWN, &contender->function);
+	if (err)
+		return err;
+	return workload_init(&contender->workload, program, contender->function,
+			     &contest->workload);
+}
+
+static const char *missing_function(const struct contest *contest, const struct program *program)
+{
+	struct callable prepare = contest->contenders.at[0]->workload.prepare;
+
+	if (!program_has_function(program, contest->workload.entry))
+		return contest->workload.entry;
+	if (prepare.object &&
+	    !program_has_function(program, contest->workload.prepare ?: "prepare"))
+		return callable_name(prepare);
+	return NULL;
+}
+
+static struct contender *contender_create(const struct contest *contest,
+					  const struct recipe *recipe)
+{
+	struct contender *contender = xcalloc(1, sizeof(*contender));
+
+	contender->name = xstrdup(recipe->name);
+	contender->built_with = options_for(contest, recipe);
+	contender->cost = contender->gain = (struct interval){ NAN, NAN, NAN };
+	return contender;
+}
+
+struct contender *contender_build(const struct contest *contest, const struct recipe *recipe,
+				  struct object *kernel)
+{
+	struct contender *contender = contender_create(contest, recipe);
+	const char *missing;
+
+	if (compile_program(contest, recipe, kernel, contender))
+		buffer_printf(&contender->why, "the compiler fails");
+	else if ((missing = missing_function(contest, &contender->program)))
+		buffer_printf(&contender->why, "it does not define '%s', as %s does", missing,
+			      contest->files->at[contest->kernel]);
+	else if (load_program(contest, contender))
+		buffer_printf(&contender->why, "it cannot be called as the baseline is");
+	if (contender->why.size)
+		contender->standing = STANDING_UNBUILT;
+	return contender;
+}
+
+static enum standing try_exercise(const struct contest *contest, struct contender *contender,
+				  size_t index)
+{
+	struct exercise exercise = contest->exercises[index];
+	enum standing standing = STANDING_VERIFIED;
+	struct buffer *why = &contender->why;
+	struct state state;
+	int err;
+
+	if (exercise.input_seed)
+		buffer_printf(why, "on another input, ");
+	if (exercise.calls > 1)
+		buffer_printf(why, "after %" PRIu64 " calls, ", exercise.calls);
+	err = state_observe(&contender->workload, exercise,
+			    contest->options.backend_options.timeout, &state, why);
+	if (err == -EFAULT || err == -ETIMEDOUT) {
+		standing = err == -EFAULT ? STANDING_CRASHED : STANDING_HUNG;
+	} else if (err) {
+		standing = STANDING_UNBUILT;
+		buffer_printf(why, "it cannot be linked and started");
+	} else if (states_agree(&contest->expected[index], &state, &contest->tolerance, why,
+				&contender->unchecked)) {
+		buffer_truncate(why, 0);
+	} else {
+		standing = STANDING_WRONG;
+	}
+	state_free(&state);
+	return standing;
+}
+
+void contender_verify(const struct contest *contest, struct contender *contender)
+{
+	for (size_t i = 0; i < CONTEST_EXERCISES && contender_is_verified(contender); i++)
+		contender->standing = try_exercise(contest, contender, i);
+}
+
+void contender_free(struct contender *contender)
+{
+	if (!contender)
+		return;
+	contender_stop(contender);
+	workload_free(&contender->workload);
+	placements_free(&contender->placements);
+	function_free(contender->function);
+	program_free(&contender->program);
+	free((char *)contender->built_with.cc);
+	free((char *)contender->built_with.cflags);
+	free((char *)contender->built_with.passes);
+	words_free(&contender->unchecked);
+	buffer_free(&contender->why);
+	free(contender->name);
+	free(contender);
+}
+
+static bool are_twins(const struct contest *contest, const struct contender *a,
+		      const struct contender *b)
+{
+	bool are_same = a->standing != STANDING_UNBUILT && b->standing != STANDING_UNBUILT;
+
+	for (size_t i = 0; i < contest->files->count && are_same; i++)
+		are_same = provenance_is_only_difference(a->program.objects.at[i],
+							 b->program.objects.at[i]);
+	return are_same;
+}
+
+struct contender *contest_enter(struct contest *contest, const struct recipe *recipe)
+{
+	struct contender *contender = contender_build(contest, recipe, NULL);
+
+	vec_for_each(other, &contest->contenders)
+		if (!contender->twin && are_twins(contest, contender, *other))
+			contender->twin = *other;
+	if (contender->twin)
+		contender->standing = contender->twin->standing;
+	else
+		contender_verify(contest, contender);
+	vec_push(&contest->contenders, contender);
+	return contender;
+}
+
+static char *name_baseline(const struct contest *contest)
+{
+	const struct compile_options *options = &contest->compile;
+	const char *cflags = options->cflags ?: "";
+
+	if (!contest_has_source(contest) && !contest_has_ir(contest))
+		return xstrdup(contest->files->at[contest->kernel]);
+	/* All get these flags, but the others override a level among them. */
+	if (starts_with(cflags, "-O") || strstr(cflags, " -O"))
+		return xasprintf("%s %s", options->cc ?: "clang", cflags);
+	return xasprintf("%s -O%s", options->cc ?: "clang", options->level ?: "2");
+}
+
+static int load_baseline(struct contest *contest)
+{
+	struct recipe recipe = { "", .shows_errors = true };
+	struct contender *baseline = contender_create(contest, &recipe);
+	int err = compile_program(contest, &recipe, NULL, baseline);
+
+	err = err ?: load_program(contest, baseline);
+	vec_push(&contest->contenders, baseline);
+	if (err)
+		return err;
+	while (baseline->program.objects.at[contest->kernel] != baseline->function->object)
+		contest->kernel++;
+	free(baseline->name);
+	baseline->name = name_baseline(contest);
+	contest->workload.returns = baseline->workload.returns;
+	if (!contest->workload.returns)
+		return fail(
+			EINVAL,
+			"nothing says what '%s' returns, so results cannot be compared; give its "
+			"type with --returns",
+			contest->workload.entry);
+	return 0;
+}
+
+/* Verifying calls the entry any number of times, so it keeps to one input; only timing rotates. */
+static int calibrate_on_baseline(struct contest *contest)
+{
+	struct harness *harness;
+	int err = data_choose(&contest->contenders.at[0]->workload, &contest->options,
+			      &contest->data, &harness);
+
+	if (err)
+		return err;
+	contest->calibration = *harness_calibration(harness);
+	contest->options = harness_further_options(harness);
+	contest->options.calibration = &contest->calibration;
+	contest->sampler =
+		sampler_create(&contest->calibration, NULL, random_next(&contest->random));
+	harness_close(harness);
+	return 0;
+}
+
+static void find_floats(struct contest *contest)
+{
+	const struct arguments *arguments = &contest->contenders.at[0]->workload.arguments;
+	struct tolerance *tolerance = &contest->tolerance;
+	struct buffer ir = { 0 };
+
+	for (size_t i = 0; i < arguments->list.count; i++) {
+		char *name = xasprintf("arg%zu", i + 1);
+
+		if (arguments->list.at[i].kind == ARGUMENT_FLOATS)
+			words_add(&tolerance->floats, name);
+		if (arguments->list.at[i].kind == ARGUMENT_DOUBLES)
+			words_add(&tolerance->doubles, name);
+		free(name);
+	}
+	if (contest_make_ir(contest, &ir))
+		tolerance_learn(tolerance, buffer_text(&ir));
+	buffer_free(&ir);
+}
+
+static int observe_baseline(struct contest *contest)
+{
+	struct contender *baseline = contest->contenders.at[0];
+	u64 sample = MAX(contest->calibration.warmup + contest->calibration.calls, FEW_CALLS);
+	const struct exercise exercises[CONTEST_EXERCISES] = {
+		{ 0, 1 },
+		{ 2, 1 },
+		{ 3, 2 },
+		{ 0, contest->tolerance.relative ? FEW_CALLS : sample }
+	};
+	struct buffer why = { 0 };
+	int err = workload_init(&contest->fixed, &baseline->program, baseline->function,
+				&contest->workload);
+
+	memcpy(contest->exercises, exercises, sizeof(exercises));
+	for (size_t i = 0; i < CONTEST_EXERCISES && !err; i++)
+		err = state_observe(&contest->fixed, exercises[i],
+				    contest->options.backend_options.timeout, &contest->expected[i],
+				    &why);
+	if (why.size)
+		notice("the baseline fails on another input, or when called again: %s; check the "
+		       "kernel, its prepare function and --args",
+		       buffer_text(&why));
+	buffer_free(&why);
+	return err;
+}
+
+static int check_names(const struct state *state, const struct words *names)
+{
+	vec_for_each(name, names) {
+		struct suggestion suggestion = { *name };
+		bool is_known = false;
+
+		vec_for_each(region, &state->regions) {
+			is_known |= equals(region->name, *name);
+			suggestion_offer(&suggestion, region->name);
+		}
+		if (!is_known)
+			return fail(ENOENT,
+				    "--floats: the baseline has no variable or buffer '%s'%s",
+				    *name, suggestion_text(&suggestion, ""));
+	}
+	return 0;
+}
+
+int contest_open(struct contest *contest)
+{
+	int err = load_baseline(contest);
+
+	err = err ?: calibrate_on_baseline(contest);
+	err = err ?: observe_baseline(contest);
+	err = err ?: check_names(&contest->expected[0], &contest->tolerance.floats);
+	err = err ?: check_names(&contest->expected[0], &contest->tolerance.doubles);
+	if (!err)
+		find_floats(contest);
+	return err;
+}
+
+void contest_free(struct contest *contest)
+{
+	for (size_t i = 0; i < CONTEST_EXERCISES; i++)
+		state_free(&contest->expected[i]);
+	workload_free(&contest->fixed);
+	sampler_free(contest->sampler);
+	vec_for_each(contender, &contest->contenders)
+		contender_free(*contender);
+	vec_free(&contest->contenders);
+	tolerance_free(&contest->tolerance);
+}

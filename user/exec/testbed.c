@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "exec/testbed.h"
+
+#include "base/process.h"
+#include "base/random.h"
+#include "exec/hosted_build.h"
+#include "exec/hosted_process.h"
+#include "exec/verify.h"
+
+/* Links of each version, with other addresses for code and data. */
+#define MOST_BUILDS 3
+/* About as many layouts follow a load. */
+#define USUAL_LAYOUTS 10
+
+struct bench {
+	struct testbed testbed;
+	struct harness *harness;
+	struct hosted_builder *builder;
+	size_t count;
+
+	int programs[MOST_BUILDS][TESTBED_MAX_VERSIONS];
+	u32 builds;    /* 0 if images stand in */
+	bool restarts; /* or else starting is so slow that layouts differ in stack and caller alone
+			*/
+	struct hosted_process *processes[TESTBED_MAX_VERSIONS];
+	struct harness *image;
+};
+
+static int verify(struct testbed *testbed, const struct version *version, u32 most, u32 *inputs,
+		  struct failure *failure)
+{
+	return verify_version(((struct bench *)testbed)->harness, version, most, inputs, failure);
+}
+
+static void stop_all(struct bench *bench)
+{
+	for (size_t i = 0; i < TESTBED_MAX_VERSIONS; i++) {
+		hosted_process_stop(bench->processes[i]);
+		bench->processes[i] = NULL;
+	}
+	harness_close(bench->image);
+	bench->image = NULL;
+}
+
+static void start_all(struct bench *bench, u32 build)
+{
+	struct harness_options options = harness_further_options(bench->harness);
+
+	stop_all(bench);
+	for (size_t i = 0; i < bench->count; i++)
+		bench->processes[i] = hosted_process_start(
+			bench->programs[build][i], harness_runner(bench->harness)->workload,
+			options.calibration, &options.backend_options);
+}
+
+static int link_all(struct bench *bench, const struct version *const *versions, u32 build,
+		    struct buffer *why)
+{
+	int err = 0;
+
+	for (size_t i = bench->count; i-- && !err;)
+		err = hosted_builder_link(bench->builder, versions[i], build,
+					  &bench->programs[build][i], why);
+	return err;
+}
+
+/*
+ * What goes wrong with the baseline is the program's fault, and -ENOEXEC. Results can be compared
+ * only if two processes of the baseline agree, which a pointer does not.
+ */
+static int try_all(struct bench *bench, struct failure *failure)
+{
+	enum value_type type = harness_runner(bench->harness)->workload->returns;
+	struct outcome outcomes[TESTBED_MAX_VERSIONS];
+	size_t last = bench->count - 1;
+
+	for (size_t i = bench->count; i--;) {
+		if (hosted_process_try(bench->processes[i], &outcomes[i], &failure->text))
+			return i || !last ? -ENOEXEC : -EFAULT;
+	}
+	if (type == TYPE_UNKNOWN || last < 2 ||
+	    memcmp(&outcomes[1], &outcomes[last], sizeof(*outcomes)))
+		return 0;
+	return outcome_differs(&outcomes[0], &outcomes[1], type, false, &failure->text) ? -EILSEQ
+											: 0;
+}
+
+static int load_programs(struct bench *bench, const struct version *const *versions, double seconds,
+			 struct failure *failure)
+{
+	double started = seconds_now(), linking;
+	struct buffer ignored = { 0 };
+	int err = link_all(bench, versions, 0, &failure->text);
+
+	if (err)
+		return err;
+	linking = seconds_now() - started;
+	start_all(bench, 0);
+	bench->restarts = true;
+	for (size_t i = 0; i < bench->count; i++)
+		bench->restarts &=
+			hosted_process_await(bench->processes[i]) * USUAL_LAYOUTS < seconds;
+	err = try_all(bench, failure);
+	for (bench->builds = 1; !err && bench->restarts && bench->builds < MOST_BUILDS &&
+				!stop_requested() && seconds_now() - started + linking < seconds;
+	     bench->builds++) {
+		double before = seconds_now();
+
+		if (link_all(bench, versions, bench->builds, &ignored))
+			break;
+		linking = seconds_now() - before;
+	}
+	buffer_free(&ignored);
+	return err;
+}
+
+static int load(struct testbed *testbed, const struct version *const *versions, size_t count,
+		double seconds, struct failure *failure)
+{
+	struct bench *bench = (struct bench *)testbed;
+	int err;
+
+	bench->count = count;
+	err = testbed->caveat.size ? 0 : load_programs(bench, versions, seconds, failure);
+	if (is_version_failure(err))
+		buffer_printf(&failure->text, ", once it is linked into a program");
+	if (err != -ENOEXEC)
+		return err;
+	stop_all(bench);
+	bench->builds = 0;
+	testbed->name = "images";
+	buffer_printf(&testbed->caveat,
+		      "the gain was measured in ordo's own images, since no ordinary program could "
+		      "be made of the baseline: %s",
+		      buffer_text(&failure->text));
+	buffer_truncate(&failure->text, 0);
+	return 0;
+}
+
+static int arrange_image(struct bench *bench, u32 layout, struct instrument **instruments)
+{
+	struct harness_options options = harness_further_options(bench->harness);
+	int err;
+
+	stop_all(bench);
+	options.layout_seed = scramble(layout + 1) | 1;
+	err = harness_open(harness_runner(bench->harness)->workload, &options, &bench->image);
+	for (size_t i = 0; i < bench->count && !err; i++)
+		instruments[i] = harness_instrument(bench->image);
+	return err;
+}
+
+static int arrange(struct testbed *testbed, u32 layout, struct instrument **instruments)
+{
+	struct bench *bench = (struct bench *)testbed;
+
+	if (!bench->builds)
+		return arrange_image(bench, layout, instruments);
+	if (bench->restarts && layout)
+		start_all(bench, layout % bench->builds);
+	for (size_t i = 0; i < bench->count; i++)
+		instruments[i] =
+			hosted_process_instrument(bench->processes[i], scramble(layout + 1));
+	return 0;
+}
+
+static void free_bench(struct testbed *testbed)
+{
+	struct bench *bench = (struct bench *)testbed;
+
+	stop_all(bench);
+	hosted_builder_free(bench->builder);
+	buffer_free(&testbed->caveat);
+	free(bench);
+}
+
+struct testbed *testbed_create(struct harness *harness)
+{
+	static const struct testbed_ops ops = { verify, load, arrange, free_bench };
+	struct bench *bench = xcalloc(1, sizeof(*bench));
+
+	*bench = (struct bench){ { &ops, "linked programs" },
+				 harness,
+				 hosted_builder_create(harness_runner(harness)->workload) };
+	return &bench->testbed;
+}

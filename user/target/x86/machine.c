@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "target/machine.h"
+
+#include <ucontext.h>
+#include <x86intrin.h>
+
+#define PAGE_FAULT_VECTOR 14
+#define WRITE_ACCESS 2
+#define FETCH_ACCESS 16
+
+u64 machine_ticks(void)
+{
+	return __rdtsc();
+}
+
+static const char *describe_page_fault(greg_t access)
+{
+	return access & FETCH_ACCESS   ? "page fault on instruction fetch"
+	       : access & WRITE_ACCESS ? "page fault on write"
+				       : "page fault on read";
+}
+
+static const char *describe_signal(const siginfo_t *info)
+{
+	switch (info->si_signo) {
+	case SIGSEGV:
+		return "general protection fault";
+	case SIGILL:
+		return "invalid opcode";
+	case SIGFPE:
+		return info->si_code == FPE_INTDIV ? "divide error" : "floating-point exception";
+	case SIGTRAP:
+		return "breakpoint";
+	case SIGABRT:
+		return "abort";
+	default:
+		return "bus error";
+	}
+}
+
+struct machine_trap machine_read_trap(const siginfo_t *info, const void *context)
+{
+	const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+	bool is_page_fault =
+		info->si_signo == SIGSEGV && registers[REG_TRAPNO] == PAGE_FAULT_VECTOR;
+
+	return (struct machine_trap){ is_page_fault ? describe_page_fault(registers[REG_ERR])
+						    : describe_signal(info),
+				      registers[REG_RIP], is_page_fault };
+}
+
+__asm__(".pushsection .text\n"
+	".globl machine_call_on_stack\n"
+	"machine_call_on_stack:\n"
+	"	push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
+	"	movl $0x1f80, 512(%rsi); ldmxcsr 512(%rsi)\n"
+	"	mov %rsp, 512(%rsi)\n"
+	"	mov %rsi, %rsp\n"
+	"	call *%rdi\n"
+	"	mov 512(%rsp), %rsp\n"
+	"	pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
+	"	ret\n"
+	".popsection");
