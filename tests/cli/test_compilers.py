@@ -160,3 +160,20 @@ def test_newer_ir_is_taken_with_its_own_clang(ordo):
     run("clang-22", "-O2", "-S", "-emit-llvm", ordo.write("k.c", PRODUCT), cwd=ordo.folder)
     assert "--cc" in ordo.error("show", "k.ll")
     assert ordo.json("show", "k.ll", "--cc", "clang-22")["ordered_memory"]
+
+
+@pytest.mark.parametrize("function", ["compute", "inlined"])
+def test_gcc_uses_the_profile_or_ordo_says_so(ordo, function):
+    """A cold part shows that it was used. To keep a static function, ordo pipes the source in."""
+    ordo.write("k.c", """long outside(long);
+        static long inlined(long *p) { return p[0] * p[1]; }
+        long compute(long *p) { return p[0] ? inlined(p) : outside(outside(p[1]) * p[2]) + 1; }""")
+    ordo.write("main.c", """long compute(long *), p[3] = { 1 }; long outside(long x) { return x; }
+        int main(void) { for (int i = 0; i < 9999; i++) compute(p); }""")
+    options = ("k.c", "--cc", "gcc", "--cflags", "-fprofile-use -Werror", "--function", function)
+    assert "k.gcda" in ordo("show", *options).stderr
+    run("gcc", "-O2", "-fprofile-generate", "-c", "k.c", cwd=ordo.folder)
+    run("gcc", "-fprofile-generate", "main.c", "k.o", cwd=ordo.folder)
+    run(ordo.folder / "a.out")
+    assert "k.gcda" not in ordo("show", *options).stderr
+    assert "compute.cold" in run("nm", emit_baseline(ordo, *options)).stdout

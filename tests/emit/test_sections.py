@@ -134,3 +134,57 @@ def test_tied_sections_of_inline_functions_assemble(ordo):
                  "-fpatchable-function-entry=2,2", name="unit.cc")
     check_behaviour(ordo)
     check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
+@pytest.mark.parametrize("section", [".eh_frame", ".llvmbc"])
+@pytest.mark.parametrize("use", [".data\n.quad place", ".globl place"])
+def test_a_place_in_a_section_that_is_not_kept_is_refused(ordo, section, use):
+    compile_unit(ordo, f'{ODD_SECTIONS}.section {section},"a"\nplace: .long 0\n{use}\n', "gcc",
+                 name="unit.s")
+    assert f"a place in {section}" in reorder(ordo, status=1).stderr
+
+
+def test_symbols_where_no_label_can_stand_keep_their_values(ordo):
+    compile_unit(ordo, ODD_SECTIONS + """.data
+        table: .quad kernel
+        .globl below, inside, beyond
+        .set below,table-128
+        .set inside,table+4
+        .set beyond,table+4096
+        .type inside,@object
+        .size inside,4
+        """, "gcc", name="unit.s")
+    reorder(ordo)
+    reorder(ordo, "result.s")
+    assert Elf(ordo.folder / "result.o").meaning()[1]["inside"][3:] == (4, 4)
+    check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+def test_symbol_versions_survive(ordo, compiler):
+    compile_unit(ordo, KERNEL + """asm(".symver kernel,mix@@NEW; .symver memcpy,memcpy@GLIBC_2.2.5");
+        void *memcpy(void *, const void *, unsigned long), *(*in_data)() = memcpy;
+        void *in_code(void) { return memcpy; }
+        long copy(long *p, long n) { memcpy(p, p + n, n); return kernel(p, n); }
+        """, compiler, "-fPIC")
+    reorder(ordo)
+    reorder(ordo, "result.s")
+    symbols = Elf(ordo.folder / "result.o").meaning()[1]
+    assert symbols["mix@@NEW"] == symbols["kernel"] and "memcpy@GLIBC_2.2.5" in symbols
+    check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
+@pytest.mark.parametrize("assembler", ["gcc", CLANG, "clang-19", "clang-22"])
+@pytest.mark.parametrize("calls", ["-fplt", "-fno-plt"])
+def test_the_relocations_of_a_tls_call_stay_neighbours(ordo, assembler, calls):
+    """lld skips whichever relocation comes next, taking it for that of __tls_get_addr."""
+    need(assembler, "ld.lld")
+    compile_unit(ordo, """static __thread long first = 2, second = 3; __thread long shared = 5;
+        long kernel(long *p, long n) { first += n; second *= p[2]; return first + second; }
+        long other(void) { return shared; }""", "gcc", "-fPIC", calls)
+    reorder(ordo, "result.s")
+    run(assembler, "-c", "result.s", "-o", "assembled.o", cwd=ordo.folder)
+    table = run("readelf", "-Wr", ordo.folder / "assembled.o").stdout
+    assert len(re.findall(r"_TLS[GL]D .*\n.*__tls_get_addr", table)) == 2
+    ordo.write("main.c", MAIN)
+    assert link_and_run(ordo, "-fuse-ld=lld", "main.c", "assembled.o") == "15\n"

@@ -112,6 +112,32 @@ def test_a_function_stays_in_its_named_section(ordo):
     check_behaviour(ordo, main=main)
 
 
+@pytest.mark.parametrize("debugging", ["-g0", "-g"])
+def test_the_end_of_a_function_with_its_own_section_follows(ordo, debugging):
+    compile_unit(ordo, f""".section .text.kernel,"ax"
+        .globl kernel, end_in_code, end_in_data
+        .type kernel,@function
+        kernel: mov $3,%edx
+        1: add %rdx,%rsi
+        dec %edx
+        jnz 1b
+        lea .Lend(%rip),%rax
+        ret
+        .Lend: .size kernel,.-kernel
+        .text
+        end_in_code: lea .Lend(%rip),%rax
+        ret
+        .data
+        end_in_data: .quad .Lend
+        """, "gcc", debugging, name="unit.s")
+    main = """#include <stdio.h>
+        char *kernel(void), *end_in_code(void); extern char *end_in_data;
+        int main(void) { char *entry = (char *)kernel; printf("%td %td %td", kernel() - entry,
+            end_in_code() - entry, end_in_data - entry); }"""
+    assert check_behaviour(ordo, main=main) == "20 20 20"
+    assert has_moved(ordo)
+
+
 @pytest.mark.parametrize("before, after, reason", [
     ("other: jmp kernel\n.size other,.-other", "", "short jump"),
     ("other: inc %rdi\n.size other,.-other", "", "run on into it"),

@@ -132,13 +132,25 @@ static void print_rule(struct buffer *text, const struct frame *frame, const str
 	buffer_printf(text, "\n");
 }
 
-static void print_event(struct listing *listing, const struct event *event)
+/* No line starts in the middle of a relocated word, or outside its section. */
+static void print_symbol(struct listing *listing, u32 index, u64 at)
+{
+	s64 distance = (s64)(listing->object->symbols.at[index].value - at);
+
+	if (distance)
+		buffer_printf(listing->text, "\t.set %s,.%+" PRId64 "\n", listing->names.at[index],
+			      distance);
+	print_attributes(listing, index);
+	if (!distance)
+		buffer_printf(listing->text, "%s:\n", listing->names.at[index]);
+}
+
+static void print_event(struct listing *listing, const struct event *event, u64 at)
 {
 	const struct frame *frame;
 
 	if (event->kind == EVENT_SYMBOL) {
-		print_attributes(listing, event->index);
-		buffer_printf(listing->text, "%s:\n", listing->names.at[event->index]);
+		print_symbol(listing, event->index, at);
 		return;
 	}
 	frame = &listing->object->frames.at[event->index];
@@ -261,7 +273,7 @@ static void print_section(struct listing *listing, u32 index, const struct event
 				end = events->at[next].offset;
 				break;
 			}
-			print_event(listing, &events->at[next]);
+			print_event(listing, &events->at[next], at);
 		}
 		if (at <= section->bytes.size && (marks[at] & LISTING_LABEL))
 			buffer_printf(listing->text, ".Lo%u_%" PRIx64 ":\n", index, at);

@@ -129,6 +129,10 @@ static bool can_be_text(const struct listing *listing, const struct assembly_lin
 {
 	u8 encoding[SLOT];
 
+	/* In an operand, gcc's assembler takes a symbol's version for the kind of relocation. */
+	for (int i = 0; i < line->insn.fixup_count; i++)
+		if (strchr(listing->names.at[line->insn.fixups[i].target], '@'))
+			return false;
 	if (!line->is_expressible || !isa.is_portable(line, text))
 		return false;
 	make_encoding(line, encoding);
@@ -165,6 +169,19 @@ static void print_as_bytes(struct listing *listing, const struct section *sectio
 	buffer_printf(listing->text, "%s%s\n", text ? "\t# " : "", text ?: "");
 }
 
+/*
+ * Linkers take a sequence's relocations as neighbours in the table, but newer versions of LLVM put
+ * those of .reloc apart from those of operands. So all of a sequence is written alike.
+ */
+static bool continues_sequence(const struct section *section, const struct assembly_line *line)
+{
+	size_t next = section_first_relocation(section, line->at);
+
+	return next && next < section->relocations.count &&
+	       section->relocations.at[next].offset < line->at + line->insn.length &&
+	       isa.relocation_type(section->relocations.at[next - 1].type)->is_sequence;
+}
+
 u64 listing_print_insn(struct listing *listing, u32 index, u64 at)
 {
 	const struct section *section = &listing->object->sections.at[index];
@@ -176,7 +193,7 @@ u64 listing_print_insn(struct listing *listing, u32 index, u64 at)
 		if (listing->marks[index][at + i] & LISTING_BREAK)
 			return listing_print_data(listing, index, at);
 	text = spell(listing, &line);
-	if (text && can_be_text(listing, &line, text))
+	if (text && can_be_text(listing, &line, text) && !continues_sequence(section, &line))
 		buffer_printf(listing->text, "\t%s%s\n", line.prefix, text);
 	else
 		print_as_bytes(listing, section, &line, text);

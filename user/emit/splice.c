@@ -70,14 +70,34 @@ static void follow_entry(const struct splice *splice, const struct section *from
 	relocation->addend += (s64)symbol->value + shift_of(splice);
 }
 
+/* Where nothing comes after the function, its end can mean nothing else. */
+static bool follow_end(const struct splice *splice, const struct section *from,
+		       struct relocation *relocation)
+{
+	const struct function *function = splice->function;
+	struct place place = isa.relocation_place(function->object, from, relocation);
+
+	if (!splice->is_alone || relocation->symbol != splice->section->symbol ||
+	    (u64)place.offset != function->start + function->size)
+		return false;
+	relocation->addend += shift_of(splice) + (s64)(splice->code->bytes.size - function->size);
+	return true;
+}
+
 static void retarget_inbound(struct splice *splice)
 {
 	struct object *object = splice->object;
 
-	vec_for_each(section, &object->sections)
-		if (equals(section->name, PATCH_SITE_SECTION))
-			vec_for_each(relocation, &section->relocations)
+	vec_for_each(section, &object->sections) {
+		if (section_is_commentary(section))
+			continue;
+		vec_for_each(relocation, &section->relocations) {
+			if (equals(section->name, PATCH_SITE_SECTION))
 				follow_entry(splice, section, relocation, splice->function->prefix);
+			else
+				follow_end(splice, section, relocation);
+		}
+	}
 	vec_for_each(inbound, &splice->function->inbound) {
 		struct relocation *relocation =
 			&object->sections.at[inbound->section].relocations.at[inbound->relocation];
@@ -189,7 +209,7 @@ static void put_code(struct splice *splice)
 	vec_for_each(from, &splice->code->relocations) {
 		struct relocation relocation = *from;
 
-		if (shift_of(splice))
+		if (!follow_end(splice, section, &relocation) && shift_of(splice))
 			follow_entry(splice, section, &relocation,
 				     splice->is_alone ? splice->function->prefix : 0);
 		if (relocation.symbol == section->symbol &&

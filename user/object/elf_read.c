@@ -299,6 +299,37 @@ static int read_groups(struct object *object)
 	return 0;
 }
 
+static int check_survives(const struct object *object, const struct symbol *symbol,
+			  const char *user)
+{
+	if (!symbol_in_section(symbol) || elf_keeps_section(&object->sections.at[symbol->section]))
+		return 0;
+	return fail(ENOTSUP,
+		    "%s: %s refers to a place in %s, whose bytes cannot be kept as they are; move "
+		    "that to a file of its own",
+		    object->name, user, object->sections.at[symbol->section].name);
+}
+
+/* Unwind tables are written afresh and IR is left out, so the program must not lead into them. */
+static int check_lost_places(const struct object *object)
+{
+	int err = 0;
+
+	vec_for_each(section, &object->sections)
+		if ((section->flags & SHF_ALLOC) && elf_keeps_section(section))
+			vec_for_each(relocation, &section->relocations)
+				err = err
+					      ?: check_survives(
+							 object,
+							 &object->symbols.at[relocation->symbol],
+							 section->name);
+	vec_for_each(symbol, &object->symbols)
+		if (symbol->binding != STB_LOCAL && symbol_in_section(symbol) &&
+		    (object->sections.at[symbol->section].flags & SHF_ALLOC))
+			err = err ?: check_survives(object, symbol, symbol->name);
+	return err;
+}
+
 int elf_read(const char *name, struct buffer *file, struct object **object)
 {
 	struct reader reader = { .object = xcalloc(1, sizeof(**object)) };
@@ -315,6 +346,8 @@ int elf_read(const char *name, struct buffer *file, struct object **object)
 	err = err ?: read_all_relocations(&reader);
 	err = err ?: read_groups(reader.object);
 	err = err ?: eh_frame_read(reader.object);
+	if (!err && !reader.object->is_linked)
+		err = check_lost_places(reader.object);
 	elf_end(reader.elf);
 	if (err)
 		object_free(reader.object);

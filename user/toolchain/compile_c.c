@@ -58,15 +58,51 @@ bool unit_preprocess(const struct unit *unit, const struct compiler *compiler,
 	return true;
 }
 
+/* Of a compiler's warnings, keeps the first that says that a profile is missing or stale. */
+static void note_profile_warning(struct unit *unit, const char *errors)
+{
+	static const char *const options[] = { "[-Wmissing-profile]", "[-Wcoverage-mismatch]",
+					       "[-Wprofile-instr-", "[-Wbackend-plugin]" };
+	struct words lines = { 0 };
+
+	buffer_truncate(&unit->profile_warning, 0);
+	words_split(&lines, errors, '\n');
+	vec_for_each(line, &lines)
+		for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+			if (!unit->profile_warning.size && strstr(*line, options[i]))
+				buffer_printf(&unit->profile_warning, "%s", *line);
+	words_free(&lines);
+}
+
+/* gcc looks for a profile under the source's name, which its standard input lacks. */
+static void name_standard_input(const struct unit *unit, struct words *flags)
+{
+	const char *slash = strrchr(unit->path, '/'), *name = slash ? slash + 1 : unit->path;
+
+	if (unit->compiler.family != COMPILER_GCC ||
+	    !flags_use_profile(&unit->compiler.effective) || flags_find(flags, "-dumpbase"))
+		return;
+	words_add(flags, "-dumpbase");
+	words_add(flags, name);
+	words_add(flags, "-dumpbase-ext");
+	words_add(flags, strrchr(name, '.'));
+}
+
 /* Other compilers go by way of assembly, whose labels then name the blocks. */
 static int make_object(struct unit *unit)
 {
 	bool is_clang = unit->compiler.family == COMPILER_CLANG;
 	struct process_result result;
+	struct words flags = { 0 };
 	int err;
 
-	unit_run_on_c(unit, &unit->compiler, &unit->flags, is_clang ? "-c" : "-S",
+	flags_append(&flags, &unit->flags);
+	if (unit->marked.size)
+		name_standard_input(unit, &flags);
+	unit_run_on_c(unit, &unit->compiler, &flags, is_clang ? "-c" : "-S",
 		      unit->marked.size ? &unit->marked : NULL, &result);
+	words_free(&flags);
+	note_profile_warning(unit, buffer_text(&result.errors));
 	err = unit_finish_step(unit, unit->compiler.name, &result);
 	return err || is_clang ? err : unit_assemble_generated(unit);
 }
@@ -178,6 +214,10 @@ static int compile_and_describe(struct unit *unit)
 	has_kernel = unit->kept.count || has_function(object, compile_function(unit->options));
 	object_free(object);
 	err = unit->kept.count ? make_object(unit) : 0;
+	if (!err && unit->profile_warning.size && !unit->options->quiet)
+		notice("%s does not use all of the profile for %s, so the baseline may be slower than "
+		       "your build's; give that build's object instead. It says: %s",
+		       unit->compiler.name, unit->path, buffer_text(&unit->profile_warning));
 	why_strict = err ? NULL : unit_describe_c(unit);
 	if (why_strict && has_kernel && !unit->options->quiet)
 		notice("cannot tell which accesses in %s are atomic or volatile, so all keep their "

@@ -107,8 +107,8 @@ bool compiler_run(const struct compiler *compiler, const struct words *flags, co
 	bool succeeded;
 
 	start_command(compiler, flags, mode, &argv);
-	/* Nobody would see the warnings, and -Werror must not stop at a static function's. */
-	words_add(&argv, "-w");
+	/* -Werror must not stop at an unused static function. Only a profile's warnings matter. */
+	words_add(&argv, flags_use_profile(&argv) ? "-Wno-error" : "-w");
 	words_add(&argv, operand);
 	if (needs_file(compiler, mode)) {
 		succeeded = tool_run_to_file(&argv, input, result);

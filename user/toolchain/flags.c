@@ -34,6 +34,9 @@ static const char about_conventions[] =
 static const char about_concurrency[] =
 	"-fopenacc -fgnu-tm -ftree-parallelize-loops=* -floop-parallelize-all";
 
+static const char about_profiles[] =
+	"-fprofile-use* -fprofile-*-use* -fbranch-probabilities -fauto-profile*";
+
 static bool matches(const char *flag, const char *table)
 {
 	struct words patterns = { 0 };
@@ -116,6 +119,11 @@ bool flags_change_convention(const struct words *flags)
 bool flags_add_concurrency(const struct words *flags)
 {
 	return any_matches(flags, about_concurrency);
+}
+
+bool flags_use_profile(const struct words *flags)
+{
+	return any_matches(flags, about_profiles);
 }
 
 void flags_print_reserved(const struct words *flags, struct buffer *lines)

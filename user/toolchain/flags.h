@@ -18,6 +18,7 @@ bool flags_choose_addressing(const struct words *flags);
 bool flags_change_convention(const struct words *flags);
 /* Whether the compiler may make up threads or transactions that clang knows nothing of. */
 bool flags_add_concurrency(const struct words *flags);
+bool flags_use_profile(const struct words *flags);
 /* Appends the signature section's lines for the registers that the flags take away. */
 void flags_print_reserved(const struct words *flags, struct buffer *lines);
 

@@ -35,6 +35,7 @@ void unit_free(struct unit *unit)
 		free(kept->name);
 	vec_free(&unit->kept);
 	buffer_free(&unit->signatures);
+	buffer_free(&unit->profile_warning);
 }
 
 static void add_joined(struct words *flags, const char *option, const char *value)

@@ -23,7 +23,8 @@ struct unit {
 	struct buffer original; /* the C source as read */
 	struct buffer marked;	/* the same preprocessed, with `kept` marked; empty if none is */
 	VEC(struct kept_function) kept;
-	struct buffer signatures; /* the lines of that section */
+	struct buffer signatures;      /* the lines of that section */
+	struct buffer profile_warning; /* the compiler's, if it could not use a profile */
 };
 
 void unit_init(struct unit *unit, const char *path, const struct compile_options *options);
