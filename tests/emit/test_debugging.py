@@ -74,9 +74,9 @@ def check_lines(ordo):
     assert found <= complaints(program)
 
 
-def debug(ordo, program):
+def debug(ordo, program, steps=STEPS):
     need("gdb")
-    done = run("gdb", "-nx", "-batch", "-x", ordo.write("steps.gdb", STEPS), program,
+    done = run("gdb", "-nx", "-batch", "-x", ordo.write("steps.gdb", steps), program,
                cwd=ordo.folder, status=None)
     if "ptrace" in done.stderr:
         pytest.skip("gdb may not trace here")
@@ -98,6 +98,24 @@ def test_gdb_steps_by_line_and_shows_only_true_variables(ordo, command):
     assert "No arguments.\nNo locals." in session
     values = re.findall(r"\$\d = .*", debug(ordo, original(ordo)))
     assert re.findall(r"\$\d = .*", session) == values and "{x = 3, y = 4}" in values[1]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG, "clang-22"])
+def test_gdb_steps_through_a_library_made_from_the_c_file(ordo, compiler):
+    need(compiler)
+    source = (ordo.write("unit.c", UNIT), "--cc", compiler, "--march", "x86-64", "--cflags",
+              "-g -fPIC", "--function", "kernel", "--block", "all")
+    ordo("emit", *source, "--schedule", "baseline", "-o", "unit.o")
+    ordo("emit", *source, "--schedule", "random", "--seed", 1, "-o", "result.o")
+    before, after = (re.findall(r"\$(0x\w+),", run("objdump", "-d", ordo.folder / name).stdout)
+                     for name in ("unit.o", "result.o"))
+    assert before != after
+    run("gcc", "-shared", "result.o", "-o", "libunit.so", cwd=ordo.folder)
+    link_and_run(ordo, ordo.write("main.c", MAIN), "libunit.so", "-Wl,-rpath,$ORIGIN")
+    session = debug(ordo, ordo.folder / "program", "set breakpoint pending on\nbreak kernel\nrun\n"
+                    + STEPS[STEPS.index("set $left"):])
+    lines = {int(line) for line in re.findall(r"#0 .*kernel \(\) at .*unit.c:(\d+)", session)}
+    assert {7, 8, 9} <= lines <= set(range(1, 11)), session
 
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])

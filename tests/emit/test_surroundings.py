@@ -138,6 +138,34 @@ def test_the_end_of_a_function_with_its_own_section_follows(ordo, debugging):
     assert has_moved(ordo)
 
 
+def test_the_large_code_model_still_finds_its_table(ordo):
+    """As in gcc's code, the distance counts from the entry, before which registers get saved."""
+    steps = "".join(f"mov {8 * i}(%rdi),%rdx\nimul %rdx,%rdx\nadd %rdx,%rsi\n" for i in range(4))
+    compile_unit(ordo, f""".section .note.GNU-stack
+        .text
+        .globl kernel
+        .type kernel,@function
+        kernel: .Lentry: .cfi_startproc
+        lea .Lentry(%rip),%rax
+        movabs $_GLOBAL_OFFSET_TABLE_-.Lentry,%r11
+        mov %rdi,%r8; mov %rdi,%r9; mov %rdi,%r10; mov %rdi,%rcx
+        {steps}
+        add %r8,%rsi; sub %r9,%rsi; add %r10,%rsi; sub %rcx,%rsi
+        add %r11,%rax
+        movabs $value@GOTOFF,%rdx
+        mov (%rax,%rdx),%rax
+        add %rsi,%rax
+        ret
+        .cfi_endproc
+        .size kernel,.-kernel
+        .data
+        value: .quad 1000
+        .ident "a compiler"
+        """, "gcc", name="unit.s")
+    assert check_behaviour(ordo) == "1034\n"
+    assert "push" in run("objdump", "-d", ordo.folder / "result.o").stdout
+
+
 @pytest.mark.parametrize("before, after, reason", [
     ("other: jmp kernel\n.size other,.-other", "", "short jump"),
     ("other: inc %rdi\n.size other,.-other", "", "run on into it"),

@@ -198,6 +198,24 @@ static void make_room(struct splice *splice)
 	splice->section->size = bytes->size;
 }
 
+/*
+ * No instruction adds its own address to a whole word. So in the large code model such a distance
+ * counts from a label, by an addend that says how far the word is from it. Any label but the entry
+ * pins the function, and then the word stays where it is.
+ */
+static void keep_counting_from_entry(const struct splice *splice, struct relocation *relocation)
+{
+	const struct relocation_type *type = isa.relocation_type(relocation->type);
+	s64 moved = 0;
+
+	if (!type->is_relative || type->size != sizeof(u64))
+		return;
+	vec_for_each(insn, &splice->code->origins)
+		if (insn->offset <= relocation->offset)
+			moved = (s64)insn->offset - (s64)insn->origin;
+	relocation->addend += moved;
+}
+
 /* Leaves distances within the section in the bytes, as the assembler had them. */
 static void put_code(struct splice *splice)
 {
@@ -209,6 +227,7 @@ static void put_code(struct splice *splice)
 	vec_for_each(from, &splice->code->relocations) {
 		struct relocation relocation = *from;
 
+		keep_counting_from_entry(splice, &relocation);
 		if (!follow_end(splice, section, &relocation) && shift_of(splice))
 			follow_entry(splice, section, &relocation,
 				     splice->is_alone ? splice->function->prefix : 0);
