@@ -104,7 +104,7 @@ def test_gdb_steps_by_line_and_shows_only_true_variables(ordo, command):
 def test_gdb_steps_through_a_library_made_from_the_c_file(ordo, compiler):
     need(compiler)
     source = (ordo.write("unit.c", UNIT), "--cc", compiler, "--march", "x86-64", "--cflags",
-              "-g -fPIC", "--function", "kernel", "--block", "all")
+              "-g -fPIC -fno-inline", "--function", "kernel", "--block", "all")
     ordo("emit", *source, "--schedule", "baseline", "-o", "unit.o")
     ordo("emit", *source, "--schedule", "random", "--seed", 1, "-o", "result.o")
     before, after = (re.findall(r"\$(0x\w+),", run("objdump", "-d", ordo.folder / name).stdout)
