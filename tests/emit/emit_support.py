@@ -109,7 +109,7 @@ def check_emitted(ordo, source, compiler=None, flags=(), linker="gcc", options=(
     Random schedules of f, linked with main.c, must print what the input does, which is returned.
     With a compiler, ordo gets that one's object and not the source.
     """
-    linking = (linker, "-O1", *(flag for flag in flags if flag.endswith("pie")), "main.c")
+    linking = (linker, "-O1", "-w", *(flag for flag in flags if flag.endswith("pie")), "main.c")
     if compiler:
         run(compiler, *(flag for flag in flags if flag not in ("-pie", "-no-pie")), "-c", source,
             "-o", "f.o", cwd=ordo.folder)

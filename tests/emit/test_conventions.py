@@ -30,6 +30,16 @@ def test_an_integer_added_to_an_address_may_lead_anywhere(plain_ordo, compiler, 
         assert check_emitted(plain_ordo, "f.c") == "27"
 
 
+@pytest.mark.parametrize("place, edges", [("first[i]", False),
+                                          ("*(long *)((uintptr_t)first + 8 * i)", True)])
+def test_a_counter_is_trusted_only_where_the_ir_bounds_it(ordo, place, edges):
+    ordo.write("f.c", PRINT + "long first[64], second[64]; void compute(long n) {"
+               f"for (long i = 0; i < n; i++) {{ {place} = i; second[i] *= 3; }} }}")
+    blocks = ordo.json("show", "f.c", "-O1", "--march", "x86-64")["blocks"]
+    assert edges == any(edge["kind"] == "memory" and block["selected"]
+                        for block in blocks for edge in block["edges"])
+
+
 @pytest.mark.parametrize("index, edges", [("movzbl %sil,%ecx", 0), ("mov %rsi,%rcx", 1)])
 def test_a_small_index_stays_among_constants(ordo, index, edges):
     ordo.write("f.s", f".globl compute\ncompute: {index}\nlea table(%rip),%rdx\nmovl $1,b(%rip)\n"
@@ -66,6 +76,17 @@ def test_a_reserved_register_is_not_borrowed(plain_ordo, register, way, is_sourc
     options = ("--cc", "gcc", "--march", "x86-64", "--cflags", " ".join(flags))
     assert check_emitted(plain_ordo, "f.c", None if is_source else "gcc", flags,
                          options=options if is_source else ()) == "42"
+
+
+@pytest.mark.parametrize("register", ["r10", "r11"])
+@pytest.mark.parametrize("change", ["steps += p[0];", "steps = p[0] + 41;"])
+def test_an_object_shows_a_scratch_register_to_be_a_variable(plain_ordo, register, change):
+    variable = f'register long steps asm("{register}");\n'
+    plain_ordo.write("f.c", variable + f"void f(long *restrict p) {{ {change} {CROWD} }}")
+    plain_ordo.write("main.c", PRINT + variable + "void f(long *);\n"
+                     "int main(void) { long p[48] = { 1 }; steps = 41; f(p);"
+                     'printf("%ld", steps); }')
+    assert check_emitted(plain_ordo, "f.c", "gcc", (*PLAIN, "-w")) == "42"
 
 
 def entry_of(path):

@@ -23,6 +23,8 @@ ret
 TABLE_JUMP = "lea table(%rip),%rdx; movslq (%rdx,%rsi,4),%rax; add %rdx,%rax; jmp *%rax"
 TABLE = ".section .rodata\n.quad 0, 0\ntable: .long .La-table, .Lb-table, .Lc-table"
 POINTERS = ".section .data.rel.ro\n.balign 8\ntable: .quad .La, .Lb, .Lc"
+HOPS = (".section .rodata\nhops: .byte 0, .Lb-.La, .Lc-.La\n"
+        ".section .data.rel.ro\n.balign 8\nstart: .quad .La")
 # The code before the ladder, the data, and whether the targets can be established.
 DISPATCHES = {
     "relative": (TABLE_JUMP, TABLE, True),
@@ -40,6 +42,16 @@ DISPATCHES = {
         "cmp $1,%rsi; jne 1f; mov start(%rip),%rax; add $.Lb-.La,%rax; jmp *%rax\n"
         f"1: {TABLE_JUMP}",
         TABLE.replace(".Lb-", ".La-") + "\n.section .data.rel.ro\nstart: .quad .La", False),
+    "stored-for-later": (
+        "lea hops(%rip),%rdx; movzbl (%rdx,%rsi),%eax; add start(%rip),%rax\n"
+        "mov %rax,-8(%rsp); jmp *-8(%rsp)", HOPS, False),
+    "loaded-and-stored-for-later": (
+        "lea hops(%rip),%rdx; movzbl (%rdx,%rsi),%eax; mov start(%rip),%rcx; add %rcx,%rax\n"
+        "mov %rax,-8(%rsp); jmp *-8(%rsp)", HOPS, False),
+    "by-return": ("test %rsi,%rsi; jz .La; lea hops(%rip),%rdx; movzbl (%rdx,%rsi),%eax\n"
+                  "lea .La(%rip),%rcx; add %rcx,%rax; push %rax; ret", HOPS, False),
+    "by-call": ("test %rsi,%rsi; jz .La; lea hops(%rip),%rdx; movzbl (%rdx,%rsi),%eax\n"
+                "lea .La(%rip),%rcx; add %rcx,%rax; call *%rax; ret", HOPS, False),
     "past-a-table's-target": (TABLE_JUMP.replace("jmp", "add $.Lb-.La,%rax; jmp"),
                               ".section .rodata\ntable: .long .La-table, .La-table, .La-table",
                               False),

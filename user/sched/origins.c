@@ -160,11 +160,17 @@ static u64 origin_of_result(const struct analysis *analysis, const struct insn *
 static u64 origin_of_access(struct analysis *analysis, const struct insn *insn,
 			    const struct state *state)
 {
+	const struct signature *signature = &analysis->function->signature;
 	u64 origins = origin_of_address(analysis, insn, state);
 
 	if (insn->address.is_in_got)
 		return BIT(CONSTANT);
-	if ((origins & BIT(NEAR)) && !analysis->function->signature.in_bounds) {
+	/* Where the IR shows that something may leave its object, not even a counter is trusted. */
+	if (signature->known &&
+	    (insn->address.index != REG_NONE ||
+	     (insn->address.base != REG_NONE && insn->address.base != isa.stack_pointer)))
+		origins |= DISTANCE;
+	if ((origins & BIT(NEAR)) && !signature->in_bounds) {
 		/* A small index into constants is taken for a table lookup. */
 		u64 bases = SYMBOLS | BIT(STACK) | (origins & BIT(FAR) ? BIT(CONSTANT) : 0);
 

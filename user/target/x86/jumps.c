@@ -299,17 +299,56 @@ static bool takes_label(const struct survey *survey, const struct insn *insn)
 		((s64)function->value != place.offset || survey_is_part(function->name)));
 }
 
+/* Whether it is an address in the function, or was loaded from where data holds one. */
+static bool is_label(const struct survey *survey, struct value value)
+{
+	struct place place = place_of(value);
+
+	if (value.kind == LONG_ENTRY)
+		place = survey_pointer_at(survey->function->object, place);
+	return IS_AMONG(value.kind, ADDRESS, LONG_ENTRY) && survey_offset(survey, place) >= 0;
+}
+
+/* The result could be reached in any way at all: by a call, a return or another's jump. */
+static bool computes_with_label(struct tracer *tracer, const struct insn *insn,
+				const struct state *state)
+{
+	if (!IS_AMONG(insn->opcode, MNEMONIC(ADD), MNEMONIC(SUB), MNEMONIC(LEA), MNEMONIC(INC),
+		      MNEMONIC(DEC), MNEMONIC(ADC), MNEMONIC(SBB), MNEMONIC(OR), MNEMONIC(XOR)))
+		return false;
+	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
+		if ((use->role & (USE_READ | USE_ADDRESS)) == USE_READ && use->reg < XMM0 &&
+		    is_label(tracer->survey, state->of[use->reg]))
+			return true;
+	return insn->loads && is_label(tracer->survey, load(tracer, insn, state));
+}
+
+static bool may_hold_label(const struct survey *survey)
+{
+	vec_for_each(insn, &survey->insns) {
+		struct place place = survey_named_place(survey, insn);
+
+		if (survey_offset(survey, place) >= 0 ||
+		    survey_offset(survey, survey_pointer_at(survey->function->object, place)) >= 0)
+			return true;
+	}
+	return false;
+}
+
 static bool are_jumps_understood(struct tracer *tracer)
 {
 	const struct survey *survey = tracer->survey;
 	bool uses_whole = false;
 
 	vec_for_each(insn, &survey->insns) {
+		const struct state *state = &tracer->states[insn - survey->insns.at];
 		struct value target;
 
+		if (computes_with_label(tracer, insn, state))
+			return false;
 		if (!survey_jumps_indirectly(survey, insn))
 			continue;
-		target = jumped_through(tracer, insn, &tracer->states[insn - survey->insns.at]);
+		target = jumped_through(tracer, insn, state);
 		if (!is_whole(target) && target.kind != TARGET)
 			return false;
 		uses_whole |= is_whole(target);
@@ -326,7 +365,7 @@ bool jumps_establish(const struct survey *survey, struct jump_tables *tables)
 	struct state outside = { 0 };
 	bool is_understood;
 
-	if (!survey_has_indirect_jump(survey))
+	if (!survey_has_indirect_jump(survey) && !may_hold_label(survey))
 		return true;
 	tracer.states = xcalloc(survey->insns.count, sizeof(*tracer.states));
 	for (int reg = 0; reg < XMM0; reg++)

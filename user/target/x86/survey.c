@@ -62,6 +62,20 @@ struct place survey_named_place(const struct survey *survey, const struct insn *
 	return object_place(object, insn->address.symbol, insn->address.offset);
 }
 
+struct place survey_pointer_at(const struct object *object, struct place place)
+{
+	const struct section *section = &object->sections.at[place.section];
+	const struct relocation *relocation = section_relocation_at(section, place.offset);
+
+	if (relocation && relocation->type == R_X86_64_64)
+		return object_place(object, relocation->symbol, relocation->addend);
+	if (!object->is_fixed || (u64)place.offset >= section->bytes.size ||
+	    section->bytes.size - place.offset < sizeof(u64))
+		return (struct place){ 0 };
+	return object_place_of_address(
+		object, load_unsigned(section->bytes.bytes + place.offset, sizeof(u64)));
+}
+
 s64 survey_fixed_label(const struct survey *survey, const u8 *bytes, const struct shape *shape)
 {
 	const struct function *function = survey->function;

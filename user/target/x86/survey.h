@@ -76,6 +76,8 @@ size_t survey_stem_length(const char *name);
 struct insn *survey_insn_at(const struct survey *survey, s64 offset);
 /* The place that the constant part of an instruction's address or sum stands for. */
 struct place survey_named_place(const struct survey *survey, const struct insn *insn);
+/* Where the pointer that data holds at a place leads. Section 0 if there is none. */
+struct place survey_pointer_at(const struct object *object, struct place place);
 /* The offset of the instruction whose address another holds as a bare number, or -1. */
 s64 survey_fixed_label(const struct survey *survey, const u8 *bytes, const struct shape *shape);
 /* Of the function that a call or jump goes to, directly or through the GOT; or "". */

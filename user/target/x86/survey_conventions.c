@@ -6,6 +6,7 @@
 
 #define EVERYTHING (ALL_REGISTERS | ALL_FLAGS)
 #define PRESERVED (CALLEE_SAVED | REG(RSP))
+#define PURE_SCRATCH (REG(R10) | REG(R11) | (LOW_VECTORS & ~VECTOR_ARGUMENTS))
 /* Beyond the arguments: an exception that unwinds through the call needs the preserved ones. */
 #define READ_BY_CALLS (GENERAL_REGISTERS | VECTOR_ARGUMENTS)
 
@@ -181,6 +182,26 @@ static regset saved_in_frame(const struct frame *frame)
 	return saved;
 }
 
+/* Scratch registers that carry no argument or result, and yet are read unset or set unread. */
+static regset shared_scratch(const struct function *function)
+{
+	regset read = 0, written = 0, read_first = 0;
+
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			regset inputs = 0;
+
+			for (int i = 0; i < insn->use_count; i++)
+				inputs |=
+					insn->uses[i].role & USE_READ ? REG(insn->uses[i].reg) : 0;
+			read_first |= block == function->blocks.at ? inputs & ~written : 0;
+			read |= inputs;
+			written |= insn->writes;
+		}
+	}
+	return (read_first | (written & ~read)) & PURE_SCRATCH;
+}
+
 /* Failing the source: a compiler never saves a reserved register, and saves the others it writes.
  */
 static void find_reserved(struct function *function)
@@ -202,7 +223,7 @@ static void find_reserved(struct function *function)
 	}
 	function->unreserved &= saved;
 	if (!function->is_hand_written)
-		function->reserved |= CALLEE_SAVED & written & ~saved;
+		function->reserved |= (CALLEE_SAVED & written & ~saved) | shared_scratch(function);
 }
 
 void survey_conventions(struct survey *survey)
