@@ -104,7 +104,7 @@ def output_of(folder, compiler, *inputs):
     return run(folder / "program", timeout=60).stdout
 
 
-def check_emitted(ordo, source, compiler=None, flags=(), linker="gcc", options=()):
+def check_emitted(ordo, source, compiler=None, flags=(), linker="gcc", options=(), function="f"):
     """
     Random schedules of f, linked with main.c, must print what the input does, which is returned.
     With a compiler, ordo gets that one's object and not the source.
@@ -114,11 +114,12 @@ def check_emitted(ordo, source, compiler=None, flags=(), linker="gcc", options=(
         run(compiler, *(flag for flag in flags if flag not in ("-pie", "-no-pie")), "-c", source,
             "-o", "f.o", cwd=ordo.folder)
     else:
-        ordo("emit", source, *options, "--function", "f", "--schedule", "baseline", "-o", "f.o")
+        ordo("emit", source, *options, "--function", function, "--schedule", "baseline",
+             "-o", "f.o")
     expected = output_of(ordo.folder, *linking, "f.o")
     for seed in range(4):
-        ordo("emit", "f.o" if compiler else source, *options, "--function", "f", "--block", "all",
-             "--schedule", "random", "--seed", seed, "-o", "out.o")
+        ordo("emit", "f.o" if compiler else source, *options, "--function", function,
+             "--block", "all", "--schedule", "random", "--seed", seed, "-o", "out.o")
         assert output_of(ordo.folder, *linking, "out.o") == expected, seed
     return expected
 

@@ -89,6 +89,35 @@ def test_an_object_shows_a_scratch_register_to_be_a_variable(plain_ordo, registe
     assert check_emitted(plain_ordo, "f.c", "gcc", (*PLAIN, "-w")) == "42"
 
 
+@pytest.mark.parametrize("compiler, convention", [
+    ("gcc", "ms_abi"), (CLANG, "ms_abi"), (CLANG, "preserve_most"), (CLANG, "preserve_all"),
+    (CLANG, "regcall"),
+])
+@pytest.mark.parametrize("kind", ["long", "double"])
+def test_an_object_may_keep_another_convention(plain_ordo, compiler, convention, kind):
+    head = f"__attribute__(({convention})) void f({kind} *restrict p)"
+    name = 'asm("f")' if convention != "regcall" else ""
+    plain_ordo.write("f.c", f"{head} {name}; {head} {{"
+                     + "".join(f"p[{i}] = p[{i + 12}] * 3 + 7;" for i in range(12)) + "}")
+    hold = "".join(f'asm volatile("" : "+r"(n{i}), "+x"(x{i}));' for i in range(13))
+    plain_ordo.write("main.c", PRINT + f"{head} {name}; {kind} p[24]; int main(void) {{"
+                     + "".join(f"long n{i} = {i}; double x{i} = {i};" for i in range(13))
+                     + f'{hold} f(p); {hold} printf("%g", 0'
+                     + "".join(f"+ n{i} + x{i}" for i in range(13)) + "); }")
+    flags = (*PLAIN, "-fno-asynchronous-unwind-tables")
+    assert check_emitted(plain_ordo, "f.c", compiler, flags, linker=CLANG,
+                         function="f" if name else "__regcall3__f") == "156"
+
+
+def test_an_object_may_return_more_registers_than_c_does(plain_ordo):
+    head = "struct four { long a, b, c, d; }; __attribute__((swiftcall)) struct four f(long *p)"
+    plain_ordo.write("f.c", head + "{ return (struct four){"
+                     + ",".join(f"p[{i}] * 77 ^ p[{i + 4}] * 79" for i in range(4)) + "}; }")
+    plain_ordo.write("main.c", PRINT + head + "; int main(void) { long p[8] = { 1, 2, 3, 4 };"
+                     'struct four r = f(p); printf("%ld %ld %ld %ld", r.a, r.b, r.c, r.d); }')
+    assert check_emitted(plain_ordo, "f.c", CLANG, PLAIN, linker=CLANG) == "77 154 231 308"
+
+
 def entry_of(path):
     elf = Elf(path)
     _, _, _, section, start, size = next(symbol for symbol in elf.symbols if symbol[0] == "f")

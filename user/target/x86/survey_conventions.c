@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the code outside a function may read: the System V convention, and its exceptions. */
 #include "base/words.h"
+#include "target/x86/callers.h"
 #include "target/x86/decode.h"
 #include "target/x86/survey.h"
 
 #define EVERYTHING (ALL_REGISTERS | ALL_FLAGS)
 #define PRESERVED (CALLEE_SAVED | REG(RSP))
-#define PURE_SCRATCH (REG(R10) | REG(R11) | (LOW_VECTORS & ~VECTOR_ARGUMENTS))
 /* Beyond the arguments: an exception that unwinds through the call needs the preserved ones. */
 #define READ_BY_CALLS (GENERAL_REGISTERS | VECTOR_ARGUMENTS)
 
@@ -36,6 +36,13 @@ static regset result_registers(const struct signature *signature)
 	}
 }
 
+/* Compiled code that came without its source, which would have named its convention. */
+static bool is_anonymous(const struct function *function)
+{
+	return !function->is_hand_written && !function->signature.known &&
+	       !function->object->is_linked;
+}
+
 static regset live_at_return(const struct function *function)
 {
 	regset live = PRESERVED | result_registers(&function->signature);
@@ -43,6 +50,8 @@ static regset live_at_return(const struct function *function)
 
 	if (function->has_own_convention)
 		return EVERYTHING;
+	if (is_anonymous(function))
+		live |= callers_may_expect(function);
 	if (function->signature.known || !function->has_callers)
 		return live;
 	/* With -fipa-ra, gcc's callers keep values in whatever the function leaves alone. */
@@ -147,7 +156,8 @@ static regset live_on_leaving(const struct survey *survey, const struct block *b
 static bool may_be_private_assembly(const struct function *function)
 {
 	const struct symbol *symbol = &function->object->symbols.at[function->symbol];
-	bool is_used = function->has_callers || function->has_side_entries;
+	bool is_used =
+		function->has_callers || function->has_side_entries || function->inbound.count;
 
 	if (!function->is_hand_written && !function->object->is_linked)
 		return false;
@@ -172,38 +182,7 @@ static regset named_registers(const char *list)
 	return registers;
 }
 
-static regset saved_in_frame(const struct frame *frame)
-{
-	regset saved = 0;
-
-	vec_for_each(rule, &frame->rules)
-		if (rule->kind == CFI_SAVED && x86_register_from_dwarf(rule->reg) != REG_NONE)
-			saved |= REG(x86_register_from_dwarf(rule->reg));
-	return saved;
-}
-
-/* Scratch registers that carry no argument or result, and yet are read unset or set unread. */
-static regset shared_scratch(const struct function *function)
-{
-	regset read = 0, written = 0, read_first = 0;
-
-	vec_for_each(block, &function->blocks) {
-		vec_for_each(insn, &block->insns) {
-			regset inputs = 0;
-
-			for (int i = 0; i < insn->use_count; i++)
-				inputs |=
-					insn->uses[i].role & USE_READ ? REG(insn->uses[i].reg) : 0;
-			read_first |= block == function->blocks.at ? inputs & ~written : 0;
-			read |= inputs;
-			written |= insn->writes;
-		}
-	}
-	return (read_first | (written & ~read)) & PURE_SCRATCH;
-}
-
-/* Failing the source: a compiler never saves a reserved register, and saves the others it writes.
- */
+/* Failing the source: a compiler saves each register that it writes, unless it is reserved. */
 static void find_reserved(struct function *function)
 {
 	regset saved = 0, written = 0;
@@ -214,7 +193,7 @@ static void find_reserved(struct function *function)
 	if (function->signature.knows_reserved)
 		return;
 	vec_for_each(frame, &function->object->frames)
-		saved |= saved_in_frame(frame);
+		saved |= callers_saved_in_frame(frame);
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns) {
 			written |= insn->writes;
@@ -223,7 +202,8 @@ static void find_reserved(struct function *function)
 	}
 	function->unreserved &= saved;
 	if (!function->is_hand_written)
-		function->reserved |= (CALLEE_SAVED & written & ~saved) | shared_scratch(function);
+		function->reserved |=
+			(CALLEE_SAVED & written & ~saved) | callers_share_scratch(function);
 }
 
 void survey_conventions(struct survey *survey)
@@ -231,9 +211,10 @@ void survey_conventions(struct survey *survey)
 	struct function *function = survey->function;
 	regset at_return;
 
-	function->has_own_convention = function->signature.custom_convention ||
-				       survey_is_part(function->name) ||
-				       may_be_private_assembly(function);
+	function->has_own_convention =
+		function->signature.custom_convention || survey_is_part(function->name) ||
+		may_be_private_assembly(function) ||
+		(is_anonymous(function) && callers_follow_other_convention(function));
 	find_reserved(function);
 	at_return = live_at_return(function);
 	vec_for_each(block, &function->blocks) {
