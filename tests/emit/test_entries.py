@@ -56,6 +56,19 @@ DISPATCHES = {
                               ".section .rodata\ntable: .long .La-table, .La-table, .La-table",
                               False),
 }
+BY_HOP = "lea hops(%rip),%rdx; movzbl (%rdx,%rsi),%eax; add %rcx,%rax; jmp *%rax"
+# The code of f before the ladder, which is the function g; and the data.
+OUTSIDERS = {
+    "from-its-entry": (f"lea g(%rip),%rcx; {BY_HOP}", HOPS),
+    "from-the-GOT": (f"mov g@GOTPCREL(%rip),%rcx; {BY_HOP}", HOPS),
+    "from-a-label": (f"lea .Lc(%rip),%rcx; {BY_HOP}".replace("add %rcx", "neg %rax; add %rcx"),
+                     ".section .rodata\nhops: .byte .Lc-.La, .Lc-.Lb, 0"),
+    "from-a-pointer": (f"mov start(%rip),%rcx; {BY_HOP}", HOPS),
+    "by-call": (f"lea g(%rip),%rcx; {BY_HOP}; ret".replace("jmp", "call"), HOPS),
+    "by-table": (TABLE_JUMP, TABLE),
+    "by-pointers": ("lea table(%rip),%rdx; jmp *(%rdx,%rsi,8)", POINTERS),
+    "by-pointers-and-call": ("lea table(%rip),%rdx; call *(%rdx,%rsi,8); ret", POINTERS),
+}
 SWITCH = """
 __attribute__((cold, noinline)) void rare(long *cells) { cells[11]++; }
 void f(long *cells, long way) {
@@ -154,3 +167,16 @@ def test_newer_instructions_are_shown_as_bytes(ordo, text):
     assert texts[2:] == [".byte " + ",".join(f"{byte:#04x}" for byte in code + b"\xc3")]
     told = ordo("show", "f.s").stdout
     assert "offset 0x6" in told and "--march" in told
+
+
+@pytest.mark.parametrize("name", OUTSIDERS)
+def test_another_function_may_compute_its_way_in(plain_ordo, name):
+    ordo, (dispatch, data) = plain_ordo, OUTSIDERS[name]
+    ordo.write("main.c", MAIN % 3)
+    ordo.write("f.s", f".globl f, g\n.hidden g\n.type f,@function\nf: {dispatch}\n.size f,.-f\n"
+               f".type g,@function\ng: {LADDER}.size g,.-g\n{data}\n"
+               '.section .note.GNU-stack,""\n')
+    expected = check_emitted(ordo, "f.s", function="g")
+    assert output_of(ordo.folder, "gcc", "main.c", "f.s") == expected
+    check_rewritten(ordo, "g")
+    assert bool(ordo.json("show", "f.s", "--function", "g")["frozen"]) == ("hops" in dispatch)

@@ -34,6 +34,8 @@ struct tracer {
 	const struct survey *survey;
 	const struct object *object;
 	struct jump_tables *tables;
+	const struct survey
+		*subject;     /* whose labels are looked for: `survey`, or another function */
 	struct state *states; /* before each instruction */
 	VEC(u32) pending;
 };
@@ -150,6 +152,12 @@ static struct value load(struct tracer *tracer, const struct insn *insn, const s
 	struct value from = evaluate(tracer, insn, state);
 	bool is_long = insn->access_size == sizeof(u64);
 
+	if (insn->address.is_in_got && is_long) {
+		struct place place = object_place(tracer->object, insn->address.symbol, 0);
+
+		if (section_is_code(&tracer->object->sections.at[place.section]))
+			return (struct value){ ADDRESS, place.section, place.offset };
+	}
 	if (IS_AMONG(from.kind, ADDRESS, INDEXED) && (is_long || insn->access_size == sizeof(u32)))
 		return as_kind(from, is_long ? LONG_ENTRY : UNSIGNED_ENTRY);
 	if (from.kind < WHOLE)
@@ -318,9 +326,9 @@ static bool computes_with_label(struct tracer *tracer, const struct insn *insn,
 		return false;
 	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
 		if ((use->role & (USE_READ | USE_ADDRESS)) == USE_READ && use->reg < XMM0 &&
-		    is_label(tracer->survey, state->of[use->reg]))
+		    is_label(tracer->subject, state->of[use->reg]))
 			return true;
-	return insn->loads && is_label(tracer->survey, load(tracer, insn, state));
+	return insn->loads && is_label(tracer->subject, load(tracer, insn, state));
 }
 
 static bool may_hold_label(const struct survey *survey)
@@ -328,10 +336,21 @@ static bool may_hold_label(const struct survey *survey)
 	vec_for_each(insn, &survey->insns) {
 		struct place place = survey_named_place(survey, insn);
 
-		if (survey_offset(survey, place) >= 0 ||
-		    survey_offset(survey, survey_pointer_at(survey->function->object, place)) >= 0)
+		if (insn->address.is_in_got)
+			place = object_place(survey->function->object, insn->address.symbol, 0);
+		if (survey_is_or_points_inside(survey, place))
 			return true;
 	}
+	return false;
+}
+
+static bool is_any_label_computed_with(struct tracer *tracer)
+{
+	const struct survey *survey = tracer->survey;
+
+	for (size_t i = 0; i < survey->insns.count; i++)
+		if (computes_with_label(tracer, &survey->insns.at[i], &tracer->states[i]))
+			return true;
 	return false;
 }
 
@@ -344,8 +363,6 @@ static bool are_jumps_understood(struct tracer *tracer)
 		const struct state *state = &tracer->states[insn - survey->insns.at];
 		struct value target;
 
-		if (computes_with_label(tracer, insn, state))
-			return false;
 		if (!survey_jumps_indirectly(survey, insn))
 			continue;
 		target = jumped_through(tracer, insn, state);
@@ -359,49 +376,98 @@ static bool are_jumps_understood(struct tracer *tracer)
 	return true;
 }
 
-bool jumps_establish(const struct survey *survey, struct jump_tables *tables)
+/* Fills `states`, which the caller frees. */
+static void trace(struct tracer *tracer)
 {
-	struct tracer tracer = { survey, survey->function->object, tables };
+	const struct survey *survey = tracer->survey;
 	struct state outside = { 0 };
-	bool is_understood;
 
-	if (!survey_has_indirect_jump(survey) && !may_hold_label(survey))
-		return true;
-	tracer.states = xcalloc(survey->insns.count, sizeof(*tracer.states));
+	tracer->states = xcalloc(survey->insns.count, sizeof(*tracer->states));
 	for (int reg = 0; reg < XMM0; reg++)
 		outside.of[reg].kind = WHOLE;
 	/* After the entry, whatever it does not lead to: handlers, and returns from a cold part. */
 	for (size_t i = 0; i < survey->insns.count; i++) {
-		if (tracer.states[i].is_reached || (i && survey->insns.at[i].is_padding))
+		if (tracer->states[i].is_reached || (i && survey->insns.at[i].is_padding))
 			continue;
-		flow_to(&tracer, survey->insns.at[i].origin, &outside);
-		follow_pending(&tracer);
-		outside = doubted(&tracer, outside);
+		flow_to(tracer, survey->insns.at[i].origin, &outside);
+		follow_pending(tracer);
+		outside = doubted(tracer, outside);
 	}
-	is_understood = are_jumps_understood(&tracer);
-	vec_free(&tracer.pending);
+	vec_free(&tracer->pending);
+}
+
+bool jumps_establish(const struct survey *survey, struct jump_tables *tables)
+{
+	struct tracer tracer = { survey, survey->function->object, tables, survey };
+	bool is_understood;
+
+	if (!survey_has_indirect_jump(survey) && !may_hold_label(survey))
+		return true;
+	trace(&tracer);
+	is_understood = !is_any_label_computed_with(&tracer) && are_jumps_understood(&tracer);
 	free(tracer.states);
 	return is_understood;
+}
+
+struct neighbour {
+	struct function function;
+	struct survey survey;
+};
+
+/* Fails if it is too large. Otherwise it needs neighbour_free(). */
+static bool neighbour_decode(struct neighbour *neighbour, const struct survey *survey,
+			     const struct symbol *symbol)
+{
+	const struct object *object = survey->function->object;
+
+	neighbour->function =
+		(struct function){ .object = object,
+				   .section = symbol->section,
+				   .start = symbol->value,
+				   .size = survey_size_of(object, symbol),
+				   .is_hand_written = survey->function->is_hand_written };
+	neighbour->survey =
+		(struct survey){ &neighbour->function, &object->sections.at[symbol->section] };
+	if (neighbour->function.size > FUNCTION_MAX_BYTES)
+		return false;
+	neighbour->survey.marks = xcalloc(neighbour->function.size + 1, 1);
+	survey_instructions(&neighbour->survey);
+	return true;
+}
+
+static void neighbour_free(struct neighbour *neighbour)
+{
+	vec_free(&neighbour->survey.insns);
+	free(neighbour->survey.marks);
 }
 
 bool jumps_establish_in(const struct survey *survey, const struct symbol *other,
 			struct jump_tables *tables)
 {
-	const struct object *object = survey->function->object;
-	struct function function = { .object = object,
-				     .section = other->section,
-				     .start = other->value,
-				     .size = survey_size_of(object, other),
-				     .is_hand_written = survey->function->is_hand_written };
-	struct survey theirs = { &function, &object->sections.at[other->section] };
+	struct neighbour neighbour;
 	bool is_understood;
 
-	if (function.size > FUNCTION_MAX_BYTES)
+	if (!neighbour_decode(&neighbour, survey, other))
 		return false;
-	theirs.marks = xcalloc(function.size + 1, 1);
-	survey_instructions(&theirs);
-	is_understood = jumps_establish(&theirs, tables) && !theirs.has_undecoded;
-	vec_free(&theirs.insns);
-	free(theirs.marks);
+	is_understood =
+		jumps_establish(&neighbour.survey, tables) && !neighbour.survey.has_undecoded;
+	neighbour_free(&neighbour);
 	return is_understood;
+}
+
+bool jumps_may_stray_from(const struct survey *survey, const struct symbol *other)
+{
+	struct jump_tables tables = { 0 };
+	struct neighbour neighbour;
+	struct tracer tracer = { &neighbour.survey, survey->function->object, &tables, survey };
+	bool may_stray;
+
+	if (!neighbour_decode(&neighbour, survey, other))
+		return true;
+	trace(&tracer);
+	may_stray = is_any_label_computed_with(&tracer);
+	free(tracer.states);
+	vec_free(&tables.all);
+	neighbour_free(&neighbour);
+	return may_stray;
 }

@@ -76,6 +76,12 @@ struct place survey_pointer_at(const struct object *object, struct place place)
 		object, load_unsigned(section->bytes.bytes + place.offset, sizeof(u64)));
 }
 
+bool survey_is_or_points_inside(const struct survey *survey, struct place place)
+{
+	return survey_offset(survey, place) >= 0 ||
+	       survey_offset(survey, survey_pointer_at(survey->function->object, place)) >= 0;
+}
+
 s64 survey_fixed_label(const struct survey *survey, const u8 *bytes, const struct shape *shape)
 {
 	const struct function *function = survey->function;

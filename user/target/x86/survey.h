@@ -32,9 +32,10 @@ struct survey {
 	VEC(struct insn) insns; /* until the blocks exist, their fixups hold offsets for blocks */
 	u8 *marks;
 	struct jump_tables tables;
-	size_t own_tables;	  /* how many of the first of those its own jumps use */
-	VEC(u64) named_addresses; /* that the other code of an executable takes */
-	bool may_jump_inside;	  /* it has an indirect jump, or another part that may have one */
+	size_t own_tables;		 /* how many of the first of those its own jumps use */
+	VEC(u64) named_addresses;	 /* that the other code of an executable takes */
+	const struct symbol *last_taker; /* of an address in it, among the other functions */
+	bool may_jump_inside; /* it has an indirect jump, or another part that may have one */
 	bool has_undecoded;
 	bool has_table;	      /* of places in the function */
 	bool takes_own_label; /* it computes the address of a place in itself */
@@ -78,6 +79,7 @@ struct insn *survey_insn_at(const struct survey *survey, s64 offset);
 struct place survey_named_place(const struct survey *survey, const struct insn *insn);
 /* Where the pointer that data holds at a place leads. Section 0 if there is none. */
 struct place survey_pointer_at(const struct object *object, struct place place);
+bool survey_is_or_points_inside(const struct survey *survey, struct place place);
 /* The offset of the instruction whose address another holds as a bare number, or -1. */
 s64 survey_fixed_label(const struct survey *survey, const u8 *bytes, const struct shape *shape);
 /* Of the function that a call or jump goes to, directly or through the GOT; or "". */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding everything that leads into a function: callers, cold parts, handlers and data. */
 #include "object/eh_frame.h"
+#include "target/x86/jumps.h"
 #include "target/x86/neighbours.h"
 #include "target/x86/relocation.h"
 #include "target/x86/survey.h"
@@ -65,6 +66,19 @@ s64 survey_add_inbound(struct survey *survey, struct inbound inbound)
 	return offset;
 }
 
+/* Code at `from` names a place for something other than a branch. */
+static void check_taker(struct survey *survey, struct place from, struct place named)
+{
+	const struct symbol *taker;
+
+	if (!survey_is_or_points_inside(survey, named) || survey_offset(survey, from) >= 0)
+		return;
+	taker = survey_function_at(survey->function->object, from);
+	if (taker && taker != survey->last_taker && jumps_may_stray_from(survey, taker))
+		survey_freeze(survey, "another function does arithmetic on an address in it");
+	survey->last_taker = taker;
+}
+
 static void follow_code_relocations(struct survey *survey, u32 index)
 {
 	const struct section *section = &survey->function->object->sections.at[index];
@@ -78,6 +92,10 @@ static void follow_code_relocations(struct survey *survey, u32 index)
 			inbound.bias = -DISTANCE_BYTES;
 			inbound.is_call = x86_relocation_is_branch(section, relocation);
 		}
+		if (!inbound.is_call)
+			check_taker(survey, (struct place){ index, (s64)relocation->offset },
+				    object_place(survey->function->object, relocation->symbol,
+						 relocation->addend - inbound.bias));
 		offset = survey_add_inbound(survey, inbound);
 		if (offset > 0)
 			survey_mark_side_entry(survey, offset);
@@ -116,16 +134,25 @@ static void follow_field(void *context, u32 index, u64 at, const struct shape *s
 	struct field field = shape->immediate.is_relative ? shape->immediate : shape->displacement;
 	s64 offset = (s64)(section->address - survey->section->address + at + shape->length);
 	s64 label = survey_fixed_label(survey, section->bytes.bytes + at, shape);
+	struct place from = { index, (s64)at }, to = { survey->function->section };
 
-	if (label > 0)
+	if (label > 0) {
 		survey_mark_side_entry(survey, label);
+		to.offset = (s64)survey->function->start + label;
+		check_taker(survey, from, to);
+	}
 	if (!field.is_relative || section_relocation_at(section, at + field.offset))
 		return;
 	offset += load_signed(section->bytes.bytes + at + field.offset, field.size);
-	follow_distance(survey, (struct place){ index, (s64)at },
-			(struct place){ survey->function->section, offset });
-	if (object->is_linked && !shape->immediate.is_relative)
+	to.offset = offset;
+	follow_distance(survey, from, to);
+	if (shape->immediate.is_relative)
+		return;
+	if (object->is_linked) {
 		vec_push(&survey->named_addresses, survey->section->address + offset);
+		to = object_place_of_address(object, survey->section->address + offset);
+	}
+	check_taker(survey, from, to);
 }
 
 void survey_references(struct survey *survey)
