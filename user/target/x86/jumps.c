@@ -16,7 +16,8 @@ enum kind {
 	UNSIGNED_ENTRY, /* 4 bytes from there, not yet extended */
 	SHORT_ENTRY,
 	LONG_ENTRY,
-	TARGET, /* an entry plus the address */
+	TARGET,	      /* an entry plus the address */
+	GOT_DISTANCE, /* to or from the GOT, which the large code model adds to an address */
 };
 
 struct value {
@@ -170,6 +171,9 @@ static struct value result_of(struct tracer *tracer, const struct insn *insn,
 {
 	struct value source = { WHOLE };
 
+	if (insn->fixup_count && IS_AMONG(insn->fixups[0].type, R_X86_64_GOTPC64, R_X86_64_GOTOFF64,
+					  R_X86_64_GOT64, R_X86_64_PLTOFF64))
+		return (struct value){ GOT_DISTANCE };
 	if (insn->is_sum)
 		return evaluate(tracer, insn, state);
 	if (insn->is_undecoded)
@@ -324,6 +328,9 @@ static bool computes_with_label(struct tracer *tracer, const struct insn *insn,
 	if (!IS_AMONG(insn->opcode, MNEMONIC(ADD), MNEMONIC(SUB), MNEMONIC(LEA), MNEMONIC(INC),
 		      MNEMONIC(DEC), MNEMONIC(ADC), MNEMONIC(SBB), MNEMONIC(OR), MNEMONIC(XOR)))
 		return false;
+	regset_for_each(reg, insn->reads & GENERAL_REGISTERS)
+		if (state->of[reg].kind == GOT_DISTANCE)
+			return false;
 	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
 		if ((use->role & (USE_READ | USE_ADDRESS)) == USE_READ && use->reg < XMM0 &&
 		    is_label(tracer->subject, state->of[use->reg]))
