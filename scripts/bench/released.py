@@ -23,6 +23,7 @@ def build_released() -> Path | None:
         try:
             execute("git", "-C", ROOT, "archive", "-o", archive, COMMIT)
         except (OSError, RuntimeError) as error:
+            archive.unlink(missing_ok=True)
             reason = str(error).strip().splitlines()[-1]
             print(f"  skipped: git cannot give commit {COMMIT} ({reason}); use a full clone")
             return None
