@@ -41,7 +41,7 @@ $(BUILD)/module-%/ordo.ko: $(MODULE_SOURCES) $(BUILD)/linux-%/vmlinuz
 guest-modules: $(GUEST_KERNELS:%=$(BUILD)/module-%/ordo.ko)
 
 BACKEND_SOURCES := user/exec/backend_kmod.c $(wildcard user/exec/kmod_*.c) \
-	$(patsubst %,user/base/%.c,base buffer input_guard temp_file)
+	$(patsubst %,user/base/%.c,base buffer input_guard path temp_file)
 FUZZ_SOURCES := tests/fuzz/codec_fuzz.c kmod/codec.c kmod/request.c
 
 $(BUILD)/backend-check: $(call objects,tests/kmod/backend_check.c $(BACKEND_SOURCES))

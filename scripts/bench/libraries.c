@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "object/elf.h"
-#include "report/space.h"
+#include "run/describe.h"
 #include "target/target.h"
 
 struct totals {
@@ -27,9 +27,10 @@ static void count_barriers(const struct function *function, struct totals *total
 			if (!insn->barrier)
 				continue;
 			totals->barriers++;
-			json_object_set_new(
-				totals->reasons, insn->barrier,
-				json_integer(json_get_integer(totals->reasons, insn->barrier) + 1));
+			json_object_set_new(totals->reasons, insn->barrier,
+					    json_integer(json_integer_value(json_object_get(
+								 totals->reasons, insn->barrier)) +
+							 1));
 		}
 	}
 }
@@ -86,13 +87,15 @@ static int examine_function(const struct object *object, u32 symbol, struct tota
 	struct model_options options = { .blocks = "all", .commute = true };
 	double start = seconds_now();
 	struct function *function;
+	struct space_record described;
 	struct space *space;
 	int err = isa.lift(object, symbol, TYPE_UNKNOWN, &function);
 
 	err = err ?: space_create(function, &options, &space);
 	if (err)
 		return err;
-	json_decref(space_to_json(space, NULL));
+	described = describe_space(space, NULL);
+	schema_free(space_record_schema(), &described);
 	totals->slowest = MAX(totals->slowest, seconds_now() - start);
 	totals->pinned += function->pinned && !function->frozen;
 	if (function->frozen)

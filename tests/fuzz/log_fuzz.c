@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "analyze/summary.h"
+#include "base/path.h"
 
 #define FOLDER "fuzzed-run"
 #define MAGIC "\x93\xa4ordo\xcf"

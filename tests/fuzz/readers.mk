@@ -3,7 +3,7 @@
 
 READER_SOURCES := $(wildcard user/object/*.c user/code/*.c user/target/x86/*.c) user/base/buffer.c \
 	user/base/schema.c user/emit/splice.c \
-	$(patsubst %,user/run/%.c,log record_codec recording run scales subjects)
+	$(patsubst %,user/run/%.c,log record_codec recording run scales schedule_list subjects)
 FUZZ_CC = $(LLVM_BINDIR)/clang $(ORDO_CPPFLAGS) -g $(SANITIZERS) -fPIE
 
 $(BUILD)/fuzzed/%.o: %.c $(BUILD)/%.o

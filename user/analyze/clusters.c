@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/table.h"
+#include "target/target.h"
 
 /* Beyond this many schedules, a cluster can begin only at every so many. */
 #define MOST_CUTS 200000
@@ -123,7 +124,7 @@ static struct type type_of(const char *text)
 	size_t length = MIN(strcspn(text, " \t"), sizeof(type.name) - sizeof("[m]"));
 
 	memcpy(type.name, text, length);
-	if (strchr(text, '(') && !starts_with(text, "lea") && !starts_with(text, "nop"))
+	if (isa.traits_of(text).accesses_memory)
 		memcpy(type.name + length, "[m]", sizeof("[m]"));
 	return type;
 }

@@ -39,7 +39,7 @@ static struct hot_block find_hot_block(const struct profile *profile)
 	hot.first = hottest->first;
 	hot.end = hot.first + size;
 	hot.is_placed = !profile->run->space.pinned;
-	if (!starts_with(profile->insns.at[hot.end - 1].text, "j"))
+	if (!isa.traits_of(profile->insns.at[hot.end - 1].text).jumps)
 		return hot;
 	vec_for_each(edge, &hottest->block->edges)
 		if (edge->to == size - 1 && equals(edge->kind, "flag"))

@@ -27,13 +27,6 @@ int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
 /* Writes it as a temp_file, so that a failure leaves the old file whole. */
 int buffer_write_file(const struct buffer *buffer, const char *path, unsigned int mode);
 
-/* What comes before the last slash, or ".". The caller frees it. */
-char *folder_of(const char *path);
-/* Whether both paths exist and lead to one file or folder. */
-bool same_file(const char *a, const char *b);
-/* Makes a folder and those above it, unless they exist. */
-int make_folders(const char *path);
-
 /* `text` takes 2 * size + 1 characters. */
 void print_hex(char *text, const u8 *bytes, size_t size);
 

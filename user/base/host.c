@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/host.h"
 
-#include <cpuid.h>
 #include <ctype.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/schema_table.h"
-
-#define HYPERVISOR_BIT BIT(31)
-
-SCHEMA(host, FIELD(name), FIELD(kernel, KEY("linux")), FIELD(cpu), FIELD(family), FIELD(model),
-       FIELD(hypervisor), FIELD(core), FIELD(siblings, NULLABLE), FIELD(governor, NULLABLE),
-       FIELD(boost, NULLABLE), FIELD(no_turbo, NULLABLE), FIELD(isolated, NULLABLE),
-       FIELD(load, NULLABLE));
 
 char *host_read_line(const char *path)
 {
@@ -29,36 +19,12 @@ char *host_read_line(const char *path)
 	return got_line ? xasprintf("%.*s", (int)strcspn(line, "\n"), line) : NULL;
 }
 
-static char *read_core_setting(int core, const char *file)
+char *host_read_core_setting(int core, const char *file)
 {
 	char *path = xasprintf(CPU_FOLDER "/cpu%d/%s", core, file), *line = host_read_line(path);
 
 	free(path);
 	return line;
-}
-
-struct processor host_processor(void)
-{
-	unsigned int signature = 0, features = 0, vendor = 0, unused;
-
-	__get_cpuid(0, &unused, &vendor, &unused, &unused);
-	__get_cpuid(1, &signature, &unused, &features, &unused);
-	return (struct processor){ vendor == signature_AMD_ebx, features & HYPERVISOR_BIT,
-				   (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
-				   (signature >> 4 & 0xf) | (signature >> 12 & 0xf0) };
-}
-
-static char *read_brand(void)
-{
-	unsigned int brand[13] = { 0 };
-	char *name = (char *)brand;
-
-	for (size_t i = 0; i < 3; i++)
-		__get_cpuid(0x80000002 + i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2],
-			    &brand[4 * i + 3]);
-	for (size_t end = strlen(name); end && name[end - 1] == ' ';)
-		name[--end] = 0;
-	return xstrdup(name + strspn(name, " "));
 }
 
 bool host_list_has(const char *list, int core)
@@ -80,36 +46,13 @@ bool host_has_pmu(void)
 
 int host_sibling(int core)
 {
-	char *list = read_core_setting(core, "topology/thread_siblings_list");
+	char *list = host_read_core_setting(core, "topology/thread_siblings_list");
 	int sibling = CPU_SETSIZE - 1;
 
 	while (sibling >= 0 && (sibling == core || !host_list_has(list, sibling)))
 		sibling--;
 	free(list);
 	return sibling;
-}
-
-struct host host_read(int core)
-{
-	struct processor processor = host_processor();
-	struct utsname system = { 0 };
-
-	uname(&system);
-	return (struct host){
-		.name = xstrdup(system.nodename),
-		.kernel = xstrdup(system.release),
-		.cpu = read_brand(),
-		.family = processor.family,
-		.model = processor.model,
-		.hypervisor = processor.has_hypervisor,
-		.core = core,
-		.siblings = read_core_setting(core, "topology/thread_siblings_list"),
-		.governor = read_core_setting(core, "cpufreq/scaling_governor"),
-		.boost = host_read_line(CPU_FOLDER "/cpufreq/boost"),
-		.no_turbo = host_read_line(CPU_FOLDER "/intel_pstate/no_turbo"),
-		.isolated = host_read_line(CPU_FOLDER "/isolated"),
-		.load = host_read_line("/proc/loadavg"),
-	};
 }
 
 int host_choose_core(s64 wanted, int *core)

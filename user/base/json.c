@@ -25,23 +25,6 @@ json_t *json_figure(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
-const char *json_get_text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key)) ?: "";
-}
-
-double json_get_figure(const json_t *object, const char *key)
-{
-	const json_t *member = json_object_get(object, key);
-
-	return json_is_number(member) ? json_number_value(member) : NAN;
-}
-
-s64 json_get_integer(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
 void json_print(const json_t *value)
 {
 	json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));

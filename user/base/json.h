@@ -12,11 +12,6 @@ json_t *json_text(const char *text);
 /* A number, or null if it is not finite. */
 json_t *json_figure(double value);
 
-/* Members that may be absent, of an object that may be NULL. Those give "", NaN and 0. */
-const char *json_get_text(const json_t *object, const char *key);
-double json_get_figure(const json_t *object, const char *key);
-s64 json_get_integer(const json_t *object, const char *key);
-
 /* Prints a value and a newline on standard output. */
 void json_print(const json_t *value);
 

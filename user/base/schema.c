@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/schema_table.h"
+#include "base/schema.h"
 
 #include <math.h>
+
+#include "base/schema_table.h"
 
 /* Any VEC. */
 struct list {
@@ -109,6 +111,7 @@ static json_t *encode(const struct schema_field *field, u32 depth, const void *v
 		return schema_encode(field->schema(), value);
 	default:
 		return *(void *const *)value ? schema_encode(field->schema(), *(void *const *)value)
+		       : field->is_nullable  ? json_null()
 					     : NULL;
 	}
 }

@@ -9,7 +9,7 @@
 #ifndef ORDO_BASE_SCHEMA_TABLE_H
 #define ORDO_BASE_SCHEMA_TABLE_H
 
-#include "base/schema.h"
+#include "base/base.h"
 
 enum schema_kind {
 	SCHEMA_BOOL,
@@ -74,7 +74,7 @@ struct schema {
 
 /* Left out while it is empty, false, NULL, NaN or an integer 0. Absent text decodes as NULL. */
 #define OPTIONAL .is_optional = true
-/* Text that is always there, but may be null. */
+/* Text or a pointer that is always there, but may be null. */
 #define NULLABLE .is_nullable = true
 /* There only if that member is true. Decoding sets it if the key is there. */
 #define WHEN(flag) .condition = (offsetof(self, flag) + 1)

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/input_guard.h"
+#include "base/path.h"
 
 #define COPY_BYTES (1 << 30)
 
@@ -85,18 +85,19 @@ static int copy_to(const struct temp_file *output, const char *name)
 static int replace_target(const struct temp_file *output)
 {
 	char *folder = folder_of(output->target),
-	     *draft = xasprintf("%s/.ordo-%d-%.0f~", folder, getpid(), seconds_now() * 1e6);
+	     *staged = xasprintf("%s/.ordo-%d-%.0f~", folder, getpid(), seconds_now() * 1e6);
 	sigset_t all, before;
 	int err = 0;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
-	if ((link_to(output, draft) && copy_to(output, draft)) || rename(draft, output->target)) {
+	if ((link_to(output, staged) && copy_to(output, staged)) ||
+	    rename(staged, output->target)) {
 		err = fail_errno("cannot write %s", output->path);
-		unlink(draft);
+		unlink(staged);
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	free(draft);
+	free(staged);
 	free(folder);
 	return err;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The one way to write an output. The file has no name until it is whole, so however the process
- * ends, the old file stays and no draft does. It never replaces an input.
+ * ends, the old file stays and nothing half-written does. It never replaces an input.
  */
 #ifndef ORDO_BASE_TEMP_FILE_H
 #define ORDO_BASE_TEMP_FILE_H

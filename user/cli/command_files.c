@@ -4,6 +4,7 @@
 #include <dirent.h>
 
 #include "base/input_guard.h"
+#include "base/path.h"
 #include "run/log.h"
 
 #define FILE_ARGUMENT "file:"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/input.h"
 
+#include "base/path.h"
+
 const struct option_group compile_group = {
 	"Compiling",
 	(const struct option_spec[]){

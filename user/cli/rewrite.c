@@ -22,12 +22,8 @@ static int rewrite(struct invocation *invocation)
 	options.function = options.entry = operands[1];
 	options.model.blocks = options.model.blocks ?: "all";
 	err = rewrite_open(operands[0], &options, &input);
-	if (!err && output.lists_ranks) {
-		json_t *described = space_to_json(input.space, NULL);
-
-		space_print_text(described, stdout);
-		json_decref(described);
-	}
+	if (!err && output.lists_ranks)
+		space_print_text(input.space, NULL);
 	err = err ?: rewrite_write_all(input.space, &output);
 	input_free(&input);
 	return err;

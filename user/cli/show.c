@@ -8,7 +8,6 @@ static int show(struct invocation *invocation)
 	bool as_dot = option_given(invocation, "dot");
 	struct space *others = NULL;
 	struct input input;
-	json_t *described;
 	int err;
 
 	if (as_dot && option_given(invocation, "json"))
@@ -17,16 +16,12 @@ static int show(struct invocation *invocation)
 	/* So that each of the other blocks shows what selecting it would give. */
 	if (!err && !as_dot && input.space->selected.count < input.space->input->blocks.count)
 		err = input_make_space(invocation, &input, "all", &others);
-	if (!err) {
-		described = space_to_json(input.space, others);
-		if (as_dot)
-			space_print_dot(described, -1, stdout);
-		else if (option_given(invocation, "json"))
-			json_print(described);
-		else
-			space_print_text(described, stdout);
-		json_decref(described);
-	}
+	if (!err && as_dot)
+		space_print_selected_dot(input.space);
+	else if (!err && option_given(invocation, "json"))
+		space_print_json(input.space, others);
+	else if (!err)
+		space_print_text(input.space, others);
 	space_free(others);
 	input_free(&input);
 	return err;

@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "driver/checks.h"
+#include "run/host_record.h"
 
 struct diagnosis {
 	struct host host;

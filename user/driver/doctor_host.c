@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "base/words.h"
+#include "target/machine.h"
 
 struct examination {
 	const char *root;
@@ -94,7 +95,7 @@ static void check_isolation(struct examination *examination)
 
 static void check_hypervisor(struct examination *examination)
 {
-	bool is_guest = host_processor().has_hypervisor;
+	bool is_guest = machine_processor().has_hypervisor;
 
 	checks_add(examination->checks, "hypervisor", ok_if(!is_guest),
 		   "use a physical machine, or give this one whole cores of its own",

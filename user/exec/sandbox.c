@@ -92,7 +92,7 @@ static void run_child(struct sandbox *sandbox, const struct sandbox_options *opt
 	own_options = *options;
 	if (!err && sandbox->image)
 		err = image_map(sandbox->image);
-	if (!err && options->snapshot)
+	if (!err && sandbox->image && options->snapshot)
 		err = protect_data(options->snapshot, sandbox->image);
 	catch_faults();
 	sandbox_write(sandbox, &err, sizeof(err));

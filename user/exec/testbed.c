@@ -79,7 +79,7 @@ static int try_all(struct bench *bench, struct failure *failure)
 			return i || !last ? -ENOEXEC : -EFAULT;
 	}
 	if (type == TYPE_UNKNOWN || last < 2 ||
-	    memcmp(&outcomes[1], &outcomes[last], sizeof(*outcomes)))
+	    memcmp(&outcomes[1], &outcomes[last], sizeof(*outcomes)) != 0)
 		return 0;
 	return outcome_differs(&outcomes[0], &outcomes[1], type, false, &failure->text) ? -EILSEQ
 											: 0;

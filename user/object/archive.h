@@ -9,11 +9,11 @@ struct archive;
 
 bool archive_is_one(const struct buffer *file);
 /* Takes over the bytes in `file`, even if it fails. */
-int archive_open(const char *path, struct buffer *file, struct archive **archive);
+int archive_open(const char *path, struct buffer *file, struct archive **result);
 void archive_free(struct archive *archive);
 
 /* These add objects named "PATH(MEMBER)" to the program, and never one member twice. */
-int archive_take_member(struct archive *archive, const char *member, struct program *program);
+int archive_take_member(struct archive *archive, const char *name, struct program *program);
 /* Adds nothing if no member has the function. The name is as for program_has_function. */
 int archive_take_function(struct archive *archive, const char *name, struct program *program);
 /* Adds those that define what the program lacks, and what they lack in turn. */

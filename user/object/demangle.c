@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/demangle.h"
 
-/* The header also declares an xmemdup, with other parameters than ours. */
-#define xmemdup libiberty_xmemdup
+/* The header would bring in libiberty.h, whose allocators have the same names as ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 #define AS_WRITTEN (DMGL_PARAMS | DMGL_ANSI)
 #define WITH_HASH (AS_WRITTEN | DMGL_VERBOSE)

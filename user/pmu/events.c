@@ -5,6 +5,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "base/host.h"
+#include "target/machine.h"
 
 #define EXTENDED_TYPE_SHIFT 32
 #define AMD_HIGH_EVENT_SHIFT 32
@@ -311,8 +312,8 @@ void event_explain(const struct event *event, int cause, struct buffer *why)
 		buffer_printf(
 			why,
 			"this machine has no PMU; %s, or count software events such as task-clock and page-faults",
-			host_processor().has_hypervisor ? "turn on the hypervisor's virtual one"
-							: "look for the cause in dmesg");
+			machine_processor().has_hypervisor ? "turn on the hypervisor's virtual one"
+							   : "look for the cause in dmesg");
 	else
 		buffer_printf(
 			why,

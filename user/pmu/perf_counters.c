@@ -6,8 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "exec/image.h"
-
 static int open_event(const struct event *event)
 {
 	struct perf_event_attr attributes = { .size = sizeof(attributes),
@@ -23,23 +21,23 @@ static int open_event(const struct event *event)
 }
 
 /* Mapping the page is what makes Linux allow rdpmc. Without it, the stub reads the file. */
-static u64 map_page(int fd)
+static void *map_page(int fd)
 {
-	struct perf_event_mmap_page *page = mmap(NULL, IMAGE_PAGE, PROT_READ, MAP_SHARED, fd, 0);
+	struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 
 	if (page == MAP_FAILED)
-		return 0;
+		return NULL;
 	if (page->cap_user_rdpmc)
-		return (uintptr_t)page;
-	munmap(page, IMAGE_PAGE);
-	return 0;
+		return page;
+	munmap(page, getpagesize());
+	return NULL;
 }
 
 void perf_counters_close(struct stub_counters *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		if (table->perf[i].page)
-			munmap(image_pointer(table->perf[i].page), IMAGE_PAGE);
+			munmap(table->perf[i].page, getpagesize());
 		close((int)table->perf[i].fd);
 	}
 	*table = (struct stub_counters){ 0 };

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/host.h"
+#include "target/machine.h"
 
 #define ATOM_FOLDER PMU_FOLDER "/cpu_atom"
 #define PIPES_AND_TOKENS "operations per floating-point pipe, and stalls for scheduler tokens"
@@ -241,7 +242,7 @@ struct pmu pmu_of_core(int core)
 {
 	char *atoms = host_read_line(ATOM_FOLDER "/cpus"),
 	     *type = host_read_line(ATOM_FOLDER "/type");
-	struct processor processor = host_processor();
+	struct processor processor = machine_processor();
 	/* The performance cores' unit keeps the usual type. */
 	struct pmu pmu = { pmu_identify(processor.is_amd, processor.family, processor.model),
 			   PERF_TYPE_RAW, atoms != NULL, atoms == NULL };

@@ -162,13 +162,11 @@ static int write_tree(struct conversion *conversion, const char *folder)
 static int write_graph(const struct space_record *space, u32 block, const char *folder)
 {
 	char *path = xasprintf("%s/dag-%u.dot", folder, block);
-	json_t *described = schema_encode(space_record_schema(), space);
 	struct temp_file output;
 	int err = temp_file_open(&output, path);
 
 	if (!err)
-		space_print_dot(described, block, output.file);
-	json_decref(described);
+		space_print_dot(space, block, output.file);
 	free(path);
 	return temp_file_close(&output, err);
 }

@@ -1,76 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/space.h"
 
-#include "report/provenance.h"
+#include "base/schema_table.h"
+#include "object/provenance.h"
 #include "report/terminal.h"
 #include "run/describe.h"
 
-json_t *space_to_json(const struct space *space, const struct space *others)
-{
-	struct space_record record = describe_space(space, others);
-	json_t *described = schema_encode(space_record_schema(), &record);
+struct shown_compiler {
+	const char *command, *version, *cpu, *flags;
+};
 
-	schema_free(space_record_schema(), &record);
-	json_object_update_new(
-		described, json_pack("{ss?so}", "frozen", space->function->frozen, "compiler",
-				     provenance_to_json(provenance_find(space->function->object))));
-	return described;
+struct shown_space {
+	struct space_record space;
+	const char *frozen;
+	const struct shown_compiler *compiler; /* NULL for an object that the user brought */
+};
+
+static SCHEMA(shown_compiler, FIELD(command), FIELD(version), FIELD(cpu), FIELD(flags));
+static SCHEMA(shown_space, STRUCT(space, space_record, INLINE), FIELD(frozen, NULLABLE),
+	      STRUCT(compiler, shown_compiler, NULLABLE));
+
+void space_print_json(const struct space *space, const struct space *others)
+{
+	struct provenance made = provenance_find(space->function->object);
+	struct shown_compiler compiler = { made.compiler, made.version, made.cpu, made.flags };
+	struct shown_space shown = { describe_space(space, others), space->function->frozen,
+				     *made.compiler ? &compiler : NULL };
+
+	schema_print(shown_space_schema(), &shown);
+	schema_free(space_record_schema(), &shown.space);
 }
 
-static void print_count(const json_t *owner, FILE *out)
+static void print_count(const char *schedules, bool is_exact)
 {
-	char *count = terminal_count(json_get_text(owner, "schedules"),
-				     json_is_true(json_object_get(owner, "exact")));
+	char *count = terminal_count(schedules, is_exact);
 
-	fprintf(out, "%s schedule%s\n", count, equals(count, "1") ? "" : "s");
+	printf("%s schedule%s\n", count, equals(count, "1") ? "" : "s");
 	free(count);
 }
 
-static void print_block(const json_t *block, FILE *out)
+static void print_block(const struct block_record *block)
 {
-	const json_t *edges = json_object_get(block, "edges"), *insn, *edge;
-	bool is_selected = json_is_true(json_object_get(block, "selected"));
-	size_t index, next = 0;
+	const struct edge_record *edge = block->edges.at, *end = edge + block->edges.count;
 
-	fprintf(out, "\nblock %" PRId64 " (%s)%s, loop depth %" PRId64 ": ",
-		json_get_integer(block, "index"), json_get_text(block, "label"),
-		is_selected ? ", selected" : "", json_get_integer(block, "loop_depth"));
-	print_count(block, out);
-	json_array_foreach(json_object_get(block, "instructions"), index, insn) {
+	printf("\nblock %u (%s)%s, loop depth %u: ", block->index, block->label,
+	       block->selected ? ", selected" : "", block->loop_depth);
+	print_count(block->schedules, block->exact);
+	vec_for_each(insn, &block->instructions) {
 		struct buffer notes = { 0 };
 
-		if (json_object_get(insn, "barrier"))
-			buffer_printf(&notes, " barrier: %s", json_get_text(insn, "barrier"));
-		for (; (edge = json_array_get(edges, next)) &&
-		       json_get_integer(edge, "to") == (s64)index;
-		     next++)
-			if (is_selected && !equals(json_get_text(edge, "kind"), "barrier"))
-				buffer_printf(&notes, " %s:%" PRId64, json_get_text(edge, "kind"),
-					      json_get_integer(edge, "from"));
-		fprintf(out, "%5zu  %-*s%s\n", index, notes.size ? 42 : 0,
-			json_get_text(insn, "text"), buffer_text(&notes));
+		if (insn->barrier)
+			buffer_printf(&notes, " barrier: %s", insn->barrier);
+		for (; edge < end && edge->to == insn->index; edge++)
+			if (block->selected && !equals(edge->kind, edge_kind_name(EDGE_BARRIER)))
+				buffer_printf(&notes, " %s:%u", edge->kind, edge->from);
+		printf("%5u  %-*s%s\n", insn->index, notes.size ? 42 : 0, insn->text,
+		       buffer_text(&notes));
 		buffer_free(&notes);
 	}
 }
 
-void space_print_text(const json_t *space, FILE *out)
+void space_print_text(const struct space *space, const struct space *others)
 {
-	const json_t *item;
-	size_t index;
+	struct provenance made = provenance_find(space->function->object);
+	struct space_record record = describe_space(space, others);
 
-	fprintf(out, "%s: ", json_get_text(space, "function"));
-	print_count(space, out);
-	provenance_print_text(json_object_get(space, "compiler"), out);
-	if (*json_get_text(space, "pinned"))
-		fprintf(out, "Nothing is %s, because %s.\n",
-			*json_get_text(space, "frozen") ? "changed" : "renamed or placed",
-			json_get_text(space, "pinned"));
-	if (json_is_true(json_object_get(space, "ordered_memory")))
-		fprintf(out, "All memory accesses keep their order.\n");
-	json_array_foreach(json_object_get(space, "saved"), index, item)
-		fprintf(out, "Renaming saves and uses %s.\n", json_string_value(item));
-	json_array_foreach(json_object_get(space, "blocks"), index, item)
-		print_block(item, out);
+	printf("%s: ", record.function);
+	print_count(record.schedules, record.exact);
+	if (*made.compiler)
+		printf("Built by %s%s%s.\n", *made.version ? made.version : made.compiler,
+		       *made.cpu ? " for " : "", made.cpu);
+	if (record.pinned)
+		printf("Nothing is %s, because %s.\n",
+		       space->function->frozen ? "changed" : "renamed or placed", record.pinned);
+	if (record.ordered_memory)
+		printf("All memory accesses keep their order.\n");
+	vec_for_each(name, &record.saved)
+		printf("Renaming saves and uses %s.\n", *name);
+	vec_for_each(block, &record.blocks)
+		print_block(block);
+	schema_free(space_record_schema(), &record);
 }
 
 /* Inside a quoted dot string. Graphviz also expands HTML entities there. */
@@ -104,42 +113,37 @@ static const char *edge_style(const char *kind)
 	return styles[EDGE_BARRIER];
 }
 
-static void print_cluster(const json_t *block, FILE *out)
+static void print_cluster(const struct block_record *block, FILE *out)
 {
-	s64 number = json_get_integer(block, "index");
-	const json_t *item;
-	size_t index;
-
-	fprintf(out, "\tsubgraph cluster_%" PRId64 " {\n\t\tlabel=\"", number);
-	print_escaped(json_get_text(block, "label"), out);
+	fprintf(out, "\tsubgraph cluster_%u {\n\t\tlabel=\"", block->index);
+	print_escaped(block->label, out);
 	fprintf(out, "\";\n");
-	json_array_foreach(json_object_get(block, "instructions"), index, item) {
-		fprintf(out, "\t\tb%" PRId64 "_%zu [label=\"%zu: ", number, index, index);
-		print_escaped(json_get_text(item, "text"), out);
-		fprintf(out, "\"%s];\n", json_object_get(item, "barrier") ? ", style=filled" : "");
+	vec_for_each(insn, &block->instructions) {
+		fprintf(out, "\t\tb%u_%u [label=\"%u: ", block->index, insn->index, insn->index);
+		print_escaped(insn->text, out);
+		fprintf(out, "\"%s];\n", insn->barrier ? ", style=filled" : "");
 	}
-	json_array_foreach(json_object_get(block, "edges"), index, item) {
-		fprintf(out,
-			"\t\tb%" PRId64 "_%" PRId64 " -> b%" PRId64 "_%" PRId64 " [%s, label=\"",
-			number, json_get_integer(item, "from"), number,
-			json_get_integer(item, "to"), edge_style(json_get_text(item, "kind")));
-		print_escaped(json_get_text(item, "kind"), out);
-		fprintf(out, "\"];\n");
-	}
+	vec_for_each(edge, &block->edges)
+		fprintf(out, "\t\tb%u_%u -> b%u_%u [%s, label=\"%s\"];\n", block->index, edge->from,
+			block->index, edge->to, edge_style(edge->kind), edge->kind);
 	fprintf(out, "\t}\n");
 }
 
-void space_print_dot(const json_t *space, s64 only, FILE *out)
+void space_print_dot(const struct space_record *space, s64 only, FILE *out)
 {
-	const json_t *block;
-	size_t index;
-
 	fprintf(out,
 		"digraph dependencies {\n\tnode [shape=box, fontname=monospace, fontsize=11];\n"
 		"\tedge [fontname=\"sans-serif\", fontsize=9];\n");
-	json_array_foreach(json_object_get(space, "blocks"), index, block)
-		if (only < 0 ? json_is_true(json_object_get(block, "selected"))
-			     : json_get_integer(block, "index") == only)
+	vec_for_each(block, &space->blocks)
+		if (only < 0 ? block->selected : block->index == only)
 			print_cluster(block, out);
 	fprintf(out, "}\n");
+}
+
+void space_print_selected_dot(const struct space *space)
+{
+	struct space_record record = describe_space(space, NULL);
+
+	space_print_dot(&record, -1, stdout);
+	schema_free(space_record_schema(), &record);
 }

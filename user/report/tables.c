@@ -2,6 +2,7 @@
 #include "report/tables.h"
 
 #include "analyze/tree.h"
+#include "base/path.h"
 
 struct output {
 	const struct profile *profile;

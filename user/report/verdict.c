@@ -42,21 +42,18 @@ static void print_confirmation(const struct verdict_record *verdict)
 			       verdict->layouts == 1 ? "" : "s");
 		printf("\n");
 	}
-	if (verdict->data) {
-		printf(LABEL "%s", "data", verdict->data);
-		if (verdict->inputs > 1)
-			printf(" (%u inputs)", verdict->inputs);
-		printf("\n");
-	}
+	if (verdict->data)
+		printf(LABEL "%s\n", "data", verdict->data);
+	if (verdict->inputs)
+		printf(LABEL "%u input%s\n", "verified on", verdict->inputs,
+		       verdict->inputs == 1 ? "" : "s");
 }
 
 static void print_compiler(const struct compiler_record *compiler)
 {
 	if (!compiler->name)
 		return;
-	printf(LABEL "%s", "compiler", compiler->name);
-	if (compiler->version)
-		printf(" %s", compiler->version);
+	printf(LABEL "%s", "compiler", compiler->version ?: compiler->name);
 	if (compiler->cpu)
 		printf(" for %s", compiler->cpu);
 	if (compiler->flags)

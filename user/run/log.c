@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/path.h"
+
 /* As msgpack: an array of the string "ordo", a 64-bit checksum, and the payload as binary. */
 struct envelope {
 	u8 magic[7];

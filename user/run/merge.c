@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/path.h"
 #include "run/compatibility.h"
 #include "run/ranking.h"
 #include "run/recording.h"

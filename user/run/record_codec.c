@@ -127,7 +127,8 @@ static int visit_map(const msgpack_object *map, int (*visit)(const struct record
 		     void *context)
 {
 	struct record record = { .members = convert(map) };
-	char *names[RECORD_MAX_BLOBS], *type = xstrdup(json_get_text(record.members, "type"));
+	char *names[RECORD_MAX_BLOBS],
+		*type = xstrdup(json_string_value(json_object_get(record.members, "type")) ?: "");
 	size_t blobs = 0;
 	int err;
 

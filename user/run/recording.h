@@ -1,10 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writing the records that run/run.h reads. */
+/* Putting typed records and samples into a log, and taking samples out again. */
 #ifndef ORDO_RUN_RECORDING_H
 #define ORDO_RUN_RECORDING_H
 
-#include "run/run.h"
+#include "object/object.h"
+#include "run/log.h"
+#include "run/records.h"
+#include "run/schedule_list.h"
+#include "timing/sample.h"
 
+#define RUN_FORMAT 1
+/* The phase of the samples that statistics and exports use. Others only steer or confirm. */
+#define PHASE_EXPLORE "explore"
+/* The phase of LLVM's code without post-RA scheduling, and its subject there. */
+#define PHASE_SECOND_BASELINE "second_baseline"
+#define SUBJECT_SECOND_BASELINE 0
 #define SCHEDULES_PER_RECORD 1024
 
 /* All of these borrow the record. */
@@ -48,9 +58,5 @@ size_t recording_count_events(const struct record *record);
 /* Replaces `samples` with a record's. */
 int recording_read_samples(const struct record *record, size_t event_count,
 			   struct samples *samples);
-
-void schedule_list_add(struct schedule_list *list, const char *rank, const u8 *hash,
-		       const void *order, size_t order_bytes);
-void schedule_list_free(struct schedule_list *list);
 
 #endif

@@ -7,8 +7,8 @@
 #ifndef ORDO_RUN_RECORDS_H
 #define ORDO_RUN_RECORDS_H
 
-#include "base/host.h"
 #include "base/words.h"
+#include "run/host_record.h"
 #include "timing/trace_notes.h"
 
 enum record_type {

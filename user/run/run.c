@@ -5,7 +5,6 @@
 
 #include "base/random.h"
 #include "object/elf.h"
-#include "run/recording.h"
 #include "run/scales.h"
 
 struct reading {
@@ -325,7 +324,7 @@ static int visit_record(const struct record *record, void *context)
 		if (!is_explored || pass->read.rows.at[i].subject == SUBJECT_BASELINE ||
 		    run_knows(pass->run, pass->read.rows.at[i].subject))
 			samples_append(&pass->known, &pass->read, i);
-	scales_apply(pass->run, record, &pass->known);
+	scales_apply(&pass->run->scales, record, &pass->known);
 	return err ?: pass->visit(&pass->known, pass->context);
 }
 

@@ -3,27 +3,7 @@
 #ifndef ORDO_RUN_RUN_H
 #define ORDO_RUN_RUN_H
 
-#include "object/object.h"
-#include "run/log.h"
-#include "run/records.h"
-#include "timing/sample.h"
-
-#define RUN_FORMAT 1
-#define RUN_HASH_BYTES 32
-/* The phase of the samples that statistics and exports use. Others only steer or confirm. */
-#define PHASE_EXPLORE "explore"
-/* The phase of LLVM's code without post-RA scheduling, and its subject there. */
-#define PHASE_SECOND_BASELINE "second_baseline"
-#define SUBJECT_SECOND_BASELINE 0
-
-/* Schedules with consecutive numbers. */
-struct schedule_list {
-	size_t count;
-	struct buffer ranks; /* a NUL after each */
-	VEC(u64) rank_offsets;
-	struct buffer hashes;
-	struct buffer orders; /* equally many 16-bit indices for each */
-};
+#include "run/recording.h"
 
 struct run {
 	char *folder;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "run/scales.h"
 
-#include "run/recording.h"
-
 #define MOST_KEPT 4096
 
 /* Every 2^thinning-th of a part's baseline samples, so that they span the run in bounded memory. */
@@ -81,10 +79,11 @@ int scales_record(const char *folder, struct log *log)
 	return err;
 }
 
-void scales_apply(const struct run *run, const struct record *record, struct samples *samples)
+void scales_apply(const struct scales_record *scales, const struct record *record,
+		  struct samples *samples)
 {
 	u32 part = recording_part(record);
-	double factor = part < run->scales.factors.count ? run->scales.factors.at[part] : 0;
+	double factor = part < scales->factors.count ? scales->factors.at[part] : 0;
 
 	if (!(factor > 0))
 		return;

@@ -6,14 +6,15 @@
 #ifndef ORDO_RUN_SCALES_H
 #define ORDO_RUN_SCALES_H
 
-#include "run/run.h"
+#include "run/recording.h"
 
 #define MOST_PARTS (1 << 20)
 
 /* Works out the factors from the folder's log, and appends them to it if it has several parts. */
 int scales_record(const char *folder, struct log *log);
 /* Scales the samples that `record` holds by the factor of its part. */
-void scales_apply(const struct run *run, const struct record *record, struct samples *samples);
+void scales_apply(const struct scales_record *scales, const struct record *record,
+		  struct samples *samples);
 /* A sample's ticks or count times a factor. One that makes no sense changes nothing. */
 static inline u64 scale_total(u64 total, double factor)
 {

@@ -26,7 +26,7 @@ int catalogue_log(struct catalogue *catalogue);
 
 /* Both last until the next call of either. */
 const u16 *catalogue_schedule(struct catalogue *catalogue, u32 number);
-struct entrant catalogue_entrant(void *catalogue, size_t number);
+struct entrant catalogue_entrant(void *context, size_t number);
 /* As study_report_failure. A number past the last is the baseline. */
 int catalogue_report_failure(struct catalogue *catalogue, int err, struct failure *failure,
 			     size_t number);

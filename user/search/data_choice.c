@@ -116,7 +116,7 @@ static struct rotation plan_rotation(const struct workload *workload, struct har
 	struct rotation rotation = { 1, 2,
 				     workload->prepare.object && reaches_libc &&
 					     (changes_input || workload_draws_data(workload)) };
-	u64 input_bytes = MAX(window_bytes(workload, rotation) / 2, 1), windows;
+	u64 input_bytes = window_bytes(workload, rotation) / 2 ?: 1, windows;
 
 	if (rotation.prepares || !is_refilled_whole(workload))
 		rotation.copies = 1;
@@ -126,7 +126,7 @@ static struct rotation plan_rotation(const struct workload *workload, struct har
 	else
 		rotation.copies = CLAMP(WINDOW_BYTES / input_bytes, 1, calibration->calls);
 	windows = (is_users ? USERS_POOL_BYTES : POOL_BYTES) /
-		  MAX(window_bytes(workload, rotation), 1);
+		  (window_bytes(workload, rotation) ?: 1);
 	windows = MIN(windows,
 		      (u64)((is_users ? 10 : 1) * POOL_SECONDS / calibration->sample_seconds));
 	rotation.windows = 1 + (can_vary(workload, rotation)

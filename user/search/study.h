@@ -5,6 +5,7 @@
 
 #include "exec/testbed.h"
 #include "run/recorder.h"
+#include "run/run.h"
 #include "sched/space.h"
 #include "search/placement.h"
 

@@ -7,13 +7,21 @@
 
 #include "base/base.h"
 
+struct processor {
+	bool is_amd, has_hypervisor;
+	u32 family, model;
+};
+
 struct machine_trap {
 	const char *kind; /* in words, such as "page fault on write" */
 	u64 instruction;  /* its address */
 	bool is_page_fault;
 };
 
-/* The counter that the stub times with. */
+struct processor machine_processor(void);
+/* Its name, which the caller frees. */
+char *machine_brand(void);
+/* The counter that the stub times with, once earlier instructions have finished. */
 u64 machine_ticks(void);
 /* From the arguments of a signal handler. */
 struct machine_trap machine_read_trap(const siginfo_t *info, const void *context);

@@ -64,7 +64,8 @@ struct stub_counters {
 
 	/* A counter with a file is perf's. Its page, if it has one, gives the selector. */
 	struct {
-		u64 fd, page;
+		u64 fd;
+		void *page;
 	} perf[STUB_COUNTERS];
 	u64 failed; /* a file gave no reading */
 };

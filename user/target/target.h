@@ -16,6 +16,10 @@
 #define THUNK_BYTES 16
 
 /* An instruction of an object, ready to be written as assembly. */
+struct text_traits {
+	bool jumps, accesses_memory;
+};
+
 struct assembly_line {
 	struct insn insn; /* only its bytes and its fixups */
 	u64 at;
@@ -122,6 +126,8 @@ struct target {
 	char *(*disassemble)(const struct insn *insn, char *const *expressions);
 	/* For people: fixups appear as names, and the result is never NULL. */
 	char *(*describe)(const struct function *function, const struct insn *insn);
+	/* Reads such a text back, for stored runs. */
+	struct text_traits (*traits_of)(const char *text);
 	/* Returns false for filler and for what is no instruction. */
 	bool (*read_line)(const struct object *object, u32 section, u64 at,
 			  struct assembly_line *line);

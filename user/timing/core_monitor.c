@@ -38,7 +38,7 @@ static void remember_metronome(struct core_monitor *monitor, double ticks)
  * coarse where the clock moves in steps, and frequencies last for milliseconds. An interrupt can
  * only lengthen a reading, so the upper half is left out.
  */
-static double slowness(const struct core_monitor *monitor)
+static double current_slowdown(const struct core_monitor *monitor)
 {
 	double sorted[METRONOME_HISTORY];
 	size_t count = monitor->metronome_count;
@@ -65,10 +65,11 @@ static void note_canary(struct core_monitor *monitor, double ticks)
 		monitor->canary_floor = monitor->canaries[CANARY_HISTORY / 2];
 }
 
-static u32 judge_canary(struct core_monitor *monitor, const struct reading *reading, double pace)
+static u32 judge_canary(struct core_monitor *monitor, const struct reading *reading,
+			double slowdown)
 {
-	double faster = fmin(reading->canary_before, reading->canary_after) / pace;
-	double slower = fmax(reading->canary_before, reading->canary_after) / pace;
+	double faster = fmin(reading->canary_before, reading->canary_after) / slowdown;
+	double slower = fmax(reading->canary_before, reading->canary_after) / slowdown;
 
 	if (faster * IMPOSSIBLE_SPEED < monitor->canary_floor && faster * IMPOSSIBLE_SPEED < slower)
 		return DISTURBED_IMPOSSIBLE;
@@ -109,7 +110,7 @@ void core_monitor_judge(struct core_monitor *monitor, const struct reading *read
 	/* The samples of one stretch share a frequency, so that its error is not in their ratios.
 	 */
 	for (size_t start = 0, end; start < count; start = end) {
-		double pace;
+		double slowdown;
 
 		end = count - start < 2 * (size_t)METRONOME_HISTORY ? count
 								    : start + METRONOME_HISTORY;
@@ -117,13 +118,13 @@ void core_monitor_judge(struct core_monitor *monitor, const struct reading *read
 			if (readings[i].metronome * IMPOSSIBLE_SPEED >
 			    monitor->calibration->metronome)
 				remember_metronome(monitor, readings[i].metronome);
-		pace = has_metronome ? slowness(monitor) : 1;
+		slowdown = has_metronome ? current_slowdown(monitor) : 1;
 		for (size_t i = start; i < end; i++) {
-			double cost = readings[i].cost / (readings[i].is_counted ? 1 : pace);
+			double cost = readings[i].cost / (readings[i].is_counted ? 1 : slowdown);
 
 			samples[i].cost = (float)cost;
 			samples[i].disturbed =
-				judge_canary(monitor, &readings[i], pace) |
+				judge_canary(monitor, &readings[i], slowdown) |
 				(readings[i].is_interrupted ? DISTURBED_INTERRUPT : 0) |
 				(is_possible(usual, cost) ? 0 : DISTURBED_IMPOSSIBLE);
 			count_sample(monitor, &samples[i]);

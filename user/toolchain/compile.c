@@ -236,7 +236,7 @@ int compile_file(const char *path, const struct compile_options *options, struct
 	if (!err && !program.objects.count)
 		err = take_kernel(&inputs);
 	*object = NULL;
-	if (!err)
+	if (!err && program.objects.count)
 		SWAP(*object, program.objects.at[0]);
 	program_free(&program);
 	free_archives(&inputs);

@@ -5,7 +5,8 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
-#include <x86intrin.h>
+
+#include "target/machine.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define CLOCK_ATTEMPTS 8
@@ -39,12 +40,11 @@ static struct moment read_clocks(void)
 	u64 shortest = UINT64_MAX;
 
 	for (int i = 0; i < CLOCK_ATTEMPTS; i++) {
-		unsigned int unused;
 		struct timespec now;
-		u64 before = __rdtscp(&unused), took;
+		u64 before = machine_ticks(), took;
 
 		clock_gettime(CLOCK_MONOTONIC, &now);
-		took = __rdtscp(&unused) - before;
+		took = machine_ticks() - before;
 		if (took < shortest)
 			best = (struct moment){ before + took / 2,
 						now.tv_sec * UINT64_C(1000000000) + now.tv_nsec };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/path.h"
 #include "driver/cores.h"
 
 #include <ftw.h>

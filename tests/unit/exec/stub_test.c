@@ -59,8 +59,7 @@ static void serve(struct sandbox *sandbox, void *context)
 	      !close(ends[1]));
 	for (;;) {
 		sandbox_read(sandbox, &event, sizeof(event));
-		*table = (struct stub_counters){ 1,
-						 .perf = { { ends[0], (uintptr_t)&event.page } } };
+		*table = (struct stub_counters){ 1, .perf = { { ends[0], &event.page } } };
 		sandbox_call(sandbox, sandbox->image->entry);
 		sandbox_write(sandbox, table, sizeof(*table));
 	}

@@ -42,29 +42,29 @@ static bool is_shared_at(const struct simulation *simulation, double seconds)
 	return simulation->is_shared && simulation->is_shared(seconds);
 }
 
-static double canary_at(const struct simulation *simulation, double seconds, double pace)
+static double canary_at(const struct simulation *simulation, double seconds, double slowdown)
 {
-	return pace * CANARY_TICKS * (is_shared_at(simulation, seconds) ? SHARED_CANARY : 1);
+	return slowdown * CANARY_TICKS * (is_shared_at(simulation, seconds) ? SHARED_CANARY : 1);
 }
 
 static void queue(struct instrument *instrument, struct request request)
 {
 	struct simulation *simulation = (struct simulation *)instrument;
 	double start = simulation->seconds, end = start + SIMULATED_SAMPLE_SECONDS;
-	double pace = 1 + simulation->drift * sin(2 * M_PI * start / DRIFT_PERIOD_SECONDS);
+	double slowdown = 1 + simulation->drift * sin(2 * M_PI * start / DRIFT_PERIOD_SECONDS);
 	struct circumstances now = { start, is_shared_at(simulation, start), simulation->layout,
 				     request.caller };
 	bool is_interrupted = random_fraction(&simulation->random) < simulation->interrupted;
 
 	*vec_add(&simulation->queued) = (struct reading){
-		pace * simulation->cost(request.version, now) *
+		slowdown * simulation->cost(request.version, now) *
 			layout_factor(simulation, request.version) * (is_interrupted ? 3 : 1) *
 			exp(simulation->noise * draw_normal(&simulation->random)),
 		.is_interrupted = is_interrupted,
 		.start = (u64)(start * simulation->calibration.ticks_per_second),
-		.canary_before = canary_at(simulation, start, pace),
-		.canary_after = canary_at(simulation, end, pace),
-		.metronome = pace * METRONOME_TICKS,
+		.canary_before = canary_at(simulation, start, slowdown),
+		.canary_after = canary_at(simulation, end, slowdown),
+		.metronome = slowdown * METRONOME_TICKS,
 	};
 	simulation->seconds = end;
 }

@@ -1,15 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "target/machine.h"
 
+#include <cpuid.h>
 #include <ucontext.h>
 #include <x86intrin.h>
 
+#define HYPERVISOR_BIT BIT(31)
 #define PAGE_FAULT_VECTOR 14
 #define WRITE_ACCESS 2
 #define FETCH_ACCESS 16
 
+struct processor machine_processor(void)
+{
+	unsigned int signature = 0, features = 0, vendor = 0, unused;
+
+	__get_cpuid(0, &unused, &vendor, &unused, &unused);
+	__get_cpuid(1, &signature, &unused, &features, &unused);
+	return (struct processor){ vendor == signature_AMD_ebx, features & HYPERVISOR_BIT,
+				   (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
+				   (signature >> 4 & 0xf) | (signature >> 12 & 0xf0) };
+}
+
+char *machine_brand(void)
+{
+	unsigned int brand[13] = { 0 };
+	char *name = (char *)brand;
+
+	for (size_t i = 0; i < 3; i++)
+		__get_cpuid(0x80000002 + i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2],
+			    &brand[4 * i + 3]);
+	for (size_t end = strlen(name); end && name[end - 1] == ' ';)
+		name[--end] = 0;
+	return xstrdup(name + strspn(name, " "));
+}
+
 u64 machine_ticks(void)
 {
+	_mm_lfence();
 	return __rdtsc();
 }
 

@@ -54,6 +54,7 @@ const struct target isa = {
 
 	.disassemble = x86_disassemble,
 	.describe = x86_describe,
+	.traits_of = x86_traits_of,
 	.read_line = x86_read_line,
 	.is_portable = x86_is_portable,
 

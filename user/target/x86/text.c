@@ -128,3 +128,10 @@ char *x86_describe(const struct function *function, const struct insn *insn)
 		buffer_printf(&bytes, "%s0x%02x", i ? "," : ".byte ", insn->bytes[i]);
 	return text ?: (char *)bytes.bytes;
 }
+
+struct text_traits x86_traits_of(const char *text)
+{
+	return (struct text_traits){ starts_with(text, "j"), strchr(text, '(') &&
+								     !starts_with(text, "lea") &&
+								     !starts_with(text, "nop") };
+}

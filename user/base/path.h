@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Paths and folders. */
+#ifndef ORDO_BASE_PATH_H
+#define ORDO_BASE_PATH_H
+
+#include "base/base.h"
+
+/* What comes before the last slash, or ".". The caller frees it. */
+char *folder_of(const char *path);
+/* Whether both paths exist and lead to one file or folder. */
+bool same_file(const char *a, const char *b);
+/* Makes a folder and those above it, unless they exist. */
+int make_folders(const char *path);
+
+#endif
