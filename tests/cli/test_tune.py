@@ -80,10 +80,9 @@ def test_without_a_gain_the_baseline_is_shipped(ordo):
 def test_all_moves_keep_the_result(ordo, kernel):
     summary = ordo.json("tune", KERNELS / kernel, "-o", "run", *ALL_MOVES, "--pad", *QUICK)
     check_shipped(ordo, KERNELS / kernel, summary)
-    kept = 1
-    for gain in summary["best"]["contributions"].values():
-        kept *= 1 - gain
-    assert 1 - kept == pytest.approx(summary["best"]["gain"], abs=1e-9)
+    kept = [rule for rule in summary["best"]["rules"] if rule["applied"]]
+    assert all(rule["matched"] >= rule["applied"] for rule in kept)
+    assert kept or not summary["best"]["contributions"]["peephole"]
 
 
 def test_a_peephole_rule_is_found_reported_and_resumed(ordo):

@@ -15,6 +15,8 @@
 
 #define TOOL_SECONDS 60.0
 #define PADDING_STEP 64
+#define WRAP_MAIN "-Wl,--wrap=main"
+#define LIBRARY "-shared -Wl,-soname,libordo-kernel.so"
 
 __asm__(".pushsection .rodata\n"
 	"hosted_runtime: .incbin \"" HOSTED_OBJECT "\"\n"
@@ -24,11 +26,15 @@ extern const u8 hosted_runtime[], hosted_runtime_end[];
 
 struct hosted_builder {
 	const struct workload *workload;
-	VEC(int) files;	     /* all that are open */
-	struct words common; /* the inputs of every link; empty until they are made */
-	bool needs_fixed;    /* the code is not position-independent */
-	struct table keys;   /* of the programs */
-	VEC(int) programs;
+	VEC(int) files; /* all inputs that are open */
+	VEC(int) outputs;
+	struct words host;   /* ordo's part of every program; empty until it is made */
+	struct words others; /* the user's objects, but for the function's */
+	/* By link: the usual way fails, as the code is not position-independent enough. */
+	bool is_restricted[HOSTED_LINKS];
+	int library_user;  /* the executable for every library, or 0 until it is made */
+	struct table keys; /* of the programs */
+	VEC(struct hosted_program) programs;
 };
 
 struct hosted_builder *hosted_builder_create(const struct workload *workload)
@@ -46,11 +52,13 @@ static void close_files_from(struct hosted_builder *builder, size_t first)
 void hosted_builder_free(struct hosted_builder *builder)
 {
 	close_files_from(builder, 0);
-	vec_for_each(program, &builder->programs)
-		close(*program);
+	vec_for_each(output, &builder->outputs)
+		close(*output);
+	vec_free(&builder->outputs);
 	vec_free(&builder->files);
 	vec_free(&builder->programs);
-	words_free(&builder->common);
+	words_free(&builder->host);
+	words_free(&builder->others);
 	table_free(&builder->keys);
 	free(builder);
 }
@@ -61,7 +69,7 @@ static int add_file(struct hosted_builder *builder, const void *bytes, size_t si
 {
 	int file = memfd_create("ordo", 0),
 	    err = file < 0 ? -errno : write_fully(file, bytes, size);
-	char *path = xasprintf("/proc/self/fd/%d", file);
+	char *path = hosted_path_of(file);
 
 	vec_push(&builder->files, file);
 	words_add(argv, path);
@@ -102,11 +110,11 @@ static int add_callers(struct hosted_builder *builder, struct buffer *why)
 {
 	struct words argv = { 0 };
 	struct buffer source = { 0 };
-	int err = add_file(builder, "", 0, &builder->common, why);
+	int err = add_file(builder, "", 0, &builder->host, why);
 
 	hosted_callers_print(builder->workload, &source);
 	words_split(&argv, "cc -O2 -fPIE -pipe -w -c -x c -o", ' ');
-	words_add(&argv, *vec_last(&builder->common));
+	words_add(&argv, *vec_last(&builder->host));
 	err = err ?: add_file(builder, source.bytes, source.size, &argv, why);
 	err = err ?: run_cc(&argv, why);
 	words_free(&argv);
@@ -163,6 +171,7 @@ static struct object *with_aliases(const struct workload *workload, const struct
 		alias = object->symbols.at[callables[i].symbol];
 		alias.name = xstrdup(names[i]);
 		alias.binding = STB_GLOBAL;
+		alias.visibility = STV_DEFAULT;
 		vec_push(&object->symbols, alias);
 	}
 	return object;
@@ -172,7 +181,7 @@ static int make_common(struct hosted_builder *builder, struct buffer *why)
 {
 	const struct workload *workload = builder->workload;
 	struct stub_options options = workload_stub_options(workload);
-	struct words *common = &builder->common;
+	struct words *host = &builder->host;
 	struct object *stub;
 	int err = add_callers(builder, why);
 
@@ -181,24 +190,24 @@ static int make_common(struct hosted_builder *builder, struct buffer *why)
 		if (!err && *object != workload->function->object)
 			err = add_object(builder,
 					 with_aliases(workload, *object, object_clone(*object)),
-					 common, why);
-	err = err ?: add_object(builder, make_data(workload), common, why);
+					 &builder->others, why);
+	err = err ?: add_object(builder, make_data(workload), host, why);
 	err = err ?: workload_assemble_stub(&options, &stub);
-	err = err ?: add_object(builder, stub, common, why);
+	err = err ?: add_object(builder, stub, host, why);
 	return err
 		       ?: add_file(builder, hosted_runtime,
-				   (uintptr_t)hosted_runtime_end - (uintptr_t)hosted_runtime,
-				   common, why);
+				   (uintptr_t)hosted_runtime_end - (uintptr_t)hosted_runtime, host,
+				   why);
 }
 
-static struct object *make_padding(u32 build)
+static struct object *make_padding(enum hosted_link link)
 {
 	static const struct {
 		const char *name;
 		u64 flags;
 	} kinds[] = { { ".text", SHF_EXECINSTR }, { ".rodata" }, { ".data", SHF_WRITE } };
 	struct object *object = xcalloc(1, sizeof(*object));
-	struct random random = { build };
+	struct random random = { link };
 
 	object->name = xstrdup("padding");
 	object_add_section(object, "", SHT_NULL, 0);
@@ -225,69 +234,122 @@ static bool uses_cxx(const struct program *program)
 	return false;
 }
 
-/* The version comes after all else, so that what lies around it is the same for each. */
-static int link_once(struct hosted_builder *builder, const struct version *version, u32 build,
-		     int *program, struct buffer *why)
+static void add_all(struct words *argv, const struct words *paths)
 {
-	const struct workload *workload = builder->workload;
-	size_t lasting = builder->files.count;
-	struct words argv = { 0 };
-	int err;
+	vec_for_each(path, paths)
+		words_add(argv, *path);
+}
 
-	words_split(&argv, "cc -fno-lto -fno-use-linker-plugin -Wl,--wrap=main,-z,noexecstack,-S",
-		    ' ');
-	words_add(&argv, build % 2 || builder->needs_fixed ? "-no-pie" : "-pie");
-	err = add_object(builder, make_padding(build), &argv, why);
-	vec_for_each(path, &builder->common)
-		words_add(&argv, *path);
+static int start_link(struct hosted_builder *builder, enum hosted_link link, const char *flags,
+		      struct words *argv, struct buffer *why)
+{
+	words_split(argv, "cc -fno-lto -fno-use-linker-plugin -Wl,-z,noexecstack,-S", ' ');
+	words_split(argv, flags, ' ');
+	return add_object(builder, make_padding(link), argv, why);
+}
+
+/* Unless `err` says that its inputs could not be written. Frees the words. */
+static int finish_link(struct hosted_builder *builder, int err, struct words *argv, int *output,
+		       struct buffer *why)
+{
+	char *path;
+
+	if (uses_cxx(builder->workload->program))
+		words_add(argv, "-l:libstdc++.so.6");
+	words_split(argv, "-lm -o", ' ');
+	err = err ?: add_file(builder, "", 0, argv, why);
+	err = err ?: run_cc(argv, why);
+	words_free(argv);
+	if (err)
+		return err;
+	/* Linux runs no file that is open for writing. */
+	path = hosted_path_of(*vec_last(&builder->files));
+	*output = open(path, O_RDONLY | O_CLOEXEC);
+	vec_push(&builder->outputs, *output);
+	free(path);
+	return 0;
+}
+
+/* The version comes after all else, so that what lies around it is the same for each. */
+static int link_version(struct hosted_builder *builder, const struct version *version,
+			enum hosted_link link, int *output, struct buffer *why)
+{
+	static const char *const flags[HOSTED_LINKS][2] = {
+		[HOSTED_PIE] = { WRAP_MAIN " -pie", WRAP_MAIN " -no-pie" },
+		[HOSTED_LIBRARY] = { LIBRARY, LIBRARY " -Wl,-Bsymbolic" },
+		[HOSTED_FIXED] = { WRAP_MAIN " -no-pie", WRAP_MAIN " -no-pie" },
+	};
+	const struct workload *workload = builder->workload;
+	struct words argv = { 0 };
+	int err = start_link(builder, link, flags[link][builder->is_restricted[link]], &argv, why);
+
+	if (link != HOSTED_LIBRARY)
+		add_all(&argv, &builder->host);
+	add_all(&argv, &builder->others);
 	err = err
 		      ?: add_object(builder,
 				    with_aliases(workload, workload->function->object,
 						 version_to_object(version)),
 				    &argv, why);
-	if (uses_cxx(workload->program))
-		words_add(&argv, "-l:libstdc++.so.6");
-	words_split(&argv, "-lm -o", ' ');
-	err = err ?: add_file(builder, "", 0, &argv, why);
-	err = err ?: run_cc(&argv, why);
-	if (!err) {
-		/* Linux runs no file that is open for writing. */
-		char *path = xasprintf("/proc/self/fd/%d", *vec_last(&builder->files));
+	return finish_link(builder, err, &argv, output, why);
+}
 
-		*program = open(path, O_RDONLY | O_CLOEXEC);
-		free(path);
-	}
-	words_free(&argv);
+/* It asks for the library by a name that every version's has. */
+static int link_library_user(struct hosted_builder *builder, struct buffer *why)
+{
+	char *library = hosted_path_of(*vec_last(&builder->files));
+	struct words argv = { 0 };
+	int err = start_link(builder, HOSTED_PIE, WRAP_MAIN " -pie", &argv, why);
+
+	add_all(&argv, &builder->host);
+	words_add(&argv, library);
+	free(library);
+	return finish_link(builder, err, &argv, &builder->library_user, why);
+}
+
+static int link_program(struct hosted_builder *builder, const struct version *version,
+			enum hosted_link link, struct hosted_program *program, struct buffer *why)
+{
+	size_t lasting = builder->files.count;
+	int output = -1, err = link_version(builder, version, link, &output, why);
+
+	if (!err && link == HOSTED_LIBRARY && !builder->library_user)
+		err = link_library_user(builder, why);
+	*program = link == HOSTED_LIBRARY ? (struct hosted_program){ builder->library_user, output }
+					  : (struct hosted_program){ output, -1 };
 	close_files_from(builder, lasting);
 	return err;
 }
 
-static u64 key_of(const struct version *version, u32 build)
+static u64 key_of(const struct version *version, enum hosted_link link)
 {
 	u64 key = XXH3_64bits_withSeed(version->code.bytes.bytes, version->code.bytes.size,
-				       hash_with(version_lead(version), build));
+				       hash_with(version_lead(version), link));
 
 	vec_for_each(relocation, &version->code.relocations)
-		key = hash_with(hash_with(key, relocation->symbol), relocation->addend);
+		key = hash_with(hash_with(hash_with(key, relocation->offset), relocation->symbol),
+				relocation->addend);
 	return key;
 }
 
-int hosted_builder_link(struct hosted_builder *builder, const struct version *version, u32 build,
-			int *program, struct buffer *why)
+int hosted_builder_link(struct hosted_builder *builder, const struct version *version,
+			enum hosted_link link, struct hosted_program *program, struct buffer *why)
 {
-	u64 key = key_of(version, build);
+	u64 key = key_of(version, link);
 	s64 known = table_find(&builder->keys, &key);
-	int err = builder->common.count ? 0 : make_common(builder, why);
+	int err = builder->host.count ? 0 : make_common(builder, why);
 
-	if (err || known >= 0) {
-		*program = err ? -1 : builder->programs.at[known];
+	if (err)
 		return err;
+	if (known >= 0) {
+		*program = builder->programs.at[known];
+		return 0;
 	}
-	err = link_once(builder, version, build, program, why);
-	if (err && !builder->programs.count) {
-		builder->needs_fixed = true;
+	err = link_program(builder, version, link, program, why);
+	if (err && !builder->is_restricted[link]) {
+		builder->is_restricted[link] = true;
 		buffer_truncate(why, 0);
-		err = link_once(builder, version, build, program, why);
+		err = link_program(builder, version, link, program, why);
 	}
 	if (!err) {
 		table_add(&builder->keys, &key);

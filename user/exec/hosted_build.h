@@ -9,6 +9,25 @@
 #include "exec/version.h"
 #include "exec/workload.h"
 
+enum hosted_link {
+	HOSTED_PIE,
+	HOSTED_LIBRARY, /* the user's objects are a shared library */
+	HOSTED_FIXED,
+	HOSTED_LINKS,
+};
+
+/* Open files, which stay their builder's. */
+struct hosted_program {
+	int executable;
+	int library; /* to preload, or -1 */
+};
+
+/* By which a child can open a file that it inherits. The caller frees it. */
+static inline char *hosted_path_of(int file)
+{
+	return xasprintf("/proc/self/fd/%d", file);
+}
+
 struct hosted_builder;
 
 /* Borrows the workload. */
@@ -16,10 +35,10 @@ struct hosted_builder *hosted_builder_create(const struct workload *workload);
 void hosted_builder_free(struct hosted_builder *builder);
 
 /*
- * Gives an executable's file, which stays the builder's and is linked only once. Each `build` has
- * other addresses. -ENOEXEC is explained in `why`, and not reported.
+ * Links a version only once in each way, which also has other addresses. -ENOEXEC is explained in
+ * `why`, and not reported.
  */
-int hosted_builder_link(struct hosted_builder *builder, const struct version *version, u32 build,
-			int *program, struct buffer *why);
+int hosted_builder_link(struct hosted_builder *builder, const struct version *version,
+			enum hosted_link link, struct hosted_program *program, struct buffer *why);
 
 #endif

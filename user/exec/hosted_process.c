@@ -18,7 +18,7 @@ struct hosted_process {
 	struct instrument instrument;
 	const struct workload *workload;
 	const struct calibration *calibration;
-	int program;
+	struct hosted_program program;
 	struct sandbox sandbox;
 	double started;
 	bool is_ready, has_failed;
@@ -37,8 +37,10 @@ static void become_program(struct sandbox *sandbox, void *context)
 	setenv("LD_BIND_NOW", "1", true);
 	setenv("GLIBC_TUNABLES", "glibc.pthread.rseq=0", true);
 	fcntl(sandbox->channel, F_SETFD, 0);
+	if (process->program.library >= 0)
+		setenv("LD_PRELOAD", hosted_path_of(dup(process->program.library)), true);
 	sandbox->status->calls++;
-	fexecve(process->program, argv, environ);
+	fexecve(process->program.executable, argv, environ);
 	_exit(EXIT_FAILURE);
 }
 
@@ -137,7 +139,8 @@ static int run(struct instrument *instrument, struct readings *readings, struct 
 	return err;
 }
 
-struct hosted_process *hosted_process_start(int program, const struct workload *workload,
+struct hosted_process *hosted_process_start(struct hosted_program program,
+					    const struct workload *workload,
 					    const struct calibration *calibration,
 					    const struct backend_options *options)
 {

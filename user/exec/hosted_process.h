@@ -4,14 +4,15 @@
 #define ORDO_EXEC_HOSTED_PROCESS_H
 
 #include "exec/backend.h"
+#include "exec/hosted_build.h"
 #include "exec/instrument.h"
 #include "exec/outcome.h"
-#include "exec/workload.h"
 
 struct hosted_process;
 
 /* Borrows all. Whatever goes wrong shows at the first sample. */
-struct hosted_process *hosted_process_start(int program, const struct workload *workload,
+struct hosted_process *hosted_process_start(struct hosted_program program,
+					    const struct workload *workload,
 					    const struct calibration *calibration,
 					    const struct backend_options *options);
 void hosted_process_stop(struct hosted_process *process);

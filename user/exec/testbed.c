@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exec/testbed.h"
 
+#include <math.h>
+
 #include "base/process.h"
 #include "base/random.h"
 #include "exec/hosted_build.h"
 #include "exec/hosted_process.h"
 #include "exec/verify.h"
 
-/* Links of each version, with other addresses for code and data. */
-#define MOST_BUILDS 3
+/* Below this many cycles, how a call reaches the function changes its cost by a percent. */
+#define SHORT_CALL_CYCLES 1000
 /* About as many layouts follow a load. */
 #define USUAL_LAYOUTS 10
+/* Starting them all is never too slow if it takes no longer than this. */
+#define QUICK_SECONDS 0.15
 
 struct bench {
 	struct testbed testbed;
@@ -18,10 +22,11 @@ struct bench {
 	struct hosted_builder *builder;
 	size_t count;
 
-	int programs[MOST_BUILDS][TESTBED_MAX_VERSIONS];
-	u32 builds;    /* 0 if images stand in */
-	bool restarts; /* or else starting is so slow that layouts differ in stack and caller alone
-			*/
+	struct hosted_program programs[HOSTED_LINKS][TESTBED_MAX_VERSIONS];
+	bool has_failed[HOSTED_LINKS];
+	u32 builds;		 /* 0 if images stand in */
+	double starting_seconds; /* for the processes of one layout */
+	bool restarts;		 /* or else layouts differ in stack and caller alone */
 	struct hosted_process *processes[TESTBED_MAX_VERSIONS];
 	struct harness *image;
 };
@@ -53,17 +58,6 @@ static void start_all(struct bench *bench, u32 build)
 			options.calibration, &options.backend_options);
 }
 
-static int link_all(struct bench *bench, const struct version *const *versions, u32 build,
-		    struct buffer *why)
-{
-	int err = 0;
-
-	for (size_t i = bench->count; i-- && !err;)
-		err = hosted_builder_link(bench->builder, versions[i], build,
-					  &bench->programs[build][i], why);
-	return err;
-}
-
 /*
  * What goes wrong with the baseline is the program's fault, and -ENOEXEC. Results can be compared
  * only if two processes of the baseline agree, which a pointer does not.
@@ -85,32 +79,58 @@ static int try_all(struct bench *bench, struct failure *failure)
 											: 0;
 }
 
+/* Adds a build, and leaves its processes running. */
+static int add_build(struct bench *bench, const struct version *const *versions,
+		     enum hosted_link link, struct failure *failure)
+{
+	int err = 0;
+
+	for (size_t i = bench->count; i-- && !err;)
+		err = hosted_builder_link(bench->builder, versions[i], link,
+					  &bench->programs[bench->builds][i], &failure->text);
+	if (err)
+		return err;
+	start_all(bench, bench->builds);
+	bench->starting_seconds = 0;
+	for (size_t i = 0; i < bench->count; i++)
+		bench->starting_seconds = hosted_process_await(bench->processes[i]);
+	err = try_all(bench, failure);
+	bench->builds += !err;
+	return err;
+}
+
+static bool has_short_calls(const struct bench *bench)
+{
+	const struct calibration *calibration = harness_calibration(bench->harness);
+
+	return calibration->sample_seconds * calibration->ticks_per_second /
+		       calibration->ticks_per_cycle <
+	       SHORT_CALL_CYCLES * (double)calibration->calls;
+}
+
 static int load_programs(struct bench *bench, const struct version *const *versions, double seconds,
 			 struct failure *failure)
 {
-	double started = seconds_now(), linking;
-	struct buffer ignored = { 0 };
-	int err = link_all(bench, versions, 0, &failure->text);
+	double deadline = seconds_now() + seconds, before = seconds_now();
+	int err;
 
-	if (err)
-		return err;
-	linking = seconds_now() - started;
-	start_all(bench, 0);
-	bench->restarts = true;
-	for (size_t i = 0; i < bench->count; i++)
-		bench->restarts &=
-			hosted_process_await(bench->processes[i]) * USUAL_LAYOUTS < seconds;
-	err = try_all(bench, failure);
-	for (bench->builds = 1; !err && bench->restarts && bench->builds < MOST_BUILDS &&
-				!stop_requested() && seconds_now() - started + linking < seconds;
-	     bench->builds++) {
-		double before = seconds_now();
+	bench->builds = 0;
+	err = add_build(bench, versions, HOSTED_PIE, failure);
+	bench->restarts = bench->starting_seconds * USUAL_LAYOUTS < fmax(seconds, QUICK_SECONDS);
+	for (enum hosted_link link = HOSTED_PIE + 1; link < HOSTED_LINKS && !err; link++) {
+		bool is_affordable = 2 * seconds_now() - before < deadline && !stop_requested();
 
-		if (link_all(bench, versions, bench->builds, &ignored))
-			break;
-		linking = seconds_now() - before;
+		if (!bench->restarts || bench->has_failed[link] ||
+		    !(is_affordable || (link == HOSTED_LIBRARY && has_short_calls(bench))))
+			continue;
+		before = seconds_now();
+		err = add_build(bench, versions, link, failure);
+		if (err == -ENOEXEC) {
+			bench->has_failed[link] = true;
+			buffer_truncate(&failure->text, 0);
+			err = 0;
+		}
 	}
-	buffer_free(&ignored);
 	return err;
 }
 
@@ -156,7 +176,7 @@ static int arrange(struct testbed *testbed, u32 layout, struct instrument **inst
 
 	if (!bench->builds)
 		return arrange_image(bench, layout, instruments);
-	if (bench->restarts && layout)
+	if (bench->restarts)
 		start_all(bench, layout % bench->builds);
 	for (size_t i = 0; i < bench->count; i++)
 		instruments[i] =
