@@ -1,7 +1,9 @@
 """What other code counts on: its pointers, its registers and its hooks."""
+import re
+
 import pytest
 
-from emit_support import CLANG, Elf, check_emitted
+from emit_support import CLANG, Elf, check_emitted, unwind_rows
 from support import run
 
 # Enough independent work to make renaming want every register that it can get.
@@ -152,3 +154,36 @@ def test_entry_hooks_stay_first(plain_ordo, compiler, flags, length):
         assert new_code[:length] == code[:length] and new_called == called
         versions.add(new_code)
     assert len(versions) > 1
+
+
+EXITS = ("long f(long *restrict p, long n, long (*g)(long)) { if (n == 2) return g(p[1] * 3);"
+         "if (n == 4) return g(p[2] * 3 + p[7]) + p[5] + n;"
+         f"if (n == 6) {{ {CROWD} return g(n) * p[3]; }} {CROWD} return 0; }}")
+
+
+def listings(ordo, *flags):
+    """Of gcc's f, and then of random schedules: the file and its instructions."""
+    ordo.write("f.c", EXITS)
+    run("gcc", *PLAIN, *flags, "-c", "f.c", "-o", "0.o", cwd=ordo.folder)
+    for seed in range(5):
+        if seed:
+            ordo("emit", "0.o", "--function", "f", "--block", "all", "--schedule", "random",
+                 "--seed", seed, "-o", f"{seed}.o")
+        path = ordo.folder / f"{seed}.o"
+        text = run("objdump", "-d", "--no-show-raw-insn", "--no-addresses", path)
+        yield path, " ".join(re.findall(r"^\t(\w+)", text.stdout, re.MULTILINE))
+
+
+@pytest.mark.parametrize("flags, sequence", [
+    ("-mharden-sls=all", "(ret|jmp) int3"),
+    ("-pg -mfentry -minstrument-return=nop5", "nopl (ret|jmp)"),
+])
+def test_guards_stay_beside_what_they_guard(plain_ordo, flags, sequence):
+    counts = {len(re.findall(sequence, text)) for _, text in listings(plain_ordo, *flags.split())}
+    assert len(counts) == 1 and counts != {0}
+
+
+def test_an_unwind_rule_after_a_guard_is_kept(plain_ordo):
+    frames = [[dict(rules)["CFA"] for _, rules in unwind_rows(path)[-1][2]]
+              for path, _ in listings(plain_ordo, "-mharden-sls=all")]
+    assert len(frames[0]) > 3 and all(frame == frames[0] for frame in frames)

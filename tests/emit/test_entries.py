@@ -188,7 +188,8 @@ def test_the_large_model_finds_the_got_by_a_label_without_freezing(plain_ordo, c
     ordo.write("main.c", MAIN % 2)
     ordo.write("f.c", "long total; __attribute__((noinline)) static void g(long *cells) {"
                "cells[0] = total; cells[3] = 7; total += 5; }"
-               "void f(long *cells, long way) { total += way; cells[5] = 2; g(cells); cells[7]++; }")
+               "void f(long *cells, long way) {"
+               "total += way; cells[5] = 2; g(cells); cells[7]++; }")
     for function in ("f", "g"):
         check_emitted(ordo, "f.c", compiler, ("-O2", "-fPIC", "-mcmodel=large"), function=function)
         assert not ordo.json("show", "f.o", "--function", function)["frozen"]

@@ -13,12 +13,13 @@
 struct block {
 	VEC(struct insn) insns;
 	VEC(u32) successors;
-	u32 origin;    /* its offset in the input function */
-	u32 padding;   /* bytes of no-ops that came before it there */
-	u32 alignment; /* that the padding gave it, or 1 */
-	bool is_entry; /* control can come from outside the function */
-	bool is_taken; /* a table holds its address */
-	regset leaves; /* what is live where control leaves the function from here */
+	u32 origin;	 /* its offset in the input function */
+	u32 padding;	 /* bytes of no-ops that came before it there */
+	u32 alignment;	 /* that the padding gave it, or 1 */
+	bool is_entry;	 /* control can come from outside the function */
+	bool is_taken;	 /* a table holds its address */
+	bool is_guarded; /* a trap follows its last instruction, against speculation */
+	regset leaves;	 /* what is live where control leaves the function from here */
 
 	regset live_in, live_out;
 	u32 loop_depth;

@@ -140,6 +140,8 @@ static void append_block(struct layout *layout, u32 index)
 	}
 	extent.size = code->bytes.size - extent.offset;
 	vec_push(&code->blocks, extent);
+	if (block->is_guarded)
+		*buffer_extend(&code->bytes, 1) = X86_TRAP;
 }
 
 static void clear(struct code *code)

@@ -24,6 +24,18 @@ static void find_frame(struct survey *survey)
 	}
 }
 
+/* Traps that control cannot fall into are there to fill room, or to stop speculation. */
+static void find_idle_traps(struct survey *survey)
+{
+	bool is_skipped = false;
+
+	vec_for_each(insn, &survey->insns) {
+		is_skipped &= !(survey->marks[insn->origin] & MARK_LEADER);
+		insn->is_padding |= is_skipped && insn->bytes[0] == X86_TRAP;
+		is_skipped = insn->is_padding ? is_skipped : insn->flow > FLOW_BRANCH;
+	}
+}
+
 /* Ties each unwind rule to the instruction that makes it true. */
 static void attach_rules(struct survey *survey)
 {
@@ -66,7 +78,7 @@ static size_t count_padding(const struct survey *survey, size_t first)
 	u64 address;
 
 	while (end < survey->insns.count && !(survey->marks[insns[end].origin] & MARK_LEADER) &&
-	       (insns[end].is_padding || (is_skipped && insns[end].bytes[0] == X86_TRAP)))
+	       insns[end].is_padding)
 		end++;
 	if (is_skipped || end == first)
 		return end - first;
@@ -99,7 +111,10 @@ static void form_blocks(struct survey *survey)
 						.is_entry = marks & MARK_ENTRY,
 						.is_taken = marks & MARK_TAKEN };
 		vec_push(&vec_last(&function->blocks)->insns, *insn);
-		end = insn->origin + insn->length;
+		vec_last(&function->blocks)->is_guarded = insn < vec_last(&survey->insns) &&
+							  insn[1].is_padding &&
+							  insn[1].bytes[0] == X86_TRAP;
+		end = insn->origin + insn->length + vec_last(&function->blocks)->is_guarded;
 	}
 }
 
@@ -242,6 +257,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	survey_relatives(&survey);
 	survey_references(&survey);
 	survey_hooks(&survey);
+	find_idle_traps(&survey);
 	attach_rules(&survey);
 	survey_surroundings(&survey);
 	check_limits_of_movement(&survey);

@@ -95,6 +95,13 @@ static void hold_hook_call(struct survey *survey, struct insn *call)
 		hold(insn, ENTRY_HOOK);
 }
 
+/* Of -minstrument-return. A no-op that aligns the exit is followed by a label. */
+static bool is_exit_hook(const struct survey *survey, const struct insn *insn)
+{
+	return HAS_BYTES(insn, disabled_call) && insn < vec_last(&survey->insns) &&
+	       insn[1].flow > FLOW_BRANCH && !(survey->marks[insn[1].origin] & MARK_LEADER);
+}
+
 /* The store that touches each new page of a large frame. */
 static bool is_stack_probe(const struct insn *insn, const struct insn *before)
 {
@@ -118,6 +125,8 @@ void survey_hooks(struct survey *survey)
 			hold_hook_call(survey, insn);
 		if (insn == first)
 			continue;
+		if (is_exit_hook(survey, insn))
+			hold(insn, "exit hook");
 		if (is_stack_probe(insn, insn - 1))
 			insn->barrier = insn->barrier ?: "stack probe";
 		/* Without -mfentry, the hook comes after the frame is set up. */
