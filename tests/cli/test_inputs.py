@@ -106,6 +106,22 @@ def test_an_archive_that_will_not_do(ordo, library):
     run("gcc", "-flto", "-c", "twice.c", cwd=ordo.folder)
     run("ar", "rc", "lto.a", "twice.o", cwd=ordo.folder)
     assert "-flto" in ordo.error("show", "lto.a", "--function", "twice")
+    run("clang-14", "-flto", "-c", "unused.c", cwd=ordo.folder)
+    run("gcc", "-c", ordo.write("near.c", "void unuse(void) {}"), cwd=ordo.folder)
+    run("ar", "rcS", "mixed.a", "unused.o", "near.o", cwd=ordo.folder)
+    assert "-flto" in ordo.error("show", "mixed.a", "--function", "unused")
+    assert "linker script" in ordo.error("show", ordo.write("script.a", "GROUP ( lib.a )\n"))
+
+
+@pytest.mark.skipif(not shutil.which("llvm-ar-14"), reason="needs llvm-ar-14")
+def test_a_bsd_archive_is_named(ordo, library):
+    run("llvm-ar-14", "--format=bsd", "rc", "bsd.a", "twice.o", cwd=ordo.folder)
+    assert "format of BSD" in ordo.error("show", "bsd.a", "--function", "twice")
+
+
+def test_two_static_functions_of_one_name(ordo, library):
+    run("ld", "-r", "private.o", "private.o", "-o", "both.o", cwd=ordo.folder)
+    assert "give the object or the source" in ordo.error("show", "both.o", "--function", "hidden")
 
 
 @pytest.mark.parametrize("operand", ["lib.a", "lib.a(twice.o)"])

@@ -8,6 +8,7 @@
 #include "object/elf.h"
 
 #define THIN_MAGIC "!<thin>\n"
+#define BSD_MAGIC ARMAG "#1/" /* the first member's name comes before its contents */
 
 struct member {
 	char *name;
@@ -121,6 +122,11 @@ int archive_open(const char *path, struct buffer *file, struct archive **result)
 	elf_version(EV_CURRENT);
 	if (starts_with(buffer_text(&archive->file), THIN_MAGIC))
 		err = fail(EINVAL, "%s is a thin archive; give the objects that 'ar t' lists",
+			   path);
+	else if (starts_with(buffer_text(&archive->file), BSD_MAGIC))
+		err = fail(EINVAL,
+			   "%s is an archive in the format of BSD and macOS; take the objects out "
+			   "with 'ar x' and give those",
 			   path);
 	else if (!read_members(archive))
 		err = fail(EINVAL, "%s is a damaged archive; build it again", path);
@@ -272,12 +278,13 @@ int archive_report_missing(const struct archive *archive, const char *name)
 	vec_for_each(definition, &archive->definitions)
 		if (definition->is_function)
 			suggestion_offer(&suggestion, definition->name);
-	if (archive->without_code && !suggestion.nearest)
+	if (archive->without_code)
 		return fail(
 			ENOENT,
-			"%s has no machine code for '%s', and %zu of its members hold none at all; "
+			"%s has no machine code for '%s'%s, and %zu of its members hold none at all; "
 			"if it was built with -flto, build it without",
-			archive->path, name, archive->without_code);
+			archive->path, name, suggestion_text(&suggestion, ""),
+			archive->without_code);
 	return fail(ENOENT, "%s has no function '%s'%s; choose one that 'nm' lists with --function",
 		    archive->path, name, suggestion_text(&suggestion, ""));
 }

@@ -10,6 +10,7 @@ struct match {
 	const struct object *object;
 	u32 symbol;
 	int quality, ties;
+	bool has_namesake; /* a tie in the same file, which no fuller name tells apart */
 };
 
 static bool is_function(const struct object *object, const struct symbol *symbol)
@@ -48,12 +49,17 @@ static struct match best_match(const struct program *program, const char *name)
 			int quality =
 				is_function(*object, symbol) ? match_quality(symbol, name) : 0;
 
-			if (quality > best.quality)
+			if (quality > best.quality) {
 				best = (struct match){ *object, symbol - (*object)->symbols.at,
 						       quality };
-			else if (quality && quality == best.quality &&
-				 is_rival(&best, *object, symbol))
+			} else if (quality && quality == best.quality &&
+				   is_rival(&best, *object, symbol)) {
 				best.ties++;
+				best.has_namesake |=
+					*object == best.object &&
+					equals(symbol->name,
+					       (*object)->symbols.at[best.symbol].name);
+			}
 		}
 	}
 	return best;
@@ -172,6 +178,10 @@ int program_find_function(const struct program *program, const char *name,
 	if (!list_functions(program, match.ties, &suggestion, &list))
 		notice("%s has no function '%s' and names no other; %s", where, name,
 		       likely_cause(program->objects.at[0]));
+	else if (match.has_namesake)
+		notice("'%s' is defined more than once in %s, as static functions or versions of a "
+		       "symbol are; give the object or the source that has the one you mean",
+		       name, match.object->name);
 	else if (match.ties)
 		notice("'%s' is defined more than once in %s (%s); give the full name, or "
 		       "leave out a file",

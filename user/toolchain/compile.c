@@ -54,6 +54,8 @@ static int translate(struct unit *unit)
 	    starts_with(start, "\xcf\xfa\xed\xfe"))
 		return fail(ENOEXEC, "%s is built for Windows or macOS; build it for x86-64 Linux",
 			    path);
+	if (has_suffix(path, ".a .so ") && (strstr(start, "GROUP") || strstr(start, "INPUT")))
+		return fail(EINVAL, "%s is a linker script; give the library that it names", path);
 	if (has_suffix(path, ".rs "))
 		return fail(EINVAL, "%s is Rust; give the object from 'rustc -O --emit=obj'", path);
 	if (!compile_is_source(path) && !has_suffix(path, ".ll .s .asm .nasm "))
