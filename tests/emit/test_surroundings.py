@@ -112,6 +112,13 @@ def test_a_function_stays_in_its_named_section(ordo):
     check_behaviour(ordo, main=main)
 
 
+@pytest.mark.parametrize("flags", ["-O2", "-O2 -g", "-Os -fcf-protection"])
+def test_the_start_of_a_named_section_still_leads_to_its_function(ordo, flags):
+    compile_to_move(ordo, f'__attribute__((section("boot"))) {KERNEL}', "gcc", *flags.split())
+    check_behaviour(ordo, "-Wl,-u,kernel", main=MAIN.replace("kernel", "__start_boot"))
+    check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
 @pytest.mark.parametrize("debugging", ["-g0", "-g"])
 def test_the_end_of_a_function_with_its_own_section_follows(ordo, debugging):
     compile_unit(ordo, f""".section .text.kernel,"ax"

@@ -8,6 +8,8 @@
 #include "object/debug.h"
 #include "target/target.h"
 
+#define JUMP_ROOM 16 /* enough for what isa.forward_entry writes */
+
 struct splice {
 	const struct function *function;
 	const struct code *code;
@@ -37,19 +39,37 @@ static u64 find_start(const struct function *function, u64 earliest, u32 lead)
 	return earliest + (wanted - earliest) % period;
 }
 
+/*
+ * Whether the old entry may be reached without a relocation: by a difference of labels in a table,
+ * or as the start of a section that the user named, which is known to the linker.
+ */
+static bool has_hidden_ways_in(const struct splice *splice)
+{
+	const char *name = splice->section->name;
+
+	return !splice->is_alone ||
+	       (!splice->function->start && !equals(name, ".text") &&
+		!(strstr(name, "text.") && ends_with(name, splice->function->name)));
+}
+
 static u64 choose_start(const struct splice *splice, u32 lead)
 {
 	const struct function *function = splice->function;
 	bool fits =
 		function->start % CACHE_LINE == lead && splice->code->bytes.size <= function->size;
+	u64 earliest = 0;
 
 	if (function->pinned || (fits && !debug_is_split(splice->object)))
 		return function->start;
-	/* Debugging information goes on claiming the old addresses. */
-	if (splice->is_alone && !debug_is_present(splice->object))
-		return find_start(function, 0, lead);
-	/* A label at the section's end must not become a name of the function. */
-	return find_start(function, splice->section->size + 1, lead);
+	/*
+	 * Debugging information goes on claiming the old addresses, and a label at the section's
+	 * end must not become a name of the function.
+	 */
+	if (!splice->is_alone || debug_is_present(splice->object))
+		earliest = splice->section->size + 1;
+	if (has_hidden_ways_in(splice) && find_start(function, earliest, lead) != function->start)
+		earliest = MAX(earliest, JUMP_ROOM);
+	return find_start(function, earliest, lead);
 }
 
 /* Makes a relocation that leads to the entry, or up to `reach` bytes before it, follow it. */
@@ -169,7 +189,7 @@ static void move_frame(struct splice *splice)
 	vec_copy(&frame->rules, &splice->code->rules);
 }
 
-/* For a difference of labels in a table, which leaves no trace. No known path takes this jump. */
+/* No known path takes this jump. */
 static void leave_jump_behind(struct splice *splice)
 {
 	const struct function *function = splice->function;
@@ -177,7 +197,8 @@ static void leave_jump_behind(struct splice *splice)
 	isa.forward_entry(function, splice->section->bytes.bytes, splice->start);
 	if (function->frame)
 		*vec_add(&splice->object->frames) =
-			(struct frame){ function->section, function->start, function->size };
+			(struct frame){ function->section, function->start,
+					MIN(function->size, (u64)shift_of(splice)) };
 }
 
 /* Clears the old code away, and leaves the prefix before the new start. */
@@ -286,7 +307,7 @@ struct object *splice_function(const struct function *function, const struct cod
 		move_symbols(&splice);
 		move_frame(&splice);
 	}
-	if (shift_of(&splice) && !splice.is_alone)
+	if (shift_of(&splice) && has_hidden_ways_in(&splice))
 		leave_jump_behind(&splice);
 	put_code(&splice);
 	if (!is_unchanged(&splice))
