@@ -173,6 +173,47 @@ def test_the_large_code_model_still_finds_its_table(ordo):
     assert "push" in run("objdump", "-d", ordo.folder / "result.o").stdout
 
 
+@pytest.mark.parametrize("load", ["mov $value-.Lentry,%rcx; mov (%rax,%rcx),%rax",
+                                  "mov value-.Lentry(%rax),%rax", "push value(%rip); pop %rax"])
+def test_a_distance_from_the_entry_moves_with_its_instruction(ordo, load):
+    compile_unit(ordo, f""".globl kernel
+        kernel: .Lentry: mov %rsi,%r8; imul %r8,%r8; add %rsi,%r8
+        lea .Lentry(%rip),%rax
+        {load}
+        mov 8(%rdi),%r9; add %r9,%r8; add %r8,%rax
+        ret
+        .data
+        value: .quad 1000
+        """, "gcc", name="unit.s")
+    for seed in range(3):
+        assert check_behaviour(ordo, seed=seed) == "1022\n"
+
+
+@pytest.mark.parametrize("table, address", [
+    (".long find-., find-., .Lentry-.",
+     "lea table(%rip),%rax; add $8,%rax; movslq (%rax),%rcx; add %rcx,%rax"),
+    (".long .Lentry-1000-.",
+     "lea table(%rip),%rax; movslq (%rax),%rcx; lea 1000(%rax,%rcx),%rax"),
+    (".zero 96; .long .Lentry-table", "lea table(%rip),%rax; movslq 96(%rax),%rcx; add %rcx,%rax"),
+    (".quad .Lentry-8", "mov table(%rip),%rax; add $8,%rax"),
+])
+def test_what_counts_from_a_functions_own_section_follows(ordo, table, address):
+    compile_unit(ordo, f""".section .text.kernel,"ax"
+        .globl kernel, find
+        kernel: .Lentry: mov $3,%edx
+        1: add %rdx,%rsi; dec %edx; jnz 1b
+        ret
+        .text
+        find: {address}
+        ret
+        .section .data.rel.ro,"aw"
+        table: {table}
+        """, "gcc", name="unit.s")
+    check_behaviour(ordo, main="extern char kernel[], *find(void);"
+                    "int main(void) { return find() != kernel; }")
+    assert has_moved(ordo)
+
+
 @pytest.mark.parametrize("before, after, reason", [
     ("other: jmp kernel\n.size other,.-other", "", "short jump"),
     ("other: inc %rdi\n.size other,.-other", "", "run on into it"),

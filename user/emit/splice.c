@@ -90,17 +90,23 @@ static void follow_entry(const struct splice *splice, const struct section *from
 	relocation->addend += (s64)symbol->value + shift_of(splice);
 }
 
-/* Where nothing comes after the function, its end can mean nothing else. */
-static bool follow_end(const struct splice *splice, const struct section *from,
-		       struct relocation *relocation)
+/*
+ * What counts from a section that holds nothing else can only mean the function, even where it is
+ * not known by how much it is off, as in a table of distances.
+ */
+static bool follow_section(const struct splice *splice, const struct section *from,
+			   struct relocation *relocation)
 {
 	const struct function *function = splice->function;
 	struct place place = isa.relocation_place(function->object, from, relocation);
+	bool is_exact =
+		section_is_code(from) || !isa.relocation_type(relocation->type)->is_relative;
 
-	if (!splice->is_alone || relocation->symbol != splice->section->symbol ||
-	    (u64)place.offset != function->start + function->size)
+	if (!splice->is_alone || relocation->symbol != splice->section->symbol)
 		return false;
-	relocation->addend += shift_of(splice) + (s64)(splice->code->bytes.size - function->size);
+	relocation->addend += shift_of(splice);
+	if (is_exact && (u64)place.offset == function->start + function->size)
+		relocation->addend += (s64)(splice->code->bytes.size - function->size);
 	return true;
 }
 
@@ -112,10 +118,9 @@ static void retarget_inbound(struct splice *splice)
 		if (section_is_commentary(section))
 			continue;
 		vec_for_each(relocation, &section->relocations) {
-			if (equals(section->name, PATCH_SITE_SECTION))
+			if (!follow_section(splice, section, relocation) &&
+			    equals(section->name, PATCH_SITE_SECTION))
 				follow_entry(splice, section, relocation, splice->function->prefix);
-			else
-				follow_end(splice, section, relocation);
 		}
 	}
 	vec_for_each(inbound, &splice->function->inbound) {
@@ -220,21 +225,40 @@ static void make_room(struct splice *splice)
 }
 
 /*
- * No instruction adds its own address to a whole word. So in the large code model such a distance
- * counts from a label, by an addend that says how far the word is from it. Any label but the entry
- * pins the function, and then the word stays where it is.
+ * Whether the instruction takes the distance as a number, without adding its own address. None adds
+ * it to a whole word, and one that adds it to less has that as a symbolic operand.
  */
-static void keep_counting_from_entry(const struct splice *splice, struct relocation *relocation)
+static bool counts_from_label(const struct assembly_line *line, const struct relocation *relocation)
 {
 	const struct relocation_type *type = isa.relocation_type(relocation->type);
-	s64 moved = 0;
 
-	if (!type->is_relative || type->size != sizeof(u64))
-		return;
-	vec_for_each(insn, &splice->code->origins)
-		if (insn->offset <= relocation->offset)
-			moved = (s64)insn->offset - (s64)insn->origin;
-	relocation->addend += moved;
+	for (int i = 0; i < line->insn.fixup_count; i++)
+		if (line->at + line->insn.fixups[i].offset == relocation->offset)
+			return false;
+	return type->is_relative && !line->is_branch &&
+	       (type->is_distance || type->size == sizeof(u64));
+}
+
+/*
+ * The addend of such a distance says how far it lies from its label, as in the large code model.
+ * The label keeps its offset: it is the entry, or else it pins the function.
+ */
+static void keep_counting_from_entry(struct splice *splice)
+{
+	struct section *section = splice->section;
+	struct assembly_line line;
+
+	vec_for_each(insn, &splice->code->origins) {
+		u64 at = splice->start + insn->offset;
+
+		if (!isa.read_line(splice->object, splice->function->section, at, &line))
+			continue;
+		for (size_t i = section_first_relocation(section, at);
+		     i < section_first_relocation(section, at + line.insn.length); i++)
+			if (counts_from_label(&line, &section->relocations.at[i]))
+				section->relocations.at[i].addend +=
+					(s64)insn->offset - (s64)insn->origin;
+	}
 }
 
 /* Leaves distances within the section in the bytes, as the assembler had them. */
@@ -248,8 +272,7 @@ static void put_code(struct splice *splice)
 	vec_for_each(from, &splice->code->relocations) {
 		struct relocation relocation = *from;
 
-		keep_counting_from_entry(splice, &relocation);
-		if (!follow_end(splice, section, &relocation) && shift_of(splice))
+		if (!follow_section(splice, section, &relocation) && shift_of(splice))
 			follow_entry(splice, section, &relocation,
 				     splice->is_alone ? splice->function->prefix : 0);
 		if (relocation.symbol == section->symbol &&
@@ -310,6 +333,7 @@ struct object *splice_function(const struct function *function, const struct cod
 	if (shift_of(&splice) && has_hidden_ways_in(&splice))
 		leave_jump_behind(&splice);
 	put_code(&splice);
+	keep_counting_from_entry(&splice);
 	if (!is_unchanged(&splice))
 		update_debugging(&splice);
 	/* Without this section, the linker would make the whole program's stack executable. */
