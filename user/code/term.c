@@ -1,0 +1,613 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "code/term.h"
+
+#include "base/random.h"
+
+/* A longer list stays whole inside the next, so that a long chain costs no more than its length. */
+#define MOST_OPERANDS 256
+/* Below this, factors add up over the integers as they do in a word. */
+#define SMALL_FACTOR BIT(24)
+/* How far a truncation or a shift is taken into bitwise operations. */
+#define DEEPEST_DISTRIBUTION 3
+#define WIDEST_DISTRIBUTION 4
+
+typedef __int128 s128;
+
+struct list {
+	VEC(struct term_operand) operands;
+	u64 constant;
+};
+
+void terms_free(struct terms *terms)
+{
+	vec_free(&terms->nodes);
+	vec_free(&terms->operands);
+	free(terms->slots);
+	*terms = (struct terms){ 0 };
+}
+
+static struct term_node node_of(const struct terms *terms, term value)
+{
+	return terms->nodes.at[value];
+}
+
+static struct term_operand operand_of(const struct terms *terms, term value, size_t index)
+{
+	return term_operands(terms, value)[index];
+}
+
+static u64 hash_of(const struct term_node *node, const struct term_operand *operands)
+{
+	u64 hash = hash_with(node->op << 8 | node->width, node->constant);
+
+	for (size_t i = 0; i < node->count; i++)
+		hash = hash_with(hash + operands[i].factor, operands[i].term);
+	return hash;
+}
+
+static bool is_node(const struct terms *terms, term known, const struct term_node *node,
+		    const struct term_operand *operands)
+{
+	const struct term_node *other = term_node(terms, known);
+
+	if (other->op != node->op || other->width != node->width ||
+	    other->constant != node->constant || other->count != node->count)
+		return false;
+	for (size_t i = 0; i < node->count; i++)
+		if (operand_of(terms, known, i).term != operands[i].term ||
+		    operand_of(terms, known, i).factor != operands[i].factor)
+			return false;
+	return true;
+}
+
+static term *find_slot(const struct terms *terms, const struct term_node *node,
+		       const struct term_operand *operands)
+{
+	size_t mask = terms->slot_count - 1, at = hash_of(node, operands) & mask;
+
+	while (terms->slots[at] && !is_node(terms, terms->slots[at], node, operands))
+		at = (at + 1) & mask;
+	return &terms->slots[at];
+}
+
+static void grow(struct terms *terms)
+{
+	if (!terms->nodes.count) {
+		vec_add(&terms->nodes)->op = TERM_VARIABLE;
+		vec_add(&terms->operands);
+	}
+	free(terms->slots);
+	terms->slot_count = MAX(4 * terms->slot_count, 1024);
+	terms->slots = xcalloc(terms->slot_count, sizeof(term));
+	for (term known = 1; known < terms->nodes.count; known++)
+		*find_slot(terms, term_node(terms, known), term_operands(terms, known)) = known;
+}
+
+static term intern(struct terms *terms, struct term_node node, const struct term_operand *operands)
+{
+	term *slot;
+
+	if (2 * terms->nodes.count >= terms->slot_count)
+		grow(terms);
+	slot = find_slot(terms, &node, operands);
+	if (*slot)
+		return *slot;
+	node.first = terms->operands.count;
+	node.is_stable |= node.op != TERM_VARIABLE;
+	for (size_t i = 0; i < node.count; i++) {
+		node.is_stable &= node_of(terms, operands[i].term).is_stable;
+		vec_push(&terms->operands, operands[i]);
+	}
+	vec_push(&terms->nodes, node);
+	return *slot = terms->nodes.count - 1;
+}
+
+static term make(struct terms *terms, enum term_op op, unsigned int width, unsigned int bits,
+		 term a, term b, term c)
+{
+	return intern(terms, (struct term_node){ op, width, bits, .count = 1 + !!b + !!c },
+		      (struct term_operand[]){ { 1, a }, { 1, b }, { 1, c } });
+}
+
+static unsigned int bits_in(u64 value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+term term_constant(struct terms *terms, u64 value)
+{
+	return intern(terms,
+		      (struct term_node){ TERM_CONSTANT, 64, bits_in(value), .constant = value },
+		      NULL);
+}
+
+term term_stable(struct terms *terms, u64 name, unsigned int bits)
+{
+	return intern(terms,
+		      (struct term_node){ TERM_VARIABLE, bits, bits, true, .constant = name },
+		      NULL);
+}
+
+/* No stable variable has its width. */
+term term_fresh(struct terms *terms, unsigned int bits)
+{
+	return intern(
+		terms,
+		(struct term_node){ TERM_VARIABLE, UINT8_MAX, bits, .constant = ++terms->fresh },
+		NULL);
+}
+
+term term_make(struct terms *terms, enum term_op op, unsigned int width, u64 name,
+	       const term *operands, size_t count)
+{
+	struct term_operand *list = xcalloc(count, sizeof(*list));
+	term made;
+
+	for (size_t i = 0; i < count; i++)
+		list[i] = (struct term_operand){ 1, operands[i] };
+	made = intern(terms,
+		      (struct term_node){ op, width, width, .count = count, .constant = name },
+		      list);
+	free(list);
+	return made;
+}
+
+static void append(struct list *list, term value, u64 factor)
+{
+	*vec_add(&list->operands) = (struct term_operand){ factor, value };
+}
+
+static void append_all(const struct terms *terms, struct list *list, term whole, u64 factor)
+{
+	for (size_t i = 0; i < node_of(terms, whole).count; i++)
+		append(list, operand_of(terms, whole, i).term,
+		       operand_of(terms, whole, i).factor * factor);
+}
+
+static int by_term(const void *a, const void *b)
+{
+	return COMPARE(((const struct term_operand *)a)->term,
+		       ((const struct term_operand *)b)->term);
+}
+
+/* Sorts, adds the factors of equal operands under a mask, and drops those that come to 0. */
+static void collect(struct list *list, u64 mask)
+{
+	struct term_operand *at = list->operands.at;
+	size_t kept = 0;
+
+	vec_sort(&list->operands, by_term);
+	for (size_t i = 0; i < list->operands.count;) {
+		struct term_operand sum = { 0, at[i].term };
+
+		while (i < list->operands.count && at[i].term == sum.term)
+			sum.factor += at[i++].factor;
+		sum.factor &= mask;
+		if (sum.factor)
+			at[kept++] = sum;
+	}
+	list->operands.count = kept;
+}
+
+/* Frees the list. */
+static term intern_list(struct terms *terms, enum term_op op, unsigned int width, unsigned int bits,
+			struct list *list)
+{
+	term made = intern(terms,
+			   (struct term_node){ op, width, bits, .count = list->operands.count,
+					       .constant = list->constant },
+			   list->operands.at);
+
+	vec_free(&list->operands);
+	return made;
+}
+
+static term instead_of(struct list *list, term value)
+{
+	vec_free(&list->operands);
+	return value;
+}
+
+static bool opens(const struct terms *terms, term value, enum term_op op)
+{
+	return node_of(terms, value).op == op && node_of(terms, value).count < MOST_OPERANDS &&
+	       !terms->is_literal;
+}
+
+static term finish_sum(struct terms *terms, unsigned int width, struct list *list)
+{
+	collect(list, low_mask(width));
+	list->constant &= low_mask(width);
+	if (!list->operands.count)
+		return instead_of(list, term_constant(terms, list->constant));
+	if (list->operands.count == 1 && !list->constant && list->operands.at->factor == 1 &&
+	    node_of(terms, list->operands.at->term).bits <= width)
+		return instead_of(list, list->operands.at->term);
+	return intern_list(terms, TERM_SUM, width, width, list);
+}
+
+static term truncate_to_depth(struct terms *terms, term value, unsigned int width, int depth);
+
+static void add_to_sum(struct terms *terms, struct list *list, unsigned int width,
+		       struct term_operand addend, int depth)
+{
+	term value = truncate_to_depth(terms, addend.term, width, depth);
+	struct term_node node = node_of(terms, value);
+	bool is_sum = opens(terms, value, TERM_SUM) && node.width >= width;
+
+	if (is_sum || node.op == TERM_CONSTANT)
+		list->constant += node.constant * addend.factor;
+	if (is_sum)
+		append_all(terms, list, value, addend.factor);
+	else if (node.op != TERM_CONSTANT)
+		append(list, value, addend.factor);
+}
+
+term term_sum(struct terms *terms, unsigned int width, u64 constant,
+	      const struct term_operand *operands, size_t count)
+{
+	struct list list = { .constant = constant };
+
+	for (size_t i = 0; i < count; i++)
+		add_to_sum(terms, &list, width, operands[i], 0);
+	return finish_sum(terms, width, &list);
+}
+
+term term_add(struct terms *terms, unsigned int width, term a, term b, u64 factor)
+{
+	return term_sum(terms, width, 0, (struct term_operand[]){ { 1, a }, { factor, b } }, 2);
+}
+
+term term_offset(struct terms *terms, term a, u64 constant)
+{
+	return constant ? term_sum(terms, 64, constant, &(struct term_operand){ 1, a }, 1) : a;
+}
+
+term term_split(struct terms *terms, term value, u64 *offset)
+{
+	struct term_node node = node_of(terms, value);
+	struct list list = { 0 };
+
+	*offset = node.op == TERM_CONSTANT || (node.op == TERM_SUM && node.width == 64)
+			  ? node.constant
+			  : 0;
+	if (node.op == TERM_CONSTANT)
+		return 0;
+	if (!*offset)
+		return value;
+	append_all(terms, &list, value, 1);
+	return finish_sum(terms, 64, &list);
+}
+
+static bool is_bitwise(enum term_op op)
+{
+	return op == TERM_XOR || op == TERM_AND || op == TERM_OR;
+}
+
+static u64 combine(enum term_op op, u64 a, u64 b)
+{
+	return op == TERM_XOR ? a ^ b : op == TERM_AND ? a & b : a | b;
+}
+
+static void add_to_bitwise(const struct terms *terms, struct list *list, enum term_op op,
+			   term value)
+{
+	bool is_constant = term_is_constant(terms, value);
+
+	if (is_constant || opens(terms, value, op))
+		list->constant = combine(op, list->constant, node_of(terms, value).constant);
+	if (opens(terms, value, op))
+		append_all(terms, list, value, 1);
+	else if (!is_constant)
+		append(list, value, 1);
+}
+
+static term finish_bitwise(struct terms *terms, enum term_op op, struct list *list)
+{
+	unsigned int bits = op == TERM_AND ? 64 : 0;
+	u64 neutral = op == TERM_AND ? UINT64_MAX : 0;
+
+	collect(list, op == TERM_XOR ? 1 : UINT64_MAX);
+	vec_for_each(operand, &list->operands) {
+		unsigned int own = node_of(terms, operand->term).bits;
+
+		operand->factor = 1;
+		bits = op == TERM_AND ? MIN(bits, own) : MAX(bits, own);
+	}
+	if (!list->operands.count)
+		return instead_of(list, term_constant(terms, list->constant));
+	if (op == TERM_AND && !(list->constant & low_mask(bits)))
+		return instead_of(list, term_constant(terms, 0));
+	if (op == TERM_AND)
+		list->constant = ~list->constant & low_mask(bits) ? list->constant & low_mask(bits)
+								  : neutral;
+	if (list->operands.count == 1 && list->constant == neutral)
+		return instead_of(list, list->operands.at->term);
+	bits = op == TERM_AND ? MIN(bits, bits_in(list->constant))
+			      : MAX(bits, bits_in(list->constant));
+	return intern_list(terms, op, 64, bits, list);
+}
+
+static bool distributes_over(const struct terms *terms, struct term_node node, int depth)
+{
+	return is_bitwise(node.op) && node.count <= WIDEST_DISTRIBUTION &&
+	       depth < DEEPEST_DISTRIBUTION && !terms->is_literal;
+}
+
+static term truncate_to_depth(struct terms *terms, term value, unsigned int width, int depth)
+{
+	struct term_node node = node_of(terms, value);
+	struct list list = { .constant = node.constant & low_mask(width) };
+
+	if (node.bits <= width)
+		return value;
+	if (node.op == TERM_CONSTANT)
+		return term_constant(terms, list.constant);
+	if (node.op == TERM_EXTEND && node.width >= width)
+		return truncate_to_depth(terms, operand_of(terms, value, 0).term, width, depth);
+	if (distributes_over(terms, node, depth)) {
+		for (size_t i = 0; i < node.count; i++)
+			add_to_bitwise(terms, &list, node.op,
+				       truncate_to_depth(terms, operand_of(terms, value, i).term,
+							 width, depth + 1));
+		return finish_bitwise(terms, node.op, &list);
+	}
+	if (opens(terms, value, TERM_SUM)) {
+		for (size_t i = 0; i < node.count; i++)
+			add_to_sum(terms, &list, width, operand_of(terms, value, i), depth);
+	} else {
+		list.constant = 0;
+		append(&list, value, 1);
+	}
+	return finish_sum(terms, width, &list);
+}
+
+term term_truncate(struct terms *terms, term value, unsigned int width)
+{
+	return truncate_to_depth(terms, value, width, 0);
+}
+
+term term_extend(struct terms *terms, term value, unsigned int width)
+{
+	struct term_node node = node_of(terms, value = term_truncate(terms, value, width));
+
+	if (node.bits < width || width == 64)
+		return value;
+	if (node.op == TERM_CONSTANT)
+		return term_constant(terms, node.constant | ~low_mask(width));
+	return make(terms, TERM_EXTEND, width, 64, value, 0, 0);
+}
+
+/*
+ * Carries. A word is its sum over the integers less 2^64 times that sum's TERM_HIGH. So a carry is
+ * the TERM_HIGH of all that was ever added into both words, less that of each. Along any chain of
+ * additions these cancel, and what is left does not depend on their order.
+ */
+struct integer_sum {
+	struct list list;
+	s128 constant;
+};
+
+static bool has_small_factors(const struct terms *terms, term sum)
+{
+	for (size_t i = 0; i < node_of(terms, sum).count; i++)
+		if (operand_of(terms, sum, i).factor + SMALL_FACTOR > 2 * SMALL_FACTOR)
+			return false;
+	return true;
+}
+
+/* Returns whether what it added is the word's value exactly. */
+static bool add_to_integers(const struct terms *terms, struct integer_sum *sum, term value,
+			    s64 sign)
+{
+	struct term_node node = node_of(terms, value);
+
+	if (node.op == TERM_CONSTANT) {
+		sum->constant += (s128)sign * (s64)node.constant;
+		return (s64)node.constant >= 0;
+	}
+	if (opens(terms, value, TERM_SUM) && node.width == 64 && has_small_factors(terms, value)) {
+		sum->constant += (s128)sign * (s64)node.constant;
+		append_all(terms, &sum->list, value, sign);
+		return node.is_carry;
+	}
+	append(&sum->list, value, sign);
+	return node.op != TERM_HIGH || node.is_carry;
+}
+
+/* Adds `factor` times the sum's high part to `to`, and frees the sum. */
+static void add_high_part(struct terms *terms, struct list *to, struct integer_sum *sum, u64 factor)
+{
+	s64 rest = (s64)sum->constant;
+
+	to->constant += factor * (u64)((sum->constant - rest) >> 64);
+	sum->list.constant = rest;
+	collect(&sum->list, UINT64_MAX);
+	if (!sum->list.operands.count)
+		to->constant -= factor * (rest < 0);
+	else if (rest || sum->list.operands.count > 1 || sum->list.operands.at->factor != 1 ||
+		 node_of(terms, sum->list.operands.at->term).op == TERM_HIGH)
+		append(to, intern_list(terms, TERM_HIGH, 64, 64, &sum->list), factor);
+	vec_free(&sum->list.operands);
+}
+
+/* Of a + sign * (b + in). */
+static term wide_carry(struct terms *terms, const term words[3], s64 sign)
+{
+	struct integer_sum whole = { 0 };
+	struct list carry = { 0 };
+	term made;
+
+	for (size_t i = 0; i < 3; i++) {
+		struct integer_sum own = { 0 };
+
+		add_to_integers(terms, &whole, words[i], i ? sign : 1);
+		if (!add_to_integers(terms, &own, words[i], 1))
+			add_high_part(terms, &carry, &own, i ? -1 : -sign);
+		vec_free(&own.list.operands);
+	}
+	add_high_part(terms, &carry, &whole, sign);
+	made = finish_sum(terms, 64, &carry);
+	if (!term_is_constant(terms, made)) {
+		terms->nodes.at[made].is_carry = true;
+		terms->nodes.at[made].bits = 1;
+	}
+	return made;
+}
+
+static term carry_of(struct terms *terms, unsigned int width, const term words[3], s64 sign)
+{
+	struct term_operand addends[] = { { 1, words[0] }, { sign, words[1] }, { sign, words[2] } };
+
+	if (width == 64)
+		return wide_carry(terms, words, sign);
+	return term_field(terms, term_sum(terms, 64, 0, addends, ARRAY_SIZE(addends)), width, 1);
+}
+
+term term_carry(struct terms *terms, unsigned int width, term a, term b, term in)
+{
+	return carry_of(terms, width, (term[]){ a, b, in }, 1);
+}
+
+term term_borrow(struct terms *terms, unsigned int width, term a, term b, term in)
+{
+	return carry_of(terms, width, (term[]){ a, b, in }, -1);
+}
+
+static term bitwise(struct terms *terms, enum term_op op, term a, term b)
+{
+	struct list list = { .constant = op == TERM_AND ? UINT64_MAX : 0 };
+
+	if (term_is_constant(terms, a))
+		SWAP(a, b);
+	for (unsigned int width = 8; width < 64 && op == TERM_AND; width *= 2)
+		if (term_is_constant(terms, b) && node_of(terms, b).constant == low_mask(width))
+			return term_truncate(terms, a, width);
+	add_to_bitwise(terms, &list, op, a);
+	add_to_bitwise(terms, &list, op, b);
+	return finish_bitwise(terms, op, &list);
+}
+
+static term shift_right_by(struct terms *terms, term value, unsigned int count, int depth)
+{
+	struct term_node node = node_of(terms, value);
+	struct list list = { .constant = node.constant >> count };
+	struct term_operand first =
+		node.count ? operand_of(terms, value, 0) : (struct term_operand){ 0 };
+
+	if (!count)
+		return value;
+	if (node.op == TERM_CONSTANT || node.bits <= count)
+		return term_constant(terms, node.bits <= count ? 0 : list.constant);
+	if (node.op == TERM_SUM && node.count == 1 && !node.constant &&
+	    first.factor == BIT(count) && node_of(terms, first.term).bits + count <= node.width)
+		return first.term;
+	/* Whole bytes are what fields of words and lanes of vectors are made of. */
+	if (count % 8 || !distributes_over(terms, node, depth))
+		return make(terms, TERM_SHIFT_RIGHT, 64, node.bits - count, value,
+			    term_constant(terms, count), 0);
+	for (size_t i = 0; i < node.count; i++)
+		add_to_bitwise(
+			terms, &list, node.op,
+			shift_right_by(terms, operand_of(terms, value, i).term, count, depth + 1));
+	return finish_bitwise(terms, node.op, &list);
+}
+
+static term shift(struct terms *terms, enum term_op op, term value, term count)
+{
+	struct term_node node = node_of(terms, value);
+	unsigned int places = node_of(terms, count).constant % 64;
+
+	if (op == TERM_SHIFT_SIGNED && node.bits < 64)
+		op = TERM_SHIFT_RIGHT;
+	if (!term_is_constant(terms, count))
+		return make(terms, op, 64, op == TERM_SHIFT_RIGHT ? node.bits : 64, value, count,
+			    0);
+	if (op == TERM_SHIFT_LEFT)
+		return term_sum(terms, 64, 0, &(struct term_operand){ BIT(places), value }, 1);
+	if (op == TERM_SHIFT_RIGHT || !places)
+		return shift_right_by(terms, value, places, 0);
+	if (node.op == TERM_CONSTANT)
+		return term_constant(terms, (s64)node.constant >> places);
+	return make(terms, op, 64, 64, value, count, 0);
+}
+
+static term multiply(struct terms *terms, enum term_op op, term a, term b)
+{
+	unsigned int bits = node_of(terms, a).bits + node_of(terms, b).bits;
+
+	if (term_is_constant(terms, b) || (b < a && !term_is_constant(terms, a)))
+		SWAP(a, b);
+	if (op == TERM_PRODUCT && term_is_constant(terms, a))
+		return term_sum(terms, 64, 0,
+				&(struct term_operand){ node_of(terms, a).constant, b }, 1);
+	if (op == TERM_PRODUCT)
+		return make(terms, op, 64, MIN(bits, 64), a, b, 0);
+	if (term_is_constant(terms, b))
+		return term_constant(terms, (unsigned __int128)node_of(terms, a).constant *
+							    node_of(terms, b).constant >>
+						    64);
+	return bits <= 64 ? term_constant(terms, 0) : make(terms, op, 64, bits - 64, a, b, 0);
+}
+
+term term_binary(struct terms *terms, enum term_op op, term a, term b)
+{
+	if (is_bitwise(op))
+		return bitwise(terms, op, a, b);
+	return op >= TERM_SHIFT_LEFT ? shift(terms, op, a, b) : multiply(terms, op, a, b);
+}
+
+term term_rotate(struct terms *terms, unsigned int width, term value, term count)
+{
+	u64 word = node_of(terms, value).constant, places = node_of(terms, count).constant;
+
+	if (term_is_constant(terms, count) && !places)
+		return value;
+	if (term_is_constant(terms, count) && term_is_constant(terms, value))
+		return term_constant(terms,
+				     (word << places | word >> (width - places)) & low_mask(width));
+	return make(terms, TERM_ROTATE, width, width, value, count, 0);
+}
+
+term term_is_zero(struct terms *terms, term value)
+{
+	if (term_is_constant(terms, value))
+		return term_constant(terms, !node_of(terms, value).constant);
+	if (node_of(terms, value).bits == 1)
+		return bitwise(terms, TERM_XOR, value, term_constant(terms, 1));
+	return make(terms, TERM_IS_ZERO, 64, 1, value, 0, 0);
+}
+
+term term_count_ones(struct terms *terms, term value)
+{
+	if (term_is_constant(terms, value))
+		return term_constant(terms, __builtin_popcountll(node_of(terms, value).constant));
+	return make(terms, TERM_COUNT_ONES, 64, 7, value, 0, 0);
+}
+
+term term_select(struct terms *terms, term condition, term chosen, term otherwise)
+{
+	struct term_node node = node_of(terms, condition);
+
+	if (node.op == TERM_CONSTANT || chosen == otherwise)
+		return node.constant ? chosen : otherwise;
+	if (node.op == TERM_XOR && node.bits == 1 && node.constant)
+		return term_select(terms, term_is_zero(terms, condition), otherwise, chosen);
+	return make(terms, TERM_SELECT, 64,
+		    MAX(node_of(terms, chosen).bits, node_of(terms, otherwise).bits), condition,
+		    chosen, otherwise);
+}
+
+term term_field(struct terms *terms, term value, unsigned int first, unsigned int width)
+{
+	return term_truncate(terms, shift_right_by(terms, value, first, 0), width);
+}
+
+term term_insert(struct terms *terms, term word, unsigned int first, unsigned int width, term field)
+{
+	term kept =
+		bitwise(terms, TERM_AND, word, term_constant(terms, ~(low_mask(width) << first)));
+
+	return bitwise(terms, TERM_OR, kept,
+		       shift(terms, TERM_SHIFT_LEFT, field, term_constant(terms, first)));
+}
