@@ -111,6 +111,16 @@ def test_an_object_may_keep_another_convention(plain_ordo, compiler, convention,
                          function="f" if name else "__regcall3__f") == "156"
 
 
+@pytest.mark.parametrize("convention, is_free", [("sysv_abi", True), ("ms_abi", False)])
+def test_vzeroupper_does_not_show_the_convention(ordo, convention, is_free):
+    ordo.write("f.c", f"__attribute__(({convention})) void f(double *restrict p) {{"
+               + "".join(f"p[{i}] = p[{i + 12}] * 3 + 7;" for i in range(12))
+               + 'asm volatile("vzeroupper"); }')
+    run("gcc", *PLAIN, "-mavx", "-c", "f.c", cwd=ordo.folder)
+    shown = ordo("show", "f.o", "--function", "f").stdout
+    assert bool(re.search(r"xmm([6-9]|1\d)", shown)) == ("xmm9" in shown) == is_free
+
+
 def test_an_object_may_return_more_registers_than_c_does(plain_ordo):
     head = "struct four { long a, b, c, d; }; __attribute__((swiftcall)) struct four f(long *p)"
     plain_ordo.write("f.c", head + "{ return (struct four){"

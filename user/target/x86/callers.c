@@ -5,6 +5,7 @@
 #include "target/x86/zydis.h"
 
 #define PURE_SCRATCH (REG(R10) | REG(R11) | (LOW_VECTORS & ~VECTOR_ARGUMENTS))
+#define RESULTS (REG(RAX) | REG(XMM0)) /* which are kept too where there is no result */
 #define KEPT_BY_MOST (GENERAL_REGISTERS & ~REG(RAX) & ~REG(R11))
 #define OTHER_VECTORS (ALL_REGISTERS & ~GENERAL_REGISTERS & ~REG(XMM0))
 
@@ -16,7 +17,7 @@ static const struct {
 	{ REG(RSI) | REG(RDI) | REG_RANGE(XMM0 + 6, XMM16), true }, /* ms_abi */
 	{ KEPT_BY_MOST },					    /* preserve_most */
 	{ KEPT_BY_MOST | OTHER_VECTORS },			    /* preserve_all */
-	{ ALL_REGISTERS & ~REG(RAX) & ~REG(XMM0) },		    /* no_caller_saved_registers */
+	{ ALL_REGISTERS & ~RESULTS },				    /* no_caller_saved_registers */
 };
 
 /* Without the registers that the function saves and restores. */
@@ -42,6 +43,9 @@ static regset with_role(const struct insn *insn, u8 role, u8 unless)
 {
 	regset registers = 0;
 
+	/* Neither says anything of what a register is for. */
+	if (insn->is_padding || insn->opcode == MNEMONIC(VZEROUPPER))
+		return 0;
 	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
 		registers |= (use->role & role) && !(use->role & unless) ? REG(use->reg) : 0;
 	return registers;
@@ -63,8 +67,8 @@ static struct usage find_usage(const struct function *function)
 						       : 0;
 				loaded |= insn->loads ? written : 0;
 			}
-			usage.named |= insn->is_padding ? 0 : with_role(insn, UINT8_MAX, 0);
-			usage.changed |= insn->is_padding ? 0 : written;
+			usage.named |= with_role(insn, UINT8_MAX, 0);
+			usage.changed |= written;
 		}
 	}
 	/* A function that never returns restores nothing. */
@@ -86,7 +90,7 @@ static regset read_by(const struct insn *insn)
 		insn->flow == FLOW_CALL || insn->flow == FLOW_INDIRECT ||
 		(IS_AMONG(insn->flow, FLOW_JUMP, FLOW_BRANCH) && insn_target_block(insn) < 0);
 
-	return (insn->is_padding ? 0 : with_role(insn, USE_READ, 0)) |
+	return with_role(insn, USE_READ, 0) |
 	       (passes_arguments ? ALL_REGISTERS & ~PURE_SCRATCH : 0);
 }
 
@@ -107,8 +111,7 @@ static struct loose_ends trace_operands(const struct function *function)
 				live |= needed[*successor];
 			for (size_t j = block->insns.count; j--;) {
 				const struct insn *insn = &block->insns.at[j];
-				regset written =
-					insn->is_padding ? 0 : with_role(insn, USE_WRITE, 0);
+				regset written = with_role(insn, USE_WRITE, 0);
 
 				ends.set_unread |= written & ~live & ~set_later;
 				set_later |= written;
@@ -139,6 +142,6 @@ regset callers_may_expect(const struct function *function)
 	for (size_t i = 0; i < ARRAY_SIZE(conventions); i++)
 		if (!(conventions[i].kept &
 		      (conventions[i].passes_none ? usage.named : usage.changed)))
-			expected |= conventions[i].kept;
+			expected |= conventions[i].kept | (RESULTS & ~usage.changed);
 	return expected;
 }
