@@ -162,7 +162,8 @@ def test_symbols_where_no_label_can_stand_keep_their_values(ordo):
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
 def test_symbol_versions_survive(ordo, compiler):
-    compile_unit(ordo, KERNEL + """asm(".symver kernel,mix@@NEW; .symver memcpy,memcpy@GLIBC_2.2.5");
+    compile_unit(ordo, KERNEL + """asm(".symver kernel,mix@@NEW");
+        asm(".symver memcpy,memcpy@GLIBC_2.2.5");
         void *memcpy(void *, const void *, unsigned long), *(*in_data)() = memcpy;
         void *in_code(void) { return memcpy; }
         long copy(long *p, long n) { memcpy(p, p + n, n); return kernel(p, n); }

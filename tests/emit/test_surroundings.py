@@ -121,7 +121,7 @@ def test_the_start_of_a_named_section_still_leads_to_its_function(ordo, flags):
 
 @pytest.mark.parametrize("debugging", ["-g0", "-g"])
 def test_the_end_of_a_function_with_its_own_section_follows(ordo, debugging):
-    compile_unit(ordo, f""".section .text.kernel,"ax"
+    compile_unit(ordo, """.section .text.kernel,"ax"
         .globl kernel, end_in_code, end_in_data
         .type kernel,@function
         kernel: mov $3,%edx
