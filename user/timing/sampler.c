@@ -45,7 +45,7 @@ struct sitting {
 	u32 *due;
 	u32 burst, first_caller;
 	u64 taken, until_reference;
-	bool has_run;
+	bool takes_turns, has_run;
 
 	struct instrument *instrument; /* that has the queue */
 	VEC(struct queued) queue;
@@ -238,7 +238,7 @@ static int visit(struct sitting *sitting, size_t index)
 	struct tally *tally = &sitting->tallies[index];
 	int err = 0;
 
-	if (experiment->entrants && entrant_at(sitting, index).instrument != sitting->instrument)
+	if (sitting->takes_turns && entrant_at(sitting, index).instrument != sitting->instrument)
 		err = flush(sitting);
 	for (u32 i = 0; i < sitting->burst && tally->taken != UINT32_MAX && !err; i++) {
 		u32 caller = caller_for(sitting, tally->taken);
@@ -311,32 +311,34 @@ static int run_rounds(struct sitting *sitting)
 		if (!count && !sitting->queue.count)
 			break;
 		random_shuffle(&sitting->sampler->random, sitting->due, count);
-		if (experiment->entrants)
+		if (sitting->takes_turns)
 			group_by_instrument(sitting, count);
 		for (size_t i = 0; i < count && !err && !is_late(sitting); i++)
 			err = visit(sitting, sitting->due[i]);
 		/* The reference stands on both sides of what it is compared with. */
 		if (!count && experiment->reference_interval && experiment->results)
 			err = enqueue(sitting, experiment->count, caller_for(sitting, 0), false);
-		if (!count && !err)
+		/* Turns need never fill a batch, and time is checked only between batches. */
+		if (!err && (!count || sitting->takes_turns))
 			err = flush(sitting);
 	}
 	return err;
 }
 
-static u32 choose_burst(const struct sitting *sitting)
+/* Several instruments take turns, in which each of their entrants gets a burst of samples. */
+static void plan_turns(struct sitting *sitting)
 {
 	const struct experiment *experiment = sitting->experiment;
+	double turn = fmin(TURN_SECONDS / sampler_sample_seconds(sitting->sampler), TURN_SAMPLES);
 	size_t alike = 0;
 
 	for (size_t i = 0; i < experiment->count && experiment->entrants; i++)
 		alike += experiment->entrants[i].instrument == experiment->entrants[0].instrument;
-	if (!alike || alike == experiment->count)
-		return 1;
-	return (u32)CLAMP(
-		fmin(TURN_SECONDS / sampler_sample_seconds(sitting->sampler), TURN_SAMPLES) /
-			(double)alike,
-		1, MAX(sitting->rule.samples / 2, 1));
+	sitting->takes_turns = alike && alike < experiment->count;
+	sitting->burst = 1;
+	if (sitting->takes_turns)
+		sitting->burst =
+			(u32)CLAMP(turn / (double)alike, 1, MAX(sitting->rule.samples / 2, 1));
 }
 
 static int by_index(const void *a, const void *b)
@@ -379,7 +381,7 @@ int sampler_run(struct sampler *sampler, struct experiment *experiment, struct s
 				   .first_caller = sampler->next_caller++ };
 	int err;
 
-	sitting.burst = choose_burst(&sitting);
+	plan_turns(&sitting);
 	for (size_t i = 0; i < experiment->count; i++)
 		sitting.taken += sitting.tallies[i].taken;
 	err = run_rounds(&sitting);

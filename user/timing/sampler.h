@@ -58,11 +58,14 @@ struct experiment {
 	const char *phase; /* that samples are logged under, or NULL */
 	size_t count;
 	const struct entrant *entrants;
-	/* In place of those, for many. What it returns need last only until it is called again. */
+	/*
+	 * In place of those, for many on one instrument. What it returns need last only until it is
+	 * called again.
+	 */
 	struct entrant (*entrant_at)(void *context, size_t index);
 	void *context;
 
-	/* If its interval is set, a further entrant with index `count` comes this often. */
+	/* With an interval, one more entrant comes that often: index `count`, same instrument. */
 	struct entrant reference;
 	u32 reference_interval;
 	u32 caller; /* CALLER_VARIES, or the one that all samples use */

@@ -132,6 +132,26 @@ TEST(a_deadline_ends_an_experiment)
 	CHECK(is_near(taken * SIMULATED_SAMPLE_SECONDS, 0.5, 0.03));
 }
 
+TEST(a_deadline_ends_instruments_that_take_turns)
+{
+	struct simulation *other = simulation_begin(7), *clocked = simulation_begin(8);
+	struct sampler *sampler = sampler_create(&clocked->calibration, NULL, 1);
+	struct entrant entrants[COUNT] = { { &versions[0], 0, &other->instrument },
+					   { &versions[1], 1, &clocked->instrument } };
+	struct tally tallies[COUNT] = { 0 };
+
+	other->cost = clocked->cost = two_speeds;
+	CHECK(!sampler_run(
+		sampler,
+		&(struct experiment){ .count = COUNT, .entrants = entrants, .tallies = tallies },
+		(struct stopping_rule){ 100000, CORE_QUIET, .deadline = 0.5 }));
+	CHECK(tallies[0].taken == tallies[1].taken);
+	CHECK(is_near(tallies[1].taken * SIMULATED_SAMPLE_SECONDS, 0.5, 0.03));
+	sampler_free(sampler);
+	simulation_end(other);
+	simulation_end(clocked);
+}
+
 struct trial {
 	struct simulation *simulation;
 	struct entrant entrants[COUNT];
