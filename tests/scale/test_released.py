@@ -110,6 +110,12 @@ def test_an_unfinished_run_resumes_with_all_that_it_had(plain_ordo, take_over):
     assert result_of(plain_ordo, "best.o") == result_of(plain_ordo, STORED / "sum.c")
 
 
+def test_a_source_that_now_compiles_otherwise_points_to_the_stored_code(plain_ordo, take_over):
+    take_over("unfinished")
+    said = plain_ordo.error("explore", STORED / "sum.c", "-O1", "-o", "run", "--resume")
+    assert "'ordo explore run -o run --resume'" in said
+
+
 def test_a_resumed_shard_still_merges(plain_ordo, take_over, tmp_path):
     shutil.move(take_over("shard-2"), tmp_path / "other")
     take_over("shard-1")

@@ -98,6 +98,11 @@ static int check_resumable(const struct session *session)
 		buffer_printf(&why, "it was merged from shards, which are resumed one by one");
 	else if (run_compatibility_check(&stored, &wanted, &why))
 		run_compatibility_check_shard(stored.header, wanted.header, &why);
+	else if (!session->input.run && equals(run->header.command, session->header.command))
+		buffer_printf(
+			&why,
+			"; 'ordo %1$s %2$s -o %2$s --resume' uses its stored code and options",
+			run->header.command, run->folder);
 	if (why.size)
 		err = fail(
 			EINVAL,
