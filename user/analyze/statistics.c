@@ -51,7 +51,7 @@ static double log_beta_ratio(double x, double rest, double a, double b)
 }
 
 /* Rmath's own pf is wrong by whole orders of magnitude far out in the tail. */
-double f_log10_tail(double f, double df1, double df2)
+static double f_log10_tail(double f, double df1, double df2)
 {
 	double a = df2 / 2, b = df1 / 2;
 	double x = df2 / (df2 + df1 * f), rest = df1 * f / (df2 + df1 * f);

@@ -19,8 +19,6 @@ struct f_test {
 	double f, df1, df2, log10_p;
 };
 
-double f_log10_tail(double f, double df1, double df2);
-
 /* The classical one-way analysis of variance, a group at a time. */
 struct anova {
 	struct moments means; /* of the groups, weighted by their sizes */

@@ -54,7 +54,7 @@ const struct option_group model_group = {
 	true
 };
 
-struct compile_options input_compile_options(const struct invocation *invocation)
+static struct compile_options read_compile_options(const struct invocation *invocation)
 {
 	return (struct compile_options){ option_text(invocation, "optimize"),
 					 option_text(invocation, "march"),
@@ -115,7 +115,7 @@ static struct input_options given_options(const struct invocation *invocation)
 
 	return (struct input_options){
 		.files = &invocation->operands,
-		.compile = input_compile_options(invocation),
+		.compile = read_compile_options(invocation),
 		.function = function,
 		.entry = entry ?: function,
 		.returns = value_type_parse(option_text(invocation, "returns") ?: ""),

@@ -38,7 +38,6 @@ int input_load(struct invocation *invocation, struct input *input);
 int input_make_space(const struct invocation *invocation, const struct input *input,
 		     const char *blocks, struct space **space);
 
-struct compile_options input_compile_options(const struct invocation *invocation);
 /* From --limit, --sample, --seed and --shard. */
 struct selection_options input_selection_options(const struct invocation *invocation);
 

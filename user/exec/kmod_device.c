@@ -81,7 +81,7 @@ u64 kmod_get_number(const msgpack_object *map, const char *key)
 	return value ? value->via.u64 : 0;
 }
 
-bool kmod_has_string(const msgpack_object *map, const char *key, const char *string)
+static bool has_string(const msgpack_object *map, const char *key, const char *string)
 {
 	return is_string(kmod_get(map, key, MSGPACK_OBJECT_STR), string);
 }
@@ -90,15 +90,15 @@ static int explain_refusal(const msgpack_object *reply, struct buffer *why)
 {
 	const msgpack_object *message = kmod_get(reply, "message", MSGPACK_OBJECT_STR);
 
-	if (kmod_has_string(reply, "error", "event"))
+	if (has_string(reply, "error", "event"))
 		return -ENODATA;
 	buffer_printf(why, "the module refused");
 	if (message)
 		buffer_printf(why, ": %.*s", (int)message->via.str.size, message->via.str.ptr);
-	if (kmod_has_string(reply, "error", "version"))
+	if (has_string(reply, "error", "version"))
 		buffer_printf(why, "; load the one that came with this ordo: sudo rmmod ordo && "
 				   "make module && sudo insmod build/module/ordo.ko");
-	if (kmod_has_string(reply, "error", "core"))
+	if (has_string(reply, "error", "core"))
 		buffer_printf(why, "; bring a core online, or change --core or --interrupts");
 	return -EINVAL;
 }

@@ -36,6 +36,5 @@ const msgpack_object *kmod_get(const msgpack_object *map, const char *key,
 			       msgpack_object_type type);
 /* 0 if there is none. */
 u64 kmod_get_number(const msgpack_object *map, const char *key);
-bool kmod_has_string(const msgpack_object *map, const char *key, const char *string);
 
 #endif
