@@ -2,6 +2,7 @@
 #include "exec/hosted_process.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "base/random.h"
@@ -50,7 +51,7 @@ double hosted_process_await(struct hosted_process *process)
 		process->has_failed =
 			sandbox_receive(&process->sandbox, &(u8){ 0 }, 1, &process->fault);
 	process->is_ready = true;
-	return seconds_now() - process->started;
+	return process->has_failed ? INFINITY : seconds_now() - process->started;
 }
 
 static int exchange(struct hosted_process *process, const struct hosted_request *requests,

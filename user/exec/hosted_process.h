@@ -17,7 +17,7 @@ struct hosted_process *hosted_process_start(struct hosted_program program,
 					    const struct backend_options *options);
 void hosted_process_stop(struct hosted_process *process);
 
-/* Waits until it is prepared, and returns the seconds since it was started. */
+/* Waits until it is prepared. Returns the seconds since its start, or infinity if it failed. */
 double hosted_process_await(struct hosted_process *process);
 /* Takes the sample that is the same in every process. -EFAULT is explained in `why`. */
 int hosted_process_try(struct hosted_process *process, struct outcome *outcome, struct buffer *why);

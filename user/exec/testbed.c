@@ -91,9 +91,10 @@ static int add_build(struct bench *bench, const struct version *const *versions,
 	if (err)
 		return err;
 	start_all(bench, bench->builds);
-	bench->starting_seconds = 0;
-	for (size_t i = 0; i < bench->count; i++)
-		bench->starting_seconds = hosted_process_await(bench->processes[i]);
+	/* If one hangs, all may, and each would take a whole timeout. */
+	for (size_t i = bench->count; i-- && isfinite(hosted_process_await(bench->processes[i]));)
+		continue;
+	bench->starting_seconds = hosted_process_await(bench->processes[bench->count - 1]);
 	err = try_all(bench, failure);
 	bench->builds += !err;
 	return err;
