@@ -83,8 +83,8 @@ int measuring_read_options(struct invocation *invocation, struct session_options
 		.data = option_is(invocation, "data", "fixed")	 ? DATA_FIXED
 			: option_is(invocation, "data", "fresh") ? DATA_FRESH
 								 : DATA_AUTO,
-		.competitor = { option_text(invocation, "neighbour"),
-				(s64)option_number(invocation, "neighbour-core", -1) },
+		.neighbour = { option_text(invocation, "neighbour"),
+			       (s64)option_number(invocation, "neighbour-core", -1) },
 		.traces = option_given(invocation, "trace"),
 		.folder = option_text(invocation, "output"),
 		.replaces = option_given(invocation, "force"),

@@ -6,7 +6,6 @@
 
 #include "object/provenance.h"
 #include "toolchain/llvm.h"
-#include "target/target.h"
 
 /* Optimising clang's front end, with an empty pipeline behind it. */
 #define FRONT_END_ONLY "-O3 -Xclang -disable-llvm-passes"
@@ -102,16 +101,11 @@ static int load_program(const struct contest *contest, struct contender *contend
 	/* Another compiler may have inlined the function. */
 	bool is_gone =
 		contest->contenders.count && !program_has_function(program, contest->function);
-	const struct object *object;
-	u32 symbol;
-	int err = program_find_function(
-		program, is_gone ? contest->workload.entry : contest->function, &object, &symbol);
+	const char *name = is_gone ? contest->workload.entry : contest->function;
 
-	err = err ?: isa.lift(object, symbol, TYPE_UNKNOWN, &contender->function);
-	if (err)
-		return err;
-	return workload_init(&contender->workload, program, contender->function,
-			     &contest->workload);
+	return workload_lift(program, name, TYPE_UNKNOWN, &contender->function)
+		       ?: workload_init(&contender->workload, program, contender->function,
+					&contest->workload);
 }
 
 static const char *missing_function(const struct contest *contest, const struct program *program)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/cores.h"
 
-#include <ctype.h>
-
 #include "base/host.h"
 
 /* Adds the CPUs of a file that reads like "0-3,8". Takes over `path`. */
@@ -10,13 +8,9 @@ static void add_listed(char *path, cpu_set_t *set)
 {
 	char *line = host_read_line(path);
 
-	for (char *next = line; next && isdigit((u8)*next); next += *next == ',') {
-		unsigned long low = strtoul(next, &next, 10);
-		unsigned long high = *next == '-' ? strtoul(next + 1, &next, 10) : low;
-
-		for (; low <= high && low < CPU_SETSIZE; low++)
-			CPU_SET(low, set);
-	}
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (host_list_has(line, cpu))
+			CPU_SET(cpu, set);
 	free(line);
 	free(path);
 }

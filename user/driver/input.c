@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "target/target.h"
+#include "exec/workload.h"
 
 static int check_is_file(const char *path)
 {
@@ -34,13 +34,10 @@ int input_select_blocks(const struct input_options *options, const struct input 
 	enum value_type returns =
 		equals(input->function, input->entry) ? options->returns : TYPE_UNKNOWN;
 	struct model_options model = options->model;
-	const struct object *object;
 	struct function *function;
-	u32 symbol;
-	int err = program_find_function(&input->program, input->function, &object, &symbol);
+	int err = workload_lift(&input->program, input->function, returns, &function);
 
 	model.blocks = blocks;
-	err = err ?: isa.lift(object, symbol, returns, &function);
 	return err ?: space_create(function, &model, space);
 }
 

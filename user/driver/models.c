@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/models.h"
 
+#include "exec/workload.h"
 #include "sched/flow.h"
-#include "target/target.h"
 
 static void add_model(const struct function *input, const struct compile_options *options,
 		      struct models *models)
 {
-	const struct object *owner;
 	struct function *function;
 	struct object *object;
 	struct program one = { { &object, 1 } };
-	u32 symbol;
 
 	if (compile_file(input->object->name, options, &object))
 		return;
 	vec_push(&models->compiled.objects, object);
 	if (program_has_function(&one, input->name) &&
-	    !program_find_function(&one, input->name, &owner, &symbol) &&
-	    !isa.lift(owner, symbol, TYPE_UNKNOWN, &function)) {
+	    !workload_lift(&one, input->name, TYPE_UNKNOWN, &function)) {
 		flow_find_loops(function);
 		vec_push(&models->functions, function);
 	}

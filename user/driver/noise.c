@@ -209,7 +209,7 @@ static int run_rounds(struct survey *survey)
 	experiment.count = entrants.count;
 	experiment.entrants = entrants.at;
 	sampler = sampler_create(calibration, NULL, survey->session->workload.seed);
-	sampler_observe(sampler, competitor_observer(&survey->session->competitor));
+	sampler_observe(sampler, neighbour_observer(survey->session->neighbour));
 	err = sampler_run(sampler, &experiment, (struct stopping_rule){ rounds, CORE_ANY });
 	progress_finish(&survey->progress);
 	sampler_free(sampler);

@@ -3,7 +3,6 @@
 
 #include "base/process.h"
 #include "run/describe.h"
-#include "target/target.h"
 
 /* The first compilation has shown the warnings. */
 #define MORE_FLAGS "-w -mllvm -disable-post-ra"
@@ -26,8 +25,6 @@ static int compile_rival(const struct session *session, size_t file, struct riva
 	const struct input *input = &session->input;
 	struct compile_options options = session->options.input.compile;
 	char *flags = xasprintf("%s " MORE_FLAGS, options.cflags ?: "");
-	const struct object *object;
-	u32 symbol;
 	int err;
 
 	options.cflags = flags;
@@ -38,8 +35,7 @@ static int compile_rival(const struct session *session, size_t file, struct riva
 	vec_copy(&rival->program.objects, &input->program.objects);
 	vec_copy(&rival->program.files, &input->program.files);
 	rival->program.objects.at[file] = rival->object;
-	err = program_find_function(&rival->program, input->function, &object, &symbol);
-	return err ?: isa.lift(object, symbol, TYPE_UNKNOWN, &rival->function);
+	return workload_lift(&rival->program, input->function, TYPE_UNKNOWN, &rival->function);
 }
 
 /* Like the first baseline, it gets its best placement. */

@@ -50,7 +50,7 @@ int session_load(struct session *session, const struct session_options *options,
 
 	*session = (struct session){ *options, .recorder.started = options->started,
 				     .data.mode = options->data };
-	session->options.harness.has_neighbour = options->competitor.path;
+	session->options.harness.has_neighbour = options->neighbour.path;
 	err = program ? input_adopt(&options->input, program, input)
 		      : input_open(&options->input, input);
 	err = err
@@ -63,9 +63,9 @@ int session_load(struct session *session, const struct session_options *options,
 		err = options->resumes ? find_previous(session)
 				       : log_check_new(options->folder, options->replaces);
 	return err
-		       ?: competitor_start(&session->competitor, &options->competitor,
-					   options->input.compile, options->harness.backend_options,
-					   options->workload.seed);
+		       ?: neighbour_start(&options->neighbour, options->input.compile,
+					  options->harness.backend_options, options->workload.seed,
+					  &session->neighbour);
 }
 
 int session_select_blocks(struct session *session, const char *blocks)
@@ -163,7 +163,7 @@ static int start_sampler(struct session *session, int core)
 			       harness_instrument(session->harness), random_next(&study->random));
 	if (session->tracing)
 		sampler_observe(study->sampler, tracing_observer(session->tracing));
-	sampler_observe(study->sampler, competitor_observer(&session->competitor));
+	sampler_observe(study->sampler, neighbour_observer(session->neighbour));
 	sampler_observe(study->sampler, recorder_observer(&session->recorder));
 	return err;
 }
@@ -293,7 +293,7 @@ int session_close(struct session *session, int err, bool complete)
 	buffer_free(&session->result);
 	harness_close(session->harness);
 	run_free(session->previous);
-	competitor_stop(&session->competitor);
+	neighbour_stop(session->neighbour);
 	workload_free(&session->workload);
 	space_free(session->first_space);
 	schema_free(header_record_schema(), &session->header);

@@ -6,8 +6,8 @@
 #ifndef ORDO_DRIVER_SESSION_H
 #define ORDO_DRIVER_SESSION_H
 
-#include "driver/competitor.h"
 #include "driver/input.h"
+#include "driver/neighbour.h"
 #include "search/data_choice.h"
 #include "search/study.h"
 #include "trace/blame.h"
@@ -20,7 +20,7 @@ struct session_options {
 	struct workload_options workload;
 	struct harness_options harness;
 	enum data_mode data;
-	struct competitor_options competitor;
+	struct neighbour_options neighbour;
 	bool traces;
 
 	const char *folder; /* NULL if there is to be no log */
@@ -37,7 +37,7 @@ struct session {
 	struct input input;
 	struct space *first_space; /* if other blocks have been selected since */
 	struct workload workload;
-	struct competitor competitor;
+	struct neighbour *neighbour; /* or NULL */
 	struct recorder recorder;
 	struct run *previous; /* that is being resumed, or NULL */
 	/* A run whose samples' size, data and placement are taken over, as shards do. Can be NULL.

@@ -2,11 +2,21 @@
 #include "exec/workload.h"
 
 #include "exec/input_files.h"
+#include "target/target.h"
 #include "toolchain/compile.h"
 
 static int find(const struct program *program, const char *name, struct callable *callable)
 {
 	return program_find_function(program, name, &callable->object, &callable->symbol);
+}
+
+int workload_lift(const struct program *program, const char *name, enum value_type returns,
+		  struct function **function)
+{
+	struct callable found;
+
+	return find(program, name, &found)
+		       ?: isa.lift(found.object, found.symbol, returns, function);
 }
 
 int workload_init(struct workload *workload, struct program *program,

@@ -31,6 +31,10 @@ struct workload {
 	struct object *stub;
 };
 
+/* Finds the program's function of that name, and lifts it. */
+int workload_lift(const struct program *program, const char *name, enum value_type returns,
+		  struct function **function);
+
 /* Borrows the program and the function. Call workload_free even if it fails. */
 int workload_init(struct workload *workload, struct program *program,
 		  const struct function *function, const struct workload_options *options);

@@ -7,7 +7,7 @@
 #include "object/elf.h"
 #include "run/scales.h"
 
-struct reading {
+struct reader {
 	struct run *run;
 	u64 log_size;
 	size_t order_bytes;   /* 0 until the space or a schedule is read */
@@ -46,23 +46,23 @@ static void replace_record(struct run *run, enum record_type type, json_t *sourc
 	schema_decode(record_type_schema(type), source, member_of(run, type));
 }
 
-static int read_typed(struct reading *reading, enum record_type type, json_t *source)
+static int read_typed(struct reader *reader, enum record_type type, json_t *source)
 {
-	struct run *run = reading->run;
+	struct run *run = reader->run;
 
-	if (type == RECORD_SPACE && reading->order_bytes)
+	if (type == RECORD_SPACE && reader->order_bytes)
 		return -EBADMSG;
 	replace_record(run, type, source);
 	if (type == RECORD_SPACE)
 		vec_for_each(block, &run->space.blocks)
-			reading->order_bytes += block->instructions.count * sizeof(u16);
+			reader->order_bytes += block->instructions.count * sizeof(u16);
 	if (type == RECORD_RESUME)
 		replace_record(run, RECORD_END, NULL);
 	if (type == RECORD_VERDICT) {
 		buffer_free(&run->winner);
 		/* Damage since may have taken the object that this verdict speaks of. */
-		if (reading->gaps_at_winner == run->health.gaps && reading->winner.size)
-			run->winner = buffer_clone(&reading->winner);
+		if (reader->gaps_at_winner == run->health.gaps && reader->winner.size)
+			run->winner = buffer_clone(&reader->winner);
 	}
 	if (run->header.format > RUN_FORMAT)
 		return fail(ENOTSUP,
@@ -106,9 +106,9 @@ static bool is_rank(const char *text)
 }
 
 /* Whether the indices are a permutation of each selected block's instructions. */
-static bool is_order(const struct reading *reading, const u8 *indices)
+static bool is_order(const struct reader *reader, const u8 *indices)
 {
-	vec_for_each(block, &reading->run->space.blocks) {
+	vec_for_each(block, &reader->run->space.blocks) {
 		u64 sum = 0;
 
 		for (u32 i = 0; i < block->instructions.count; i++, indices += sizeof(u16))
@@ -136,25 +136,25 @@ static void store_schedule(struct run *run, size_t number, const char *rank, con
 	memcpy(list->orders.bytes + number * order_bytes, order, order_bytes);
 }
 
-static int store_schedules(struct reading *reading, const struct record *record,
+static int store_schedules(struct reader *reader, const struct record *record,
 			   const struct schedules_record *described)
 {
 	struct blob hashes = record_blob(record, "hashes"), orders = record_blob(record, "orders");
 	size_t count = described->ranks.count;
-	size_t order_bytes = reading->order_bytes ?: orders.size / MAX(count, 1);
+	size_t order_bytes = reader->order_bytes ?: orders.size / MAX(count, 1);
 	u64 first = described->first;
-	struct run *run = reading->run;
+	struct run *run = reader->run;
 
 	/* Schedules before these may be lost, but no more than the log had room for. */
 	if (!count || !order_bytes || order_bytes % sizeof(u16) || first > UINT32_MAX ||
-	    first + count > reading->log_size / (RUN_HASH_BYTES + order_bytes) ||
+	    first + count > reader->log_size / (RUN_HASH_BYTES + order_bytes) ||
 	    hashes.size != count * RUN_HASH_BYTES || orders.size != count * order_bytes)
 		return -EBADMSG;
 	for (size_t i = 0; i < count; i++)
 		if (!is_rank(described->ranks.at[i]) ||
-		    !is_order(reading, (const u8 *)orders.bytes + i * order_bytes))
+		    !is_order(reader, (const u8 *)orders.bytes + i * order_bytes))
 			return -EBADMSG;
-	reading->order_bytes = order_bytes;
+	reader->order_bytes = order_bytes;
 	for (size_t i = 0; i < count; i++)
 		store_schedule(run, first + i, described->ranks.at[i],
 			       (const u8 *)hashes.bytes + i * RUN_HASH_BYTES,
@@ -162,25 +162,25 @@ static int store_schedules(struct reading *reading, const struct record *record,
 	return 0;
 }
 
-static int read_schedules(struct reading *reading, const struct record *record)
+static int read_schedules(struct reader *reader, const struct record *record)
 {
 	struct schedules_record described;
 	int err;
 
 	schema_decode(schedules_record_schema(), record->members, &described);
-	err = store_schedules(reading, record, &described);
+	err = store_schedules(reader, record, &described);
 	schema_free(schedules_record_schema(), &described);
 	return err;
 }
 
 /* A schedule may be described only later, where a resumed run makes up for damage. */
-static void count_sample(const struct reading *reading, u32 subject)
+static void count_sample(const struct reader *reader, u32 subject)
 {
-	struct run *run = reading->run;
+	struct run *run = reader->run;
 
 	if (subject == SUBJECT_BASELINE) {
 		run->baseline_samples++;
-	} else if (subject < reading->log_size / RUN_HASH_BYTES) {
+	} else if (subject < reader->log_size / RUN_HASH_BYTES) {
 		while (run->sample_counts.count <= subject)
 			vec_add(&run->sample_counts);
 		run->sample_counts.at[subject]++;
@@ -197,14 +197,14 @@ static void settle_counts(struct run *run)
 			run->sample_counts.at[i] = 0;
 }
 
-static int count_samples(const struct reading *reading, const struct record *record)
+static int count_samples(const struct reader *reader, const struct record *record)
 {
 	struct samples batch = { 0 };
 	int err = recording_read_samples(record, recording_count_events(record), &batch);
 
 	if (!err && recording_has_phase(record, PHASE_EXPLORE))
 		vec_for_each(sample, &batch.rows)
-			count_sample(reading, sample->subject);
+			count_sample(reader, sample->subject);
 	samples_free(&batch);
 	return err;
 }
@@ -212,8 +212,8 @@ static int count_samples(const struct reading *reading, const struct record *rec
 static int read_record(const struct record *record, void *context)
 {
 	enum record_type type = record_type_find(record->type);
-	struct reading *reading = context;
-	struct run *run = reading->run;
+	struct reader *reader = context;
+	struct run *run = reader->run;
 	struct clocks clocks;
 
 	schema_decode(clocks_schema(), record->members, &clocks);
@@ -222,20 +222,20 @@ static int read_record(const struct record *record, void *context)
 		run->seconds_in_kernel = clocks.seconds_in_kernel;
 	}
 	if (type != RECORD_TYPES)
-		return read_typed(reading, type, record->members);
+		return read_typed(reader, type, record->members);
 	if (equals(record->type, "object"))
 		return read_object(run, record);
 	if (equals(record->type, "schedules"))
-		return read_schedules(reading, record);
+		return read_schedules(reader, record);
 	if (equals(record->type, "samples"))
-		return count_samples(reading, record);
+		return count_samples(reader, record);
 	if (equals(record->type, "file")) {
 		*vec_add(&run->program.files) =
 			(struct data_file){ xstrdup(name_of(record)), copy_blob(record, "bytes") };
 	} else if (equals(record->type, "winner")) {
-		buffer_free(&reading->winner);
-		reading->winner = copy_blob(record, "bytes");
-		reading->gaps_at_winner = run->health.gaps;
+		buffer_free(&reader->winner);
+		reader->winner = copy_blob(record, "bytes");
+		reader->gaps_at_winner = run->health.gaps;
 	}
 	return 0;
 }
@@ -243,15 +243,15 @@ static int read_record(const struct record *record, void *context)
 int run_open_partial(const char *folder, struct run **result)
 {
 	struct run *run = xcalloc(1, sizeof(*run));
-	struct reading reading = { run, log_size(folder) };
+	struct reader reader = { run, log_size(folder) };
 	int err;
 
 	run->folder = xstrdup(folder);
 	for (int type = 0; type < RECORD_TYPES; type++)
 		replace_record(run, type, NULL);
-	err = log_inspect(folder, read_record, &reading, &run->health);
+	err = log_inspect(folder, read_record, &reader, &run->health);
 	settle_counts(run);
-	buffer_free(&reading.winner);
+	buffer_free(&reader.winner);
 	if (err)
 		run_free(run);
 	*result = err ? NULL : run;
