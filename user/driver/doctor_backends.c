@@ -34,18 +34,15 @@ static int make_kernel(struct test_kernel *kernel)
 	char *text = xasprintf(
 		".globl chain\n.type chain, @function\nchain:\n.rept %d\n%s\n.endr\nret\n.size chain, . - chain\n",
 		CHAIN, isa.dependent_addition);
-	const struct object *owner;
 	struct function *function;
 	struct object *object;
-	u32 symbol;
 	int err = compile_assembly("the self-test", text, &object);
 
 	free(text);
 	if (err)
 		return err;
 	vec_push(&kernel->program.objects, object);
-	err = program_find_function(&kernel->program, "chain", &owner, &symbol);
-	err = err ?: isa.lift(owner, symbol, TYPE_I64, &function);
+	err = workload_lift(&kernel->program, "chain", TYPE_I64, &function);
 	if (err)
 		return err;
 	kernel->version = version_make(function, 0, 0);
