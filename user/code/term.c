@@ -152,6 +152,17 @@ term term_make(struct terms *terms, enum term_op op, unsigned int width, u64 nam
 	return made;
 }
 
+term term_next_store(const struct terms *terms, term load, term store)
+{
+	const struct term_operand *operands = term_operands(terms, load);
+	term next = 0;
+
+	for (size_t i = 2; i < node_of(terms, load).count; i++)
+		if (operands[i].term > store && (!next || operands[i].term < next))
+			next = operands[i].term;
+	return next;
+}
+
 static void append(struct list *list, term value, u64 factor)
 {
 	*vec_add(&list->operands) = (struct term_operand){ factor, value };
@@ -328,10 +339,17 @@ static term finish_bitwise(struct terms *terms, enum term_op op, struct list *li
 	return intern_list(terms, op, 64, bits, list);
 }
 
-static bool distributes_over(const struct terms *terms, struct term_node node, int depth)
+/* Operands of at most `width` bits cost nothing. */
+static bool distributes_over(const struct terms *terms, term value, unsigned int width, int depth)
 {
-	return is_bitwise(node.op) && node.count <= WIDEST_DISTRIBUTION &&
-	       depth < DEEPEST_DISTRIBUTION && !terms->is_literal;
+	struct term_node node = node_of(terms, value);
+	size_t wider = 0;
+
+	if (!is_bitwise(node.op) || depth >= DEEPEST_DISTRIBUTION || terms->is_literal)
+		return false;
+	for (size_t i = 0; i < node.count; i++)
+		wider += node_of(terms, operand_of(terms, value, i).term).bits > width;
+	return wider <= WIDEST_DISTRIBUTION;
 }
 
 static term truncate_to_depth(struct terms *terms, term value, unsigned int width, int depth)
@@ -341,11 +359,11 @@ static term truncate_to_depth(struct terms *terms, term value, unsigned int widt
 
 	if (node.bits <= width)
 		return value;
-	if (node.op == TERM_CONSTANT)
+	if (node.op == TERM_CONSTANT || (node.op == TERM_AND && !list.constant))
 		return term_constant(terms, list.constant);
 	if (node.op == TERM_EXTEND && node.width >= width)
 		return truncate_to_depth(terms, operand_of(terms, value, 0).term, width, depth);
-	if (distributes_over(terms, node, depth)) {
+	if (distributes_over(terms, value, width, depth)) {
 		for (size_t i = 0; i < node.count; i++)
 			add_to_bitwise(terms, &list, node.op,
 				       truncate_to_depth(terms, operand_of(terms, value, i).term,
@@ -455,10 +473,39 @@ static term wide_carry(struct terms *terms, const term words[3], s64 sign)
 	return made;
 }
 
+/* Where all but one bit is constant, as when a carry comes back from a register. Or no term. */
+static term simple_carry(struct terms *terms, unsigned int width, const term words[3], s64 sign)
+{
+	s128 sum = 0, weight = 0;
+	bool if_clear, if_set;
+	term bit = 0;
+
+	for (size_t i = sign < 0 && words[0] == words[1] ? 2 : 0; i < 3; i++) {
+		struct term_node node = node_of(terms, words[i]);
+
+		if (node.op == TERM_CONSTANT) {
+			sum += (s128)node.constant * (i ? sign : 1);
+			continue;
+		}
+		if (node.bits > 1 || bit)
+			return 0;
+		bit = words[i];
+		weight = i ? sign : 1;
+	}
+	if_clear = sum >> width;
+	if_set = (sum + weight) >> width;
+	if (if_clear == if_set)
+		return term_constant(terms, if_set);
+	return if_set ? bit : term_is_zero(terms, bit);
+}
+
 static term carry_of(struct terms *terms, unsigned int width, const term words[3], s64 sign)
 {
 	struct term_operand addends[] = { { 1, words[0] }, { sign, words[1] }, { sign, words[2] } };
+	term simple = terms->is_literal ? 0 : simple_carry(terms, width, words, sign);
 
+	if (simple)
+		return simple;
 	if (width == 64)
 		return wide_carry(terms, words, sign);
 	return term_field(terms, term_sum(terms, 64, 0, addends, ARRAY_SIZE(addends)), width, 1);
@@ -474,10 +521,33 @@ term term_borrow(struct terms *terms, unsigned int width, term a, term b, term i
 	return carry_of(terms, width, (term[]){ a, b, in }, -1);
 }
 
+/* The rotation that two shifts of one value make up, or no term. */
+static term as_rotation(struct terms *terms, term left, term right)
+{
+	struct term_node node = node_of(terms, left);
+	term value, count;
+	u64 places;
+
+	if (node.op != TERM_SUM || node_of(terms, right).op != TERM_SHIFT_RIGHT ||
+	    terms->is_literal)
+		return 0;
+	value = operand_of(terms, right, 0).term;
+	count = operand_of(terms, right, 1).term;
+	places = node.width - node_of(terms, count).constant;
+	if (!term_is_constant(terms, count) || node_of(terms, value).bits > node.width ||
+	    left != term_sum(terms, node.width, 0, &(struct term_operand){ BIT(places), value }, 1))
+		return 0;
+	return make(terms, TERM_ROTATE, node.width, node.width, value, term_constant(terms, places),
+		    0);
+}
+
 static term bitwise(struct terms *terms, enum term_op op, term a, term b)
 {
 	struct list list = { .constant = op == TERM_AND ? UINT64_MAX : 0 };
+	term rotation = op == TERM_OR ? as_rotation(terms, a, b) ?: as_rotation(terms, b, a) : 0;
 
+	if (rotation)
+		return rotation;
 	if (term_is_constant(terms, a))
 		SWAP(a, b);
 	for (unsigned int width = 8; width < 64 && op == TERM_AND; width *= 2)
@@ -503,7 +573,7 @@ static term shift_right_by(struct terms *terms, term value, unsigned int count, 
 	    first.factor == BIT(count) && node_of(terms, first.term).bits + count <= node.width)
 		return first.term;
 	/* Whole bytes are what fields of words and lanes of vectors are made of. */
-	if (count % 8 || !distributes_over(terms, node, depth))
+	if (count % 8 || !distributes_over(terms, value, count, depth))
 		return make(terms, TERM_SHIFT_RIGHT, 64, node.bits - count, value,
 			    term_constant(terms, count), 0);
 	for (size_t i = 0; i < node.count; i++)
@@ -526,7 +596,7 @@ static term shift(struct terms *terms, enum term_op op, term value, term count)
 	if (op == TERM_SHIFT_LEFT)
 		return term_sum(terms, 64, 0, &(struct term_operand){ BIT(places), value }, 1);
 	if (op == TERM_SHIFT_RIGHT || !places)
-		return shift_right_by(terms, value, places, 0);
+		return shift_right_by(terms, value, places, DEEPEST_DISTRIBUTION);
 	if (node.op == TERM_CONSTANT)
 		return term_constant(terms, (s64)node.constant >> places);
 	return make(terms, op, 64, 64, value, count, 0);
@@ -559,14 +629,17 @@ term term_binary(struct terms *terms, enum term_op op, term a, term b)
 
 term term_rotate(struct terms *terms, unsigned int width, term value, term count)
 {
-	u64 word = node_of(terms, value).constant, places = node_of(terms, count).constant;
+	u64 places = node_of(terms, count).constant;
+	term left;
 
-	if (term_is_constant(terms, count) && !places)
+	if (!term_is_constant(terms, count) || terms->is_literal)
+		return make(terms, TERM_ROTATE, width, width, value, count, 0);
+	if (!places)
 		return value;
-	if (term_is_constant(terms, count) && term_is_constant(terms, value))
-		return term_constant(terms,
-				     (word << places | word >> (width - places)) & low_mask(width));
-	return make(terms, TERM_ROTATE, width, width, value, count, 0);
+	/* By way of its two shifts, so that it is the same term whatever those come to. */
+	left = term_sum(terms, width, 0, &(struct term_operand){ BIT(places), value }, 1);
+	return bitwise(terms, TERM_OR, left,
+		       shift_right_by(terms, value, width - places, DEEPEST_DISTRIBUTION));
 }
 
 term term_is_zero(struct terms *terms, term value)
@@ -591,7 +664,7 @@ term term_select(struct terms *terms, term condition, term chosen, term otherwis
 
 	if (node.op == TERM_CONSTANT || chosen == otherwise)
 		return node.constant ? chosen : otherwise;
-	if (node.op == TERM_XOR && node.bits == 1 && node.constant)
+	if (opens(terms, condition, TERM_XOR) && node.bits == 1 && node.constant)
 		return term_select(terms, term_is_zero(terms, condition), otherwise, chosen);
 	return make(terms, TERM_SELECT, 64,
 		    MAX(node_of(terms, chosen).bits, node_of(terms, otherwise).bits), condition,

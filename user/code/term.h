@@ -129,5 +129,7 @@ term term_insert(struct terms *terms, term word, unsigned int first, unsigned in
 /* TERM_APPLY, TERM_STORE or TERM_LOAD, as it is given. */
 term term_make(struct terms *terms, enum term_op op, unsigned int width, u64 name,
 	       const term *operands, size_t count);
+/* The first of a load's stores that took place after `store`, which may be no term. Or no term. */
+term term_next_store(const struct terms *terms, term load, term store);
 
 #endif

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Instructions as unknown functions. Zydis gives some register operands a size that does not say
+ * which bits are used, so a register counts in full unless the table here says otherwise.
+ */
+#include "target/x86/semantics_step.h"
+
+enum extent {
+	WHOLE,
+	LOW_PART, /* its last source is as small in a register as it is in memory */
+	/* These read the lowest lanes. A vector result has the rest of one source's block. */
+	SCALAR,
+	SCALAR_OF_LAST, /* the first source gives only that rest */
+	SCALAR_FUSED,	/* the destination gives it */
+};
+
+struct reach {
+	u8 extent, source_bits, result_bits;
+};
+
+#define ONLY(name, ...) [MNEMONIC(name)] = { __VA_ARGS__ }
+#define BOTH(name, ...) ONLY(name, __VA_ARGS__), ONLY(V##name, __VA_ARGS__)
+#define SCALARS(name, extent) BOTH(name##SS, extent, 32, 32), BOTH(name##SD, extent, 64, 64)
+#define FUSED_ORDER(name) ONLY(name##SS, SCALAR_FUSED, 32, 32), ONLY(name##SD, SCALAR_FUSED, 64, 64)
+#define FUSED(name) FUSED_ORDER(name##132), FUSED_ORDER(name##213), FUSED_ORDER(name##231)
+#define WIDENING(sizes) BOTH(PMOVZX##sizes, LOW_PART), BOTH(PMOVSX##sizes, LOW_PART)
+
+static const struct reach reaches[MNEMONIC_LIMIT] = {
+	SCALARS(ADD, SCALAR),
+	SCALARS(SUB, SCALAR),
+	SCALARS(MUL, SCALAR),
+	SCALARS(DIV, SCALAR),
+	SCALARS(MIN, SCALAR),
+	SCALARS(MAX, SCALAR),
+	SCALARS(CMP, SCALAR),
+	SCALARS(COMI, SCALAR),
+	SCALARS(UCOMI, SCALAR),
+	SCALARS(SQRT, SCALAR_OF_LAST),
+	SCALARS(ROUND, SCALAR_OF_LAST),
+	BOTH(RCPSS, SCALAR_OF_LAST, 32, 32),
+	BOTH(RSQRTSS, SCALAR_OF_LAST, 32, 32),
+	BOTH(CVTSS2SD, SCALAR_OF_LAST, 32, 64),
+	BOTH(CVTSD2SS, SCALAR_OF_LAST, 64, 32),
+	BOTH(CVTSI2SS, SCALAR_OF_LAST, 0, 32),
+	BOTH(CVTSI2SD, SCALAR_OF_LAST, 0, 64),
+	ONLY(VCVTUSI2SS, SCALAR_OF_LAST, 0, 32),
+	ONLY(VCVTUSI2SD, SCALAR_OF_LAST, 0, 64),
+	BOTH(CVTSS2SI, SCALAR, 32),
+	BOTH(CVTSD2SI, SCALAR, 64),
+	BOTH(CVTTSS2SI, SCALAR, 32),
+	BOTH(CVTTSD2SI, SCALAR, 64),
+	ONLY(VCVTTSS2USI, SCALAR, 32),
+	ONLY(VCVTTSD2USI, SCALAR, 64),
+	FUSED(VFMADD),
+	FUSED(VFMSUB),
+	FUSED(VFNMADD),
+	FUSED(VFNMSUB),
+	WIDENING(BW),
+	WIDENING(BD),
+	WIDENING(BQ),
+	WIDENING(WD),
+	WIDENING(WQ),
+	WIDENING(DQ),
+	BOTH(CVTPS2PD, LOW_PART),
+	BOTH(CVTDQ2PD, LOW_PART),
+	BOTH(MOVDDUP, LOW_PART),
+	ONLY(VCVTPH2PS, LOW_PART),
+};
+
+struct call {
+	struct step *step;
+	struct reach reach;
+	bool is_vague;
+	const ZydisDecodedOperand *rest; /* what a scalar result is put into, or NULL */
+	u64 key;
+	term arguments[ZYDIS_MAX_OPERAND_COUNT * (REGISTER_WORDS + 1) + FLAG_LIMIT];
+	size_t count;
+};
+
+static void mix(struct call *call, u64 word)
+{
+	call->key = hash_with(call->key, word);
+}
+
+static void pass(struct call *call, term value)
+{
+	call->arguments[call->count++] = value;
+}
+
+static void pass_vector(struct call *call, const ZydisDecodedOperand *operand, unsigned int bits)
+{
+	struct vector value = step_read_vector(call->step, operand, bits);
+
+	mix(call, bits);
+	for (unsigned int i = 0; 64 * i < bits; i++)
+		pass(call, value.words[i]);
+}
+
+static bool is_tracked(const struct step *step, const ZydisDecodedOperand *operand)
+{
+	return operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+	       (zydis_register(operand->reg.value) != REG_NONE &&
+		!zydis_is_absent_mask(&step->decoded, operand));
+}
+
+static bool is_written(const ZydisDecodedOperand *operand)
+{
+	return operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+}
+
+static bool is_vague(const struct step *step, const ZydisDecodedOperand *operand)
+{
+	ZydisMnemonic mnemonic = step->decoded.head.mnemonic;
+
+	/* With bt and its kin, only the forms that reach any byte come here. */
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || step_is_masked(step) ||
+		__builtin_popcount(operand->size) != 1 || operand->size < 8 ||
+		operand->size > 64 * REGISTER_WORDS ||
+		IS_AMONG(mnemonic, MNEMONIC(BT), MNEMONIC(BTS), MNEMONIC(BTR), MNEMONIC(BTC),
+			 MNEMONIC(MASKMOVDQU), MNEMONIC(VMASKMOVDQU), MNEMONIC(VMASKMOVPS),
+			 MNEMONIC(VMASKMOVPD), MNEMONIC(VPMASKMOVD), MNEMONIC(VPMASKMOVQ)));
+}
+
+static bool may_skip_write(const struct step *step, const ZydisDecodedOperand *operand)
+{
+	return (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) ||
+	       (is_written(operand) &&
+		IS_AMONG(step->decoded.head.mnemonic, MNEMONIC(BSF), MNEMONIC(BSR)));
+}
+
+/* A 32-bit write that is skipped does not clear the upper half either. */
+static bool keeps_upper_half(const struct step *step, const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand_bits(operand) == 32 &&
+	       may_skip_write(step, operand);
+}
+
+static bool is_read(const struct call *call, const ZydisDecodedOperand *operand)
+{
+	const struct step *step = call->step;
+
+	if (call->reach.extent == SCALAR_OF_LAST)
+		return operand == step->operands[step->count - 1];
+	return (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) ||
+	       may_skip_write(step, operand) ||
+	       (operand_is_vector(operand) && operand->size < 128 &&
+		step->decoded.head.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY);
+}
+
+static unsigned int bits_read(const struct call *call, const ZydisDecodedOperand *operand)
+{
+	if (operand_is_vector(operand) && call->reach.extent >= SCALAR)
+		return call->reach.source_bits;
+	if (call->reach.extent == LOW_PART &&
+	    operand == call->step->operands[call->step->count - 1])
+		return operand->size;
+	return operand_bits(operand);
+}
+
+static void pass_place(struct call *call, const ZydisDecodedOperand *operand)
+{
+	const ZydisDecodedOperandMem *memory = &operand->mem;
+	ZydisDecodedOperand indices = { .type = ZYDIS_OPERAND_TYPE_REGISTER,
+					.reg.value = memory->index };
+
+	mix(call, operand->size | call->step->decoded.head.address_width << 16);
+	mix(call,
+	    IS_AMONG(memory->segment, ZYDIS_REGISTER_FS, ZYDIS_REGISTER_GS) ? memory->segment : 0);
+	pass(call, step_address(call->step, operand));
+	if (operand_is_vector(&indices)) {
+		mix(call, memory->scale);
+		pass_vector(call, &indices, operand_bits(&indices));
+	}
+}
+
+static void pass_operand(struct call *call, const ZydisDecodedOperand *operand)
+{
+	struct step *step = call->step;
+	bool is_mask = operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       zydis_register(operand->reg.value) >= K0;
+
+	mix(call, (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) | is_written(operand) << 1);
+	if (is_written(operand))
+		mix(call, operand_bits(operand) | operand_is_vector(operand) << 16 | is_mask << 17);
+	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		pass(call, step_read(step, operand));
+	else if (is_vague(step, operand))
+		pass_place(call, operand);
+	else if (keeps_upper_half(step, operand))
+		pass(call, step_get(step, zydis_register(operand->reg.value), 64));
+	else if (is_read(call, operand) && !zydis_ignores_sources(&step->decoded))
+		pass_vector(call, operand, bits_read(call, operand));
+}
+
+static term apply(struct call *call)
+{
+	struct step *step = call->step;
+	const ZydisDecodedInstruction *head = &step->decoded.head;
+	term whole;
+
+	mix(call, (step_is_masked(step) ? head->avx.mask.mode : 0) | head->avx.broadcast.mode << 8 |
+			  head->avx.rounding.mode << 16 | head->avx.has_sae << 24 |
+			  call->is_vague << 25);
+	for (int i = 0; i < head->operand_count; i++)
+		if (is_tracked(step, &step->decoded.operands[i]))
+			pass_operand(call, &step->decoded.operands[i]);
+	regset_for_each(flag, step->insn->reads & ALL_FLAGS)
+		pass(call, symbolic_flag(step->cpu, flag));
+	whole = term_make(step->terms, TERM_APPLY, 64, call->key, call->arguments, call->count);
+	if (head->mnemonic == MNEMONIC(DIV) || head->mnemonic == MNEMONIC(IDIV))
+		step->cpu->ops->may_fault(step->cpu, whole);
+	if (!call->is_vague)
+		return whole;
+	return term_make(step->terms, TERM_APPLY, 64, ~call->key,
+			 (term[]){ whole, step->cpu->ops->access_vaguely(step->cpu, whole,
+									 step->insn->stores) },
+			 2);
+}
+
+static term output(struct call *call, term whole, unsigned int number, unsigned int bits)
+{
+	return term_make(call->step->terms, TERM_APPLY, bits, hash_with(call->key, number), &whole,
+			 1);
+}
+
+static void write_operand(struct call *call, const ZydisDecodedOperand *operand, term whole,
+			  unsigned int first)
+{
+	struct step *step = call->step;
+	unsigned int bits = keeps_upper_half(step, operand) ? 64 : operand_bits(operand);
+	struct vector value = { 0 };
+
+	if (call->rest) {
+		bits = call->reach.result_bits;
+		value = step_read_vector(step, call->rest, 128);
+		value.words[0] = term_insert(step->terms, value.words[0], 0, bits,
+					     output(call, whole, first, bits));
+	} else {
+		for (unsigned int i = 0; 64 * i < bits; i++)
+			value.words[i] = output(call, whole, first + i, MIN(bits, 64));
+	}
+	step_write_vector(step, operand, &value);
+}
+
+void step_run_unknown(struct step *step)
+{
+	const struct decoded *decoded = &step->decoded;
+	struct call call = { step, .key = decoded->head.mnemonic };
+	unsigned int outputs = FLAG_LIMIT;
+	term whole;
+
+	if (!step_is_masked(step))
+		call.reach = reaches[decoded->head.mnemonic];
+	if (call.reach.extent >= SCALAR && operand_is_vector(step->operands[0]))
+		call.rest = step->operands[call.reach.extent == SCALAR_FUSED ? 0 : step->count - 2];
+	for (int i = 0; i < decoded->head.operand_count; i++)
+		call.is_vague |= is_vague(step, &decoded->operands[i]);
+	whole = step_input(step, apply(&call));
+
+	/* A register that is named twice gets the first result, and so that comes last. */
+	for (int i = decoded->head.operand_count - 1; i >= 0; i--) {
+		const ZydisDecodedOperand *operand = &decoded->operands[i];
+
+		if (!is_written(operand) || !is_tracked(step, operand) || is_vague(step, operand))
+			continue;
+		write_operand(&call, operand, whole, outputs);
+		outputs += REGISTER_WORDS;
+	}
+	regset_for_each(flag, step->insn->writes & ~step->insn->merges & ALL_FLAGS)
+		step_set_flag(step, flag, output(&call, whole, flag - REG_LIMIT, 1));
+}
