@@ -141,6 +141,7 @@ def entry_of(path):
 @pytest.mark.parametrize("compiler, flags, length", [
     ("gcc", "-pg -mfentry -fno-pie", 5),
     ("gcc", "-pg -mfentry -fPIC", 6),
+    ("gcc", "-pg -mfentry -mcmodel=large -fno-pie", 13),
     ("gcc", "-pg -mfentry -mnop-mcount -fno-pie", 5),
     ("gcc", "-pg -mfentry -mrecord-mcount -fcf-protection -fno-pie", 9),
     ("gcc", "-pg -fno-pie", 9),

@@ -92,7 +92,7 @@ def test_exceptions_pass_through(ordo, compiler):
     unit = ordo.folder / "unit.o"
     run(compiler, "-O2", "-c", PROGRAMS / "exceptions.cc", "-o", unit)
     assert ordo.json("show", unit, "--function", "passes", "--block", "all")["saved"]
-    assert "exception" in ordo.json("show", unit, "--function", "catches")["pinned"]
+    assert not ordo.json("show", unit, "--function", "catches")["saved"]
     result = shuffle_all(ordo, unit, functions_of(unit))
     expected = output_of(ordo.folder, compiler, unit)
     assert output_of(ordo.folder, compiler, result) == expected

@@ -62,6 +62,19 @@ def test_what_keeps_two_pointers_apart(plain_ordo, first, second, options, edges
     assert memory_edges(plain_ordo, COPY.format(first, second), *options) == edges
 
 
+@pytest.mark.parametrize("statement, edges", [
+    ('volatile("movl (%1),%0" : "=r"({}) : "r"({}))', 1),
+    ('volatile("movl %a1,%0" : "=r"({}) : "r"({}))', 1),
+    ('volatile("movl %1,%0" : "=r"({}) : "o"(*{}))', 1),
+    ('("movl (%1),%0" : "=r"({}) : "r"({}))', 0),
+    ('volatile("" : "=r"({}) : "0"(*{}))', 0),
+])
+def test_volatile_assembly_keeps_its_accesses_in_order(plain_ordo, statement, edges):
+    loads = "".join(f"asm {statement.format(*pair)};" for pair in ("ap", "bq"))
+    source = f"void compute(int *p, int *q) {{ int a, b; {loads}" + ' asm("" :: "r"(a), "r"(b)); }'
+    assert memory_edges(plain_ordo, source) == edges
+
+
 @pytest.mark.parametrize("pointer", ["n ? (long *)address : b", "b + ((long *)address - b) / n"])
 def test_an_integer_may_point_anywhere(ordo, pointer):
     source = ("double a[4]; long b[4]; double compute(long address, long n)"

@@ -223,6 +223,13 @@ def test_what_counts_from_a_functions_own_section_follows(ordo, table, address):
     ("hash: .long 0x12345678", "", "run on into it"),
     ("other: ret\n.byte 0xc3", ".data\n.quad kernel", "end of a table"),
     ("", '.section .sizes,""\n.quad kernel\n.long 20', "unknown kind"),
+    ("", '.section .sizes,"o",@progbits,kernel\n.long 20', "unknown kind"),
+    ("", '.section .pseudo_probe,"o",@progbits,kernel\n.long 20', ".pseudo_probe"),
+    ("", ".globl kernel_end\nkernel_end:\n.type next,@function\nnext: ret", "marks its end"),
+    ("", "kernel_end: .balign 64\nnext: ret", "marks its end"),
+    ("", ".Lend: .balign 64\nnext: lea .Lend(%rip),%rax; ret", "marks its end"),
+    ("", ".Lend: .balign 64\nnext: ret\n.data\n.quad .Lend", "marks its end"),
+    ("other: ret\n.size other,.-other\nother_end:", "", "end of what comes before"),
 ])
 def test_what_cannot_follow_pins_the_function(ordo, before, after, reason):
     text = f"{before}\n.type kernel,@function\nkernel:\n{BODY}.size kernel,.-kernel\n{after}\n"
@@ -230,6 +237,17 @@ def test_what_cannot_follow_pins_the_function(ordo, before, after, reason):
     assert reason in ordo.json("show", "unit.o", "--function", "kernel")["pinned"]
     reorder(ordo)
     assert not has_moved(ordo)
+
+
+@pytest.mark.parametrize("after", [
+    ".globl next\nnext: ret",
+    ".type next,@function\nnext: ret\n.data\n.quad next",
+    '.section .counters,"awo",@progbits,kernel\n.long 0',
+])
+def test_a_neighbour_or_a_counter_does_not_pin(ordo, after):
+    text = f".type kernel,@function\nkernel:\n{BODY}.size kernel,.-kernel\n{after}\n"
+    compile_unit(ordo, text, "gcc", name="unit.s")
+    assert not ordo.json("show", "unit.o", "--function", "kernel")["pinned"]
 
 
 @pytest.mark.parametrize("compiler, flags, section", [

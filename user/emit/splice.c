@@ -6,6 +6,7 @@
 #include "emit/splice.h"
 
 #include "object/debug.h"
+#include "object/exceptions.h"
 #include "target/target.h"
 
 #define JUMP_ROOM 16 /* enough for what isa.forward_entry writes */
@@ -180,6 +181,33 @@ static void move_symbols(struct splice *splice)
 	}
 }
 
+/* The new offset of a block's start, or else of the function's end. */
+static u64 moved_boundary(const struct splice *splice, u64 origin)
+{
+	s64 block = function_block_at(splice->function, (s64)origin);
+
+	return block < 0 ? splice->code->bytes.size : splice->code->blocks.at[block].offset;
+}
+
+static void move_call_sites(struct splice *splice, struct frame *frame)
+{
+	struct call_sites sites = { 0 };
+	bool has_changed = false;
+
+	exceptions_read(splice->object, frame, &sites);
+	vec_for_each(site, &sites.all) {
+		struct call_site old = *site;
+
+		site->start = moved_boundary(splice, old.start);
+		site->end = moved_boundary(splice, old.end);
+		site->landing_pad = old.landing_pad ? moved_boundary(splice, old.landing_pad) : 0;
+		has_changed |= memcmp(site, &old, sizeof(old)) != 0;
+	}
+	if (has_changed)
+		exceptions_write(splice->object, frame, &sites);
+	vec_free(&sites.all);
+}
+
 static void move_frame(struct splice *splice)
 {
 	const struct function *function = splice->function;
@@ -192,6 +220,8 @@ static void move_frame(struct splice *splice)
 	frame->size = splice->code->bytes.size;
 	vec_free(&frame->rules);
 	vec_copy(&frame->rules, &splice->code->rules);
+	if (frame_has_exception_table(frame))
+		move_call_sites(splice, frame);
 }
 
 /* No known path takes this jump. */

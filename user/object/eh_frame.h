@@ -12,12 +12,4 @@ int eh_frame_read(struct object *object);
 /* Adds those of the two that the input had, with all of the object's frames. */
 void eh_frame_write(struct object *object);
 
-/*
- * Calls `visit` with every offset in the frame's code that its exception table names: the ends of
- * the protected ranges, and the landing pads. Returns false if the table cannot be read.
- */
-bool eh_frame_visit_handlers(const struct object *object, const struct frame *frame,
-			     void (*visit)(void *context, u64 offset, bool is_landing_pad),
-			     void *context);
-
 #endif

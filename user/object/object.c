@@ -130,18 +130,26 @@ void section_remove(struct section *section)
 	vec_free(&section->relocations);
 }
 
+static void shift_addend(const struct object *object, u32 index, s64 *addend, struct place first,
+			 s64 growth)
+{
+	const struct symbol *symbol = &object->symbols.at[index];
+
+	if (symbol->section == first.section && (s64)symbol->value < first.offset &&
+	    (s64)symbol->value + *addend >= first.offset)
+		*addend += growth;
+}
+
 /* Adds `growth` to all that names a place from `first` on. */
 static void shift_references(struct object *object, struct place first, s64 growth)
 {
-	vec_for_each(section, &object->sections) {
-		vec_for_each(relocation, &section->relocations) {
-			const struct symbol *symbol = &object->symbols.at[relocation->symbol];
-
-			if (symbol->section == first.section && (s64)symbol->value < first.offset &&
-			    (s64)symbol->value + relocation->addend >= first.offset)
-				relocation->addend += growth;
-		}
-	}
+	vec_for_each(section, &object->sections)
+		vec_for_each(relocation, &section->relocations)
+			shift_addend(object, relocation->symbol, &relocation->addend, first,
+				     growth);
+	vec_for_each(frame, &object->frames)
+		shift_addend(object, frame->exception_table.symbol, &frame->exception_table.addend,
+			     first, growth);
 	vec_for_each(symbol, &object->symbols)
 		if (symbol->section == first.section && (s64)symbol->value >= first.offset)
 			symbol->value += growth;

@@ -135,7 +135,8 @@ void section_remove_relocations(struct section *section, u64 offset, u64 size);
 void section_remove(struct section *section);
 /*
  * Replaces `size` bytes of a table with the bytes and relocations of `piece`, which it empties.
- * What comes after them moves, and the symbols and absolute relocations that lead there follow.
+ * What comes after them moves, and the symbols, absolute relocations and frames that lead there
+ * follow.
  */
 void object_replace(struct object *object, struct place place, u64 size, struct section *piece);
 

@@ -38,11 +38,29 @@ static bool is_assembly_with_code(LLVMValueRef callee)
 	return has_code;
 }
 
+/* `text` is a statement as LLVM prints it: keywords, then its code and constraints in quotes. */
+static bool is_volatile_access(const char *text)
+{
+	/* In AT&T and Intel syntax, after a segment, and by the modifiers that print an address. */
+	static const char *const signs[] = { "(", "[", "s:", ":a}", ":P}" };
+	const char *keyword = strstr(text, "asm sideeffect ");
+	const char *code = keyword ? strchr(keyword, '"') : NULL;
+	const char *end = code ? strchr(code + 1, '"') : NULL;
+
+	if (!end || end == code + 1)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (memmem(code, end - code, signs[i], strlen(signs[i])))
+			return true;
+	/* This marks a constraint whose operand is passed by its address. */
+	return strchr(end, '*');
+}
+
 static bool assembly_orders_memory(LLVMValueRef call)
 {
 	LLVMValueRef callee = LLVMGetCalledValue(call);
 	char *text = LLVMPrintValueToString(callee);
-	bool clobbers = strstr(text, "~{memory}") || strstr(text, "*m");
+	bool clobbers = strstr(text, "~{memory}") || strstr(text, "*m") || is_volatile_access(text);
 	bool has_operands = LLVMGetNumArgOperands(call) ||
 			    LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind;
 

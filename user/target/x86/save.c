@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "target/x86/save.h"
 
+#include "object/exceptions.h"
 #include "target/x86/decode.h"
 #include "target/x86/encode.h"
 
@@ -158,7 +159,7 @@ regset x86_savable(const struct function *function)
 
 	if (function->pinned || function->saved || function->has_side_entries ||
 	    function->has_unknown_entries || function->has_own_convention ||
-	    !has_plain_unwinding(function->frame))
+	    !has_plain_unwinding(function->frame) || frame_has_exception_table(function->frame))
 		return 0;
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns) {

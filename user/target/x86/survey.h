@@ -37,8 +37,10 @@ struct survey {
 	const struct symbol *last_taker; /* of an address in it, among the other functions */
 	bool may_jump_inside; /* it has an indirect jump, or another part that may have one */
 	bool has_undecoded;
-	bool has_table;	      /* of places in the function */
-	bool takes_own_label; /* it computes the address of a place in itself */
+	bool has_table;	       /* of places in the function */
+	bool takes_own_label;  /* it computes the address of a place in itself */
+	bool is_end_taken;     /* other code computes the address of its end */
+	bool may_catch_faults; /* a landing pad covers more than calls that could throw */
 };
 
 /* The offset of a place in the function, or -1. */
@@ -48,6 +50,14 @@ static inline s64 survey_offset(const struct survey *survey, struct place place)
 	u64 offset = place.offset - function->start;
 
 	return place.section == function->section && offset < function->size ? (s64)offset : -1;
+}
+
+static inline bool survey_is_end(const struct survey *survey, struct place place)
+{
+	const struct function *function = survey->function;
+
+	return place.section == function->section &&
+	       (u64)place.offset == function->start + function->size;
 }
 
 static inline void survey_pin(struct survey *survey, const char *reason)
@@ -106,6 +116,8 @@ s64 survey_add_inbound(struct survey *survey, struct inbound inbound);
 /* For that too: the relocations of one data section, and what an executable has none for. */
 void survey_data_relocations(struct survey *survey, u32 index);
 void survey_linked_data(struct survey *survey);
+/* And what its exception table names. */
+void survey_exceptions(struct survey *survey);
 /* Makes barriers of entry hooks, probes and the instructions that other sections record. */
 void survey_hooks(struct survey *survey);
 /* Says what calls read, and what is live wherever control leaves the finished blocks. */

@@ -216,6 +216,9 @@ void survey_conventions(struct survey *survey)
 		may_be_private_assembly(function) ||
 		(is_anonymous(function) && callers_follow_other_convention(function));
 	find_reserved(function);
+	/* These are all that reaches a landing pad. Calls read them in any case. */
+	if (survey->may_catch_faults)
+		function->reserved |= CALLEE_SAVED;
 	at_return = live_at_return(function);
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns)

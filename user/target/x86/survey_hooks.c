@@ -80,19 +80,47 @@ static void hold_recorded(struct survey *survey, struct insn *insn)
 	hold_site(survey, insn, "another section records its place");
 }
 
-static void hold_hook_call(struct survey *survey, struct insn *call)
+static bool names_hook(const struct survey *survey, const struct insn *insn)
 {
-	const char *name = survey_destination_name(survey, call);
+	const char *name = survey_destination_name(survey, insn);
 
 	for (size_t i = 0; i < ARRAY_SIZE(hook_functions); i++)
 		if (equals(name, hook_functions[i]))
-			hold(call, ENTRY_HOOK);
-	if (!call->is_hook || !starts_with(name, "__morestack"))
-		return;
-	/* The linker knows this prologue by its bytes. */
+			return true;
+	return false;
+}
+
+/* The linker knows this prologue by its bytes. */
+static void hold_split_stack(struct survey *survey, const struct insn *last)
+{
 	survey_pin(survey, "it has a split-stack prologue");
-	for (struct insn *insn = survey->insns.at; insn < call && !insn_ends_block(insn); insn++)
+	for (struct insn *insn = survey->insns.at; insn < last && !insn_ends_block(insn); insn++)
 		hold(insn, ENTRY_HOOK);
+}
+
+/* The large code model computes a hook's address in registers, and calls through one. */
+static void hold_hook_calls(struct survey *survey)
+{
+	regset holders = 0;
+
+	vec_for_each(insn, &survey->insns) {
+		bool is_hook = names_hook(survey, insn);
+		regset written = 0;
+
+		for (int i = 0; i < insn->use_count; i++) {
+			struct use use = insn->uses[i];
+
+			is_hook |= (use.role & USE_READ) && (holders & REG(use.reg));
+			written |= (use.role & USE_WRITE) && use.reg != RSP ? REG(use.reg) : 0;
+		}
+		holders = is_hook ? holders | written : holders & ~written;
+		if (insn->flow == FLOW_CALL)
+			holders &= CALLEE_SAVED;
+		if (is_hook)
+			hold(insn, ENTRY_HOOK);
+		if (is_hook && starts_with(survey_destination_name(survey, insn), "__morestack"))
+			hold_split_stack(survey, insn);
+	}
 }
 
 /* Of -minstrument-return. A no-op that aligns the exit is followed by a label. */
@@ -117,12 +145,11 @@ void survey_hooks(struct survey *survey)
 
 	if (entry <= vec_last(&survey->insns) && is_entry_hook(survey, entry))
 		hold_site(survey, entry, ENTRY_HOOK);
+	hold_hook_calls(survey);
 	vec_for_each(insn, &survey->insns) {
 		if ((survey->marks[insn->origin] & MARK_RECORDED) &&
 		    !(insn == entry && insn->is_hook))
 			hold_recorded(survey, insn);
-		if (insn->flow == FLOW_CALL)
-			hold_hook_call(survey, insn);
 		if (insn == first)
 			continue;
 		if (is_exit_hook(survey, insn))

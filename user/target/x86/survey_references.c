@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding everything that leads into a function: callers, cold parts, handlers and data. */
-#include "object/eh_frame.h"
 #include "target/x86/jumps.h"
 #include "target/x86/neighbours.h"
 #include "target/x86/relocation.h"
@@ -20,29 +19,6 @@ static void mark_labels(struct survey *survey)
 		if (symbol->binding != STB_LOCAL && symbol->type != STT_OBJECT)
 			survey_mark_side_entry(survey, offset);
 	}
-}
-
-static void mark_handler(void *context, u64 offset, bool is_landing_pad)
-{
-	struct survey *survey = context;
-
-	offset += survey->function->frame->start - survey->function->start;
-	if (offset >= survey->function->size)
-		return;
-	survey->marks[offset] |= MARK_LEADER;
-	if (is_landing_pad)
-		survey_mark_side_entry(survey, offset);
-}
-
-static void mark_handlers(struct survey *survey)
-{
-	const struct function *function = survey->function;
-
-	if (!function->frame || !function->frame->exception_table.symbol)
-		return;
-	survey_pin(survey, "it has an exception table");
-	if (!eh_frame_visit_handlers(function->object, function->frame, mark_handler, survey))
-		survey_freeze(survey, "its exception table cannot be read");
 }
 
 s64 survey_add_inbound(struct survey *survey, struct inbound inbound)
@@ -71,6 +47,7 @@ static void check_taker(struct survey *survey, struct place from, struct place n
 {
 	const struct symbol *taker;
 
+	survey->is_end_taken |= survey_is_end(survey, named);
 	if (!survey_is_or_points_inside(survey, named) || survey_offset(survey, from) >= 0)
 		return;
 	taker = survey_function_at(survey->function->object, from);
@@ -161,7 +138,7 @@ void survey_references(struct survey *survey)
 	const struct object *object = function->object;
 
 	mark_labels(survey);
-	mark_handlers(survey);
+	survey_exceptions(survey);
 	for (u32 i = 0; i < object->sections.count; i++) {
 		const struct section *section = &object->sections.at[i];
 

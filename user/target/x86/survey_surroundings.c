@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What belongs to a function besides its instructions. What could not follow it pins it. */
 #include "object/elf.h"
+#include "object/exceptions.h"
 #include "target/x86/decode.h"
 #include "target/x86/encode.h"
 #include "target/x86/neighbours.h"
@@ -22,6 +23,7 @@ static const struct {
 	{ ".sframe", "its .sframe (from -Wa,--gsframe) holds offsets into it" },
 	{ ".stack_sizes", "its .stack_sizes (from -fstack-size-section) holds its frame's size" },
 	{ ".llvm_bb_addr_map", "its .llvm_bb_addr_map holds the offsets of its blocks" },
+	{ ".pseudo_probe", "its .pseudo_probe holds the offsets of its blocks" },
 	{ ".llvm_stackmaps", "its .llvm_stackmaps says where its values are", true },
 	{ ".llvm_faultmaps", "its .llvm_faultmaps names its instructions", true },
 };
@@ -188,6 +190,90 @@ static void check_records(struct survey *survey, struct gap *gap, const struct s
 	}
 }
 
+/* A table without addresses can still be about the section that it is tied to. Counters are not. */
+static void check_tie(struct survey *survey, const struct section *section)
+{
+	const struct function *function = survey->function;
+
+	if (!(section->flags & SHF_LINK_ORDER) || section->link != function->section ||
+	    !section->size || (section->flags & SHF_WRITE) ||
+	    starts_with(section->name, EXCEPTION_SECTION))
+		return;
+	vec_for_each(relocation, &section->relocations)
+		if (object_place(function->object, relocation->symbol, 0).section ==
+		    function->section)
+			return;
+	check_description(survey, section);
+}
+
+/* The symbols at one offset of the function's section. */
+struct names {
+	size_t all, bare; /* the latter have neither type nor size */
+};
+
+static struct names names_at(const struct function *function, u64 offset)
+{
+	struct names names = { 0 };
+
+	vec_for_each(symbol, &function->object->symbols) {
+		if (symbol->section != function->section || symbol->value != offset ||
+		    symbol->type == STT_SECTION || starts_with(symbol->name, ".L"))
+			continue;
+		names.all++;
+		names.bare +=
+			symbol->type == STT_NOTYPE && !symbol->size && !symbol_names_prefix(symbol);
+	}
+	return names;
+}
+
+/* Whether a symbol at this offset is there for something else than to name what starts there. */
+static bool has_end_label(const struct survey *survey, u64 offset)
+{
+	const struct buffer *bytes = &survey->section->bytes;
+	struct names names = names_at(survey->function, offset);
+	struct insn next;
+
+	return names.bare && (names.all > 1 || offset == bytes->size ||
+			      !x86_decode(bytes->bytes + offset, bytes->size - offset, &next) ||
+			      is_filler(&next));
+}
+
+static bool is_end_address_used(const struct survey *survey)
+{
+	const struct object *object = survey->function->object;
+
+	vec_for_each(insn, &survey->insns)
+		if (survey_is_end(survey, survey_named_place(survey, insn)))
+			return true;
+	vec_for_each(section, &object->sections) {
+		/* A jump table's entries for impossible cases may lead there. */
+		if (section_is_code(section) || section_is_commentary(section) ||
+		    (survey->has_table && starts_with(section->name, ".rodata")))
+			continue;
+		vec_for_each(relocation, &section->relocations)
+			if (survey_is_end(survey,
+					  x86_relocation_place(object, section, relocation)))
+				return true;
+	}
+	return survey->is_end_taken;
+}
+
+/* In a shared section, a label between two functions could follow only one of them. */
+static void check_ends(struct survey *survey, const struct gap *gap)
+{
+	const struct function *function = survey->function;
+	struct names at_entry = names_at(function, function->start);
+	u64 end = function->start + function->size;
+
+	if (function->prefix + function->size == survey->section->size)
+		return;
+	if (has_end_label(survey, end) ||
+	    (!names_at(function, end).all && is_end_address_used(survey)))
+		survey_pin(survey, "a label marks its end, and it shares its section");
+	if (gap->before && gap->start == function->start && at_entry.bare && at_entry.all > 1)
+		survey_pin(survey, "a label at its entry may mark the end of what comes before");
+}
+
 /* An object does not say which of its functions asked for their section's alignment. */
 static u32 find_alignment(const struct survey *survey, const struct gap *gap)
 {
@@ -207,13 +293,17 @@ void survey_surroundings(struct survey *survey)
 	function->alignment = 1;
 	if (function->object->is_linked)
 		return;
-	vec_for_each(section, &function->object->sections)
-		if (elf_keeps_section(section) && !section_is_debugging(section))
-			check_records(survey, &gap, section);
+	vec_for_each(section, &function->object->sections) {
+		if (!elf_keeps_section(section) || section_is_debugging(section))
+			continue;
+		check_records(survey, &gap, section);
+		check_tie(survey, section);
+	}
 	read_gap(survey, &gap);
 	function->prefix =
 		MAX(function->start - gap.first_used, MIN(function->start - gap.start, PATCH_ROOM));
 	function->alignment = find_alignment(survey, &gap);
 	check_predecessor(survey, &gap);
 	check_ways_in(survey, &gap);
+	check_ends(survey, &gap);
 }
