@@ -66,17 +66,21 @@ class Elf:
 
 def unwind_rows(path):
     """For each range of code, the rules at each place where they change."""
-    frames = []
+    frames, initial = [], {}
     for entry in run("readelf", "-WwF", path).stdout.split("\n\n"):
         head, *lines = entry.strip().splitlines() or [""]
-        if " FDE " not in head:
+        if " CIE" not in head and " FDE " not in head:
             continue
-        start, end = (int(number, 16) for number in re.search(r"pc=(\w+)..(\w+)", head).groups())
-        rows = {start: {"CFA": "rsp+8", "ra": "c-8"}}
+        rows = {}
         for line in lines[1:]:
             place, *rules = re.sub(r" \(\w+\)", "", line).split()
             named = zip(lines[0].split()[1:], rules)
             rows[int(place, 16)] = {name: rule for name, rule in named if rule != "u"}
+        if " CIE" in head:
+            initial[head.split()[0]] = rows.get(0)
+            continue
+        start, end = (int(number, 16) for number in re.search(r"pc=(\w+)..(\w+)", head).groups())
+        rows.setdefault(start, initial[re.search(r"cie=(\w+)", head)[1]] or {})
         changes = []
         for place, rules in sorted(rows.items()):
             if place < end and (not changes or changes[-1][1] != sorted(rules.items())):

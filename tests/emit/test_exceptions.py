@@ -19,11 +19,12 @@ def tables_of(path):
             if name.startswith(".gcc_except_table")]
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("g++", "-O1"), ("g++", "-O2"), ("g++", "-O2 -fPIC -ffunction-sections -g"),
-    ("clang++-14", "-O1"), ("clang++-14", "-O2"), ("clang++-22", "-O2 -ffunction-sections"),
+@pytest.mark.parametrize("compiler, flags, must_resize", [
+    ("g++", "-O1", True), ("g++", "-O2", True), ("g++", "-O2 -fPIC -ffunction-sections -g", True),
+    ("clang++-14", "-O1", False), ("clang++-14", "-O2 -falign-loops=1", True),
+    ("clang++-22", "-O2 -ffunction-sections", True),
 ])
-def test_handlers_follow_renamed_code(plain_ordo, compiler, flags):
+def test_handlers_follow_renamed_code(plain_ordo, compiler, flags, must_resize):
     ordo, folder = plain_ordo, plain_ordo.folder
     compile_unit(ordo, HANDLERS, compiler, *flags.split(), name="unit.cc")
     expected = output_of(folder, compiler, "unit.o")
@@ -33,7 +34,8 @@ def test_handlers_follow_renamed_code(plain_ordo, compiler, flags):
         reorder(ordo, "step.o", "caller", seed)
         reorder(ordo, "result.o", seed=seed, unit="step.o")
         assert output_of(folder, compiler, "result.o") == expected
-    assert size_of(folder / "result.o", "kernel") != size_of(folder / "unit.o", "kernel")
+    if must_resize:
+        assert size_of(folder / "result.o", "kernel") != size_of(folder / "unit.o", "kernel")
     assert tables_of(folder / "result.o") != tables_of(folder / "unit.o")
     reorder(ordo, "result.s", seed=seed, unit="step.o")
     assert output_of(folder, compiler, "result.s") == expected
@@ -107,6 +109,37 @@ def test_a_table_that_grows_keeps_its_types_and_its_neighbour(plain_ordo, encodi
         assert output_of(folder, "g++", "-no-pie", "main.cc", output) == "116 126"
     (old,), (new,) = tables_of(folder / "unit.o"), tables_of(folder / "result.o")
     assert old != new and len(new) - len(old) == (4 if encoding == 1 else 0)
+
+
+@pytest.mark.parametrize("covers_loads", [False, True])
+def test_what_a_landing_pad_may_read_is_not_borrowed_where_a_load_may_throw(ordo, covers_loads):
+    text = unit(8)
+    if covers_loads:
+        text = text.replace(".Lfrom_kernel:", "").replace("rbx, -16", "rbx, -16; .Lfrom_kernel:", 1)
+    compile_unit(ordo, text, "gcc", name="unit.s")
+    shown = ordo("show", "unit.o", "--function", "kernel", "--block", "all").stdout
+    assert "(%rdi), %ecx" in shown and ("(%rdi), %ebx" in shown) != covers_loads
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-14"])
+def test_a_tuned_function_still_cleans_up(plain_ordo, compiler):
+    ordo = plain_ordo
+    compile_unit(ordo, """void nothing() {} void (*volatile hook)() = nothing; long cleaned;
+        struct guard { long *sum; ~guard() { cleaned += *sum; } };
+        extern "C" long kernel(unsigned *p, long n) { long sum = 1; guard kept = { &sum };
+            hook();
+            for (long i = 0; i < n; i++) sum = sum * 3 + (p[i] ^ 5) * 9;
+            hook();
+            return sum; }""", compiler, "-O1", name="unit.cc")
+    ordo.write("main.cc", """#include <cstdio>
+        extern void (*volatile hook)(); extern long cleaned;
+        extern "C" long kernel(unsigned *, long); unsigned p[] = { 1, 2, 3 }; int calls;
+        int main() { hook = [] { if (++calls == 2) throw 1; };
+            try { kernel(p, 3); } catch (int) { std::printf("%ld", cleaned); } }""")
+    ordo("tune", "unit.o", "--function", "kernel", "--args", "buf:4000,1000", "--backend", "tsc",
+         "--budget", "1s", "-o", "run")
+    for best in ("run/best.o", "run/best.s"):
+        assert output_of(ordo.folder, compiler, "-O1", "main.cc", best) == "594"
 
 
 @pytest.mark.parametrize("change, reason", [

@@ -252,6 +252,8 @@ def test_a_neighbour_or_a_counter_does_not_pin(ordo, after):
 
 @pytest.mark.parametrize("compiler, flags, section", [
     ("gcc", "-Wa,--gsframe", ".sframe"),
+    (CLANG, "-fpseudo-probe-for-profiling", ".pseudo_probe"),
+    ("clang-22", "-fpseudo-probe-for-profiling", ".pseudo_probe"),
     (CLANG, "-fstack-size-section", ".stack_sizes"),
     (CLANG, "-fbasic-block-sections=labels", ".llvm_bb_addr_map"),
     (CLANG, "-fxray-instrument -fxray-instruction-threshold=1", "xray_instr_map"),

@@ -14,6 +14,7 @@
 #define TYPE_SIGNATURE 0xc105cafe
 #define TYPE_SIGNATURE_BYTES 8
 #define LOAD_TYPE_HASH 0xb8 /* the mov that holds kcfi's */
+#define PROBE_SECTION ".pseudo_probe"
 
 /* Tables that describe a function by offsets and sizes, for which there are no relocations. */
 static const struct {
@@ -23,7 +24,7 @@ static const struct {
 	{ ".sframe", "its .sframe (from -Wa,--gsframe) holds offsets into it" },
 	{ ".stack_sizes", "its .stack_sizes (from -fstack-size-section) holds its frame's size" },
 	{ ".llvm_bb_addr_map", "its .llvm_bb_addr_map holds the offsets of its blocks" },
-	{ ".pseudo_probe", "its .pseudo_probe holds the offsets of its blocks" },
+	{ PROBE_SECTION, "its .pseudo_probe holds the offsets of its blocks" },
 	{ ".llvm_stackmaps", "its .llvm_stackmaps says where its values are", true },
 	{ ".llvm_faultmaps", "its .llvm_faultmaps names its instructions", true },
 };
@@ -190,20 +191,30 @@ static void check_records(struct survey *survey, struct gap *gap, const struct s
 	}
 }
 
-/* A table without addresses can still be about the section that it is tied to. Counters are not. */
+static bool leads_into_section(const struct function *function, const struct section *from)
+{
+	vec_for_each(relocation, &from->relocations)
+		if (object_place(function->object, relocation->symbol, 0).section ==
+		    function->section)
+			return true;
+	return false;
+}
+
+/*
+ * A table without addresses can still be about the section that it is tied to; counters are not.
+ * Older pseudo probes have one address, from which those of all later functions count.
+ */
 static void check_tie(struct survey *survey, const struct section *section)
 {
 	const struct function *function = survey->function;
+	bool is_tied = (section->flags & SHF_LINK_ORDER) && section->link == function->section;
+	bool are_probes = equals(section->name, PROBE_SECTION);
 
-	if (!(section->flags & SHF_LINK_ORDER) || section->link != function->section ||
-	    !section->size || (section->flags & SHF_WRITE) ||
+	if (!(is_tied || are_probes) || !section->size || (section->flags & SHF_WRITE) ||
 	    starts_with(section->name, EXCEPTION_SECTION))
 		return;
-	vec_for_each(relocation, &section->relocations)
-		if (object_place(function->object, relocation->symbol, 0).section ==
-		    function->section)
-			return;
-	check_description(survey, section);
+	if (leads_into_section(function, section) ? are_probes : is_tied)
+		check_description(survey, section);
 }
 
 /* The symbols at one offset of the function's section. */
