@@ -167,6 +167,15 @@ def test_entry_hooks_stay_first(plain_ordo, compiler, flags, length):
     assert len(versions) > 1
 
 
+@pytest.mark.parametrize("placement", ["-fno-pie", "-fPIC"])
+def test_nothing_is_saved_before_a_hook_that_is_called_through_a_register(plain_ordo, placement):
+    plain_ordo.write("f.c", f"void f(long *restrict p) {{ {CROWD} }}")
+    show = ("show", "f.c", "--function", "f", "--cc", "gcc", "--block", "all", "--cflags")
+    flags = f"-fno-tree-vectorize -fno-tree-slp-vectorize -mcmodel=large {placement}"
+    assert plain_ordo.json(*show, flags)["saved"]
+    assert not plain_ordo.json(*show, f"{flags} -pg -mfentry")["saved"]
+
+
 EXITS = ("long f(long *restrict p, long n, long (*g)(long)) { if (n == 2) return g(p[1] * 3);"
          "if (n == 4) return g(p[2] * 3 + p[7]) + p[5] + n;"
          f"if (n == 6) {{ {CROWD} return g(n) * p[3]; }} {CROWD} return 0; }}")

@@ -64,6 +64,8 @@ OUTSIDERS = {
     "from-a-label": (f"lea .Lc(%rip),%rcx; {BY_HOP}".replace("add %rcx", "neg %rax; add %rcx"),
                      ".section .rodata\nhops: .byte .Lc-.La, .Lc-.Lb, 0"),
     "from-a-pointer": (f"mov start(%rip),%rcx; {BY_HOP}", HOPS),
+    "from-its-own-label": (f".Lf: lea .Lf(%rip),%rcx; {BY_HOP}",
+                           ".section .rodata\nhops: .byte .La-.Lf, .Lb-.Lf, .Lc-.Lf"),
     "by-call": (f"lea g(%rip),%rcx; {BY_HOP}; ret".replace("jmp", "call"), HOPS),
     "by-table": (TABLE_JUMP, TABLE),
     "by-pointers": ("lea table(%rip),%rdx; jmp *(%rdx,%rsi,8)", POINTERS),
@@ -178,7 +180,8 @@ def test_another_function_may_compute_its_way_in(plain_ordo, name):
                '.section .note.GNU-stack,""\n')
     expected = check_emitted(ordo, "f.s", function="g")
     assert output_of(ordo.folder, "gcc", "main.c", "f.s") == expected
-    check_rewritten(ordo, "g")
+    if name != "from-its-own-label":  # an executable does not say what was written by hand
+        check_rewritten(ordo, "g")
     assert bool(ordo.json("show", "f.s", "--function", "g")["frozen"]) == ("hops" in dispatch)
 
 

@@ -311,14 +311,19 @@ static bool takes_label(const struct survey *survey, const struct insn *insn)
 		((s64)function->value != place.offset || survey_is_part(function->name)));
 }
 
-/* Whether it is an address in the function, or was loaded from where data holds one. */
-static bool is_label(const struct survey *survey, struct value value)
+/* Whether it is an address that may lead into the function, or was loaded from where data holds
+ * one. */
+static bool is_label(const struct tracer *tracer, struct value value)
 {
+	const struct survey *survey = tracer->subject;
 	struct place place = place_of(value);
 
 	if (value.kind == LONG_ENTRY)
 		place = survey_pointer_at(survey->function->object, place);
-	return IS_AMONG(value.kind, ADDRESS, LONG_ENTRY) && survey_offset(survey, place) >= 0;
+	if (!IS_AMONG(value.kind, ADDRESS, LONG_ENTRY))
+		return false;
+	return survey == tracer->survey ? survey_offset(survey, place) >= 0
+					: survey_is_within_reach(survey, place);
 }
 
 /* The result could be reached in any way at all: by a call, a return or another's jump. */
@@ -333,9 +338,9 @@ static bool computes_with_label(struct tracer *tracer, const struct insn *insn,
 			return false;
 	for (const struct use *use = insn->uses; use < insn->uses + insn->use_count; use++)
 		if ((use->role & (USE_READ | USE_ADDRESS)) == USE_READ && use->reg < XMM0 &&
-		    is_label(tracer->subject, state->of[use->reg]))
+		    is_label(tracer, state->of[use->reg]))
 			return true;
-	return insn->loads && is_label(tracer->subject, load(tracer, insn, state));
+	return insn->loads && is_label(tracer, load(tracer, insn, state));
 }
 
 static bool may_hold_label(const struct survey *survey)

@@ -18,7 +18,7 @@ bool jumps_establish_in(const struct survey *survey, const struct symbol *other,
 const struct jump_table *jumps_table_at(const struct jump_tables *tables, struct place place);
 /* Where an entry of a relative table leads. Section 0 if that is not to code. */
 struct place jumps_read_entry(const struct object *object, struct jump_table table, u64 index);
-/* Whether another function does arithmetic on an address in the surveyed one. */
+/* Whether another function does arithmetic that may lead into the surveyed one. */
 bool jumps_may_stray_from(const struct survey *survey, const struct symbol *other);
 
 #endif

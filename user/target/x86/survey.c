@@ -76,6 +76,22 @@ struct place survey_pointer_at(const struct object *object, struct place place)
 		object, load_unsigned(section->bytes.bytes + place.offset, sizeof(u64)));
 }
 
+static bool is_code_at(const struct object *object, struct place place)
+{
+	const struct symbol *symbol = survey_function_at(object, place);
+
+	return symbol && symbol->type != STT_OBJECT;
+}
+
+bool survey_is_within_reach(const struct survey *survey, struct place place)
+{
+	const struct function *function = survey->function;
+
+	return survey_offset(survey, place) >= 0 ||
+	       (function->is_hand_written && !function->object->is_linked &&
+		place.section == function->section && is_code_at(function->object, place));
+}
+
 bool survey_is_or_points_inside(const struct survey *survey, struct place place)
 {
 	return survey_offset(survey, place) >= 0 ||

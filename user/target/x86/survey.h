@@ -89,6 +89,11 @@ struct insn *survey_insn_at(const struct survey *survey, s64 offset);
 struct place survey_named_place(const struct survey *survey, const struct insn *insn);
 /* Where the pointer that data holds at a place leads. Section 0 if there is none. */
 struct place survey_pointer_at(const struct object *object, struct place place);
+/*
+ * Whether a distance added to a place may lead into the function. In hand-written code, it may
+ * count from any function of the section.
+ */
+bool survey_is_within_reach(const struct survey *survey, struct place place);
 bool survey_is_or_points_inside(const struct survey *survey, struct place place);
 /* The offset of the instruction whose address another holds as a bare number, or -1. */
 s64 survey_fixed_label(const struct survey *survey, const u8 *bytes, const struct shape *shape);

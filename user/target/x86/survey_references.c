@@ -48,11 +48,14 @@ static void check_taker(struct survey *survey, struct place from, struct place n
 	const struct symbol *taker;
 
 	survey->is_end_taken |= survey_is_end(survey, named);
-	if (!survey_is_or_points_inside(survey, named) || survey_offset(survey, from) >= 0)
+	if (survey_offset(survey, from) >= 0 ||
+	    !(survey_is_within_reach(survey, named) ||
+	      survey_is_within_reach(survey, survey_pointer_at(survey->function->object, named))))
 		return;
 	taker = survey_function_at(survey->function->object, from);
 	if (taker && taker != survey->last_taker && jumps_may_stray_from(survey, taker))
-		survey_freeze(survey, "another function does arithmetic on an address in it");
+		survey_freeze(survey,
+			      "another function does arithmetic on an address in or near it");
 	survey->last_taker = taker;
 }
 
