@@ -22,6 +22,8 @@ void terms_free(struct terms *terms)
 {
 	vec_free(&terms->nodes);
 	vec_free(&terms->operands);
+	table_free(&terms->truncated);
+	vec_free(&terms->truncations);
 	free(terms->slots);
 	*terms = (struct terms){ 0 };
 }
@@ -352,6 +354,26 @@ static bool distributes_over(const struct terms *terms, term value, unsigned int
 	return wider <= WIDEST_DISTRIBUTION;
 }
 
+static term truncate_sum(struct terms *terms, term sum, unsigned int width, int depth)
+{
+	struct list list = { .constant = node_of(terms, sum).constant };
+	u32 key[] = { sum, width << 8 | depth };
+	s64 known;
+	term made;
+
+	terms->truncated.key_size = sizeof(key);
+	if (depth && (known = table_find(&terms->truncated, key)) >= 0)
+		return terms->truncations.at[known];
+	for (size_t i = 0; i < node_of(terms, sum).count; i++)
+		add_to_sum(terms, &list, width, operand_of(terms, sum, i), depth);
+	made = finish_sum(terms, width, &list);
+	if (depth) {
+		table_add(&terms->truncated, key);
+		vec_push(&terms->truncations, made);
+	}
+	return made;
+}
+
 static term truncate_to_depth(struct terms *terms, term value, unsigned int width, int depth)
 {
 	struct term_node node = node_of(terms, value);
@@ -370,14 +392,9 @@ static term truncate_to_depth(struct terms *terms, term value, unsigned int widt
 							 width, depth + 1));
 		return finish_bitwise(terms, node.op, &list);
 	}
-	if (opens(terms, value, TERM_SUM)) {
-		for (size_t i = 0; i < node.count; i++)
-			add_to_sum(terms, &list, width, operand_of(terms, value, i), depth);
-	} else {
-		list.constant = 0;
-		append(&list, value, 1);
-	}
-	return finish_sum(terms, width, &list);
+	if (opens(terms, value, TERM_SUM))
+		return truncate_sum(terms, value, width, depth);
+	return make(terms, TERM_SUM, width, width, value, 0, 0);
 }
 
 term term_truncate(struct terms *terms, term value, unsigned int width)
@@ -496,6 +513,9 @@ static term simple_carry(struct terms *terms, unsigned int width, const term wor
 	if_set = (sum + weight) >> width;
 	if (if_clear == if_set)
 		return term_constant(terms, if_set);
+	/* A borrow through words of zeros has to cancel against the rest of its chain. */
+	if (sign < 0 && width == 64 && node_of(terms, bit).is_carry)
+		return 0;
 	return if_set ? bit : term_is_zero(terms, bit);
 }
 

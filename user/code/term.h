@@ -70,6 +70,9 @@ struct terms {
 	term *slots;
 	size_t slot_count;
 	u64 fresh;
+	/* The truncations of sums inside bitwise operations, which many paths lead to. */
+	struct table truncated;
+	VEC(term) truncations;
 };
 
 void terms_free(struct terms *terms);

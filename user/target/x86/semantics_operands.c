@@ -99,7 +99,12 @@ term step_address(struct step *step, const ZydisDecodedOperand *operand)
 				 term_stable(step->terms,
 					     segment == ZYDIS_REGISTER_FS ? FS_BASE : GS_BASE, 64),
 				 1);
-	if (needs_alignment(step, operand))
+	if (!needs_alignment(step, operand))
+		return step->address;
+	/* Some of these do not fault on AMD's processors, so they say nothing of the address. */
+	if (step->decoded.head.meta.isa_ext == ZYDIS_ISA_EXT_SHA)
+		step->cpu->ops->may_fault(step->cpu, term_truncate(step->terms, step->address, 4));
+	else
 		step->cpu->ops->require_alignment(step->cpu, step->address, operand->size / 8);
 	return step->address;
 }

@@ -7,7 +7,9 @@
 
 enum extent {
 	WHOLE,
-	LOW_PART, /* its last source is as small in a register as it is in memory */
+	COMMUTATIVE, /* whole, and its last two sources may trade places */
+	WIDENS,	     /* its source has as many lanes as its result, but narrower ones */
+	DOUBLES,     /* of a source of 128 bits, it reads the low word */
 	/* These read the lowest lanes. A vector result has the rest of one source's block. */
 	SCALAR,
 	SCALAR_OF_LAST, /* the first source gives only that rest */
@@ -23,7 +25,11 @@ struct reach {
 #define SCALARS(name, extent) BOTH(name##SS, extent, 32, 32), BOTH(name##SD, extent, 64, 64)
 #define FUSED_ORDER(name) ONLY(name##SS, SCALAR_FUSED, 32, 32), ONLY(name##SD, SCALAR_FUSED, 64, 64)
 #define FUSED(name) FUSED_ORDER(name##132), FUSED_ORDER(name##213), FUSED_ORDER(name##231)
-#define WIDENING(sizes) BOTH(PMOVZX##sizes, LOW_PART), BOTH(PMOVSX##sizes, LOW_PART)
+#define LANES_COMMUTE(name) BOTH(name##B, COMMUTATIVE), BOTH(name##W, COMMUTATIVE)
+#define EXTREMES(name) \
+	LANES_COMMUTE(name), BOTH(name##D, COMMUTATIVE), ONLY(V##name##Q, COMMUTATIVE)
+#define WIDENING(sizes, from, to) \
+	BOTH(PMOVZX##sizes, WIDENS, from, to), BOTH(PMOVSX##sizes, WIDENS, from, to)
 
 static const struct reach reaches[MNEMONIC_LIMIT] = {
 	SCALARS(ADD, SCALAR),
@@ -55,16 +61,29 @@ static const struct reach reaches[MNEMONIC_LIMIT] = {
 	FUSED(VFMSUB),
 	FUSED(VFNMADD),
 	FUSED(VFNMSUB),
-	WIDENING(BW),
-	WIDENING(BD),
-	WIDENING(BQ),
-	WIDENING(WD),
-	WIDENING(WQ),
-	WIDENING(DQ),
-	BOTH(CVTPS2PD, LOW_PART),
-	BOTH(CVTDQ2PD, LOW_PART),
-	BOTH(MOVDDUP, LOW_PART),
-	ONLY(VCVTPH2PS, LOW_PART),
+	WIDENING(BW, 8, 16),
+	WIDENING(BD, 8, 32),
+	WIDENING(BQ, 8, 64),
+	WIDENING(WD, 16, 32),
+	WIDENING(WQ, 16, 64),
+	WIDENING(DQ, 32, 64),
+	BOTH(CVTPS2PD, WIDENS, 32, 64),
+	BOTH(CVTDQ2PD, WIDENS, 32, 64),
+	BOTH(MOVDDUP, DOUBLES),
+	ONLY(VCVTPH2PS, WIDENS, 16, 32),
+	EXTREMES(PMINS),
+	EXTREMES(PMINU),
+	EXTREMES(PMAXS),
+	EXTREMES(PMAXU),
+	LANES_COMMUTE(PADDS),
+	LANES_COMMUTE(PADDUS),
+	LANES_COMMUTE(PAVG),
+	BOTH(PMULDQ, COMMUTATIVE),
+	BOTH(PMULHW, COMMUTATIVE),
+	BOTH(PMULHUW, COMMUTATIVE),
+	BOTH(PMULHRSW, COMMUTATIVE),
+	BOTH(PMADDWD, COMMUTATIVE),
+	BOTH(PSADBW, COMMUTATIVE),
 };
 
 struct call {
@@ -150,11 +169,16 @@ static bool is_read(const struct call *call, const ZydisDecodedOperand *operand)
 
 static unsigned int bits_read(const struct call *call, const ZydisDecodedOperand *operand)
 {
-	if (operand_is_vector(operand) && call->reach.extent >= SCALAR)
+	const struct step *step = call->step;
+
+	if (!operand_is_vector(operand))
+		return operand_bits(operand);
+	if (call->reach.extent >= SCALAR)
 		return call->reach.source_bits;
-	if (call->reach.extent == LOW_PART &&
-	    operand == call->step->operands[call->step->count - 1])
-		return operand->size;
+	if (call->reach.extent == WIDENS && operand != step->operands[0])
+		return step->width / call->reach.result_bits * call->reach.source_bits;
+	if (call->reach.extent == DOUBLES && operand != step->operands[0] && step->width == 128)
+		return 64;
 	return operand_bits(operand);
 }
 
@@ -193,6 +217,16 @@ static void pass_operand(struct call *call, const ZydisDecodedOperand *operand)
 		pass_vector(call, operand, bits_read(call, operand));
 }
 
+/* Its arguments are the words of two sources. */
+static void order_sources(struct call *call)
+{
+	size_t half = call->count / 2;
+
+	if (memcmp(call->arguments, call->arguments + half, half * sizeof(term)) > 0)
+		for (size_t i = 0; i < half; i++)
+			SWAP(call->arguments[i], call->arguments[half + i]);
+}
+
 static term apply(struct call *call)
 {
 	struct step *step = call->step;
@@ -207,6 +241,8 @@ static term apply(struct call *call)
 			pass_operand(call, &step->decoded.operands[i]);
 	regset_for_each(flag, step->insn->reads & ALL_FLAGS)
 		pass(call, symbolic_flag(step->cpu, flag));
+	if (call->reach.extent == COMMUTATIVE && !head->avx.broadcast.mode)
+		order_sources(call);
 	whole = term_make(step->terms, TERM_APPLY, 64, call->key, call->arguments, call->count);
 	if (head->mnemonic == MNEMONIC(DIV) || head->mnemonic == MNEMONIC(IDIV))
 		step->cpu->ops->may_fault(step->cpu, whole);
