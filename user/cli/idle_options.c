@@ -50,7 +50,9 @@ static bool tunes_nothing(const struct invocation *invocation)
 /* A run that is resumed brings its own moves. */
 static bool lacks_peepholes(const struct invocation *invocation)
 {
-	return !strstr(option_text(invocation, "moves") ?: "", "peephole") &&
+	const char *moves = option_text(invocation, "moves") ?: "";
+
+	return !strstr(moves, "peephole") && !strstr(moves, "all") &&
 	       !option_given(invocation, "resume");
 }
 

@@ -13,16 +13,17 @@ static int read_moves(const struct invocation *invocation, struct tune_options *
 
 	words_split(&moves, option_text(invocation, "moves") ?: "order", ',');
 	vec_for_each(move, &moves) {
-		if (equals(*move, "order"))
-			options->orders = true;
-		else if (equals(*move, "pipeline"))
-			options->pipelines = true;
-		else if (equals(*move, "peephole"))
-			options->peepholes = true;
-		else if (!err)
-			err = fail(EUSAGE,
-				   "--moves takes a list of order, pipeline and peephole, not '%s'",
-				   *move);
+		bool is_all = equals(*move, "all");
+
+		options->orders |= is_all || equals(*move, "order");
+		options->pipelines |= is_all || equals(*move, "pipeline");
+		options->peepholes |= is_all || equals(*move, "peephole");
+		if (!err && !is_all && !equals(*move, "order") && !equals(*move, "pipeline") &&
+		    !equals(*move, "peephole"))
+			err = fail(
+				EUSAGE,
+				"--moves takes all, or a list of order, pipeline and peephole, not '%s'",
+				*move);
 	}
 	options->pads = option_given(invocation, "pad");
 	words_free(&moves);
@@ -76,7 +77,7 @@ const struct option_group tune_group = {
 		{ "strategy", OPTION_CHOICE, STRATEGY_NAMES,
 		  "default: race a small space, and anneal a large one" },
 		{ "moves", OPTION_TEXT, "LIST",
-		  "order (default), pipeline, peephole; the last two change instructions" },
+		  "order (default), pipeline, peephole or all; the others change instructions" },
 		{ "pad", OPTION_FLAG, NULL,
 		  "hold the layout still with no-ops when a peephole rule applies" },
 		{ "no-commute", OPTION_FLAG, NULL, "keep the order of commutative operands" },

@@ -101,6 +101,15 @@ void function_free(struct function *function)
 	free(function);
 }
 
+void code_copy(struct code *to, const struct code *from)
+{
+	to->bytes = buffer_clone(&from->bytes);
+	vec_copy(&to->relocations, &from->relocations);
+	vec_copy(&to->blocks, &from->blocks);
+	vec_copy(&to->rules, &from->rules);
+	vec_copy(&to->origins, &from->origins);
+}
+
 void code_free(struct code *code)
 {
 	buffer_free(&code->bytes);

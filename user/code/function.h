@@ -83,6 +83,13 @@ static inline const struct insn *block_last(const struct block *block)
 	return vec_last(&block->insns);
 }
 
+static inline bool block_is_own_loop(const struct function *function, u32 block)
+{
+	const struct insn *last = block_last(&function->blocks.at[block]);
+
+	return last->flow == FLOW_BRANCH && insn_target_block(last) == block;
+}
+
 /* The instructions that an order permutes: all but the one that ends the block. */
 static inline size_t block_body_length(const struct block *block)
 {
@@ -104,6 +111,8 @@ s64 function_block_at(const struct function *function, s64 offset);
 char *function_block_label(const struct function *function, u32 block);
 struct function *function_clone(const struct function *function);
 void function_free(struct function *function);
+/* Makes `to`, which must own nothing, a copy. */
+void code_copy(struct code *to, const struct code *from);
 void code_free(struct code *code);
 
 #endif

@@ -95,7 +95,8 @@ static term intern(struct terms *terms, struct term_node node, const struct term
 	if (*slot)
 		return *slot;
 	node.first = terms->operands.count;
-	node.is_stable |= node.op != TERM_VARIABLE;
+	/* An unknown function may depend on modes, such as rounding, which calls can change. */
+	node.is_stable |= node.op != TERM_VARIABLE && node.op != TERM_APPLY;
 	for (size_t i = 0; i < node.count; i++) {
 		node.is_stable &= node_of(terms, operands[i].term).is_stable;
 		vec_push(&terms->operands, operands[i]);
@@ -423,17 +424,29 @@ struct integer_sum {
 	s128 constant;
 };
 
-static bool has_small_factors(const struct terms *terms, term sum)
+static bool is_small(u64 factor)
 {
-	for (size_t i = 0; i < node_of(terms, sum).count; i++)
-		if (operand_of(terms, sum, i).factor + SMALL_FACTOR > 2 * SMALL_FACTOR)
-			return false;
-	return true;
+	return factor + SMALL_FACTOR <= 2 * SMALL_FACTOR;
+}
+
+/* An operand with a large factor is a word of its own, which has already wrapped. */
+static void add_addends(struct terms *terms, struct list *list, term sum, s64 sign)
+{
+	for (size_t i = 0; i < node_of(terms, sum).count; i++) {
+		struct term_operand addend = operand_of(terms, sum, i);
+
+		if (is_small(addend.factor))
+			append(list, addend.term, addend.factor * sign);
+		else
+			append(list,
+			       intern(terms, (struct term_node){ TERM_SUM, 64, 64, .count = 1 },
+				      &addend),
+			       sign);
+	}
 }
 
 /* Returns whether what it added is the word's value exactly. */
-static bool add_to_integers(const struct terms *terms, struct integer_sum *sum, term value,
-			    s64 sign)
+static bool add_to_integers(struct terms *terms, struct integer_sum *sum, term value, s64 sign)
 {
 	struct term_node node = node_of(terms, value);
 
@@ -441,9 +454,9 @@ static bool add_to_integers(const struct terms *terms, struct integer_sum *sum, 
 		sum->constant += (s128)sign * (s64)node.constant;
 		return (s64)node.constant >= 0;
 	}
-	if (opens(terms, value, TERM_SUM) && node.width == 64 && has_small_factors(terms, value)) {
+	if (opens(terms, value, TERM_SUM) && node.width == 64) {
 		sum->constant += (s128)sign * (s64)node.constant;
-		append_all(terms, &sum->list, value, sign);
+		add_addends(terms, &sum->list, value, sign);
 		return node.is_carry;
 	}
 	append(&sum->list, value, sign);
@@ -628,7 +641,10 @@ static term multiply(struct terms *terms, enum term_op op, term a, term b)
 
 	if (term_is_constant(terms, b) || (b < a && !term_is_constant(terms, a)))
 		SWAP(a, b);
-	if (op == TERM_PRODUCT && term_is_constant(terms, a))
+	/* A large factor would spread through every sum, and keep their carries from cancelling. */
+	if (op == TERM_PRODUCT && term_is_constant(terms, a) &&
+	    (is_small(node_of(terms, a).constant) || term_is_constant(terms, b) ||
+	     !(node_of(terms, a).constant & (node_of(terms, a).constant - 1))))
 		return term_sum(terms, 64, 0,
 				&(struct term_operand){ node_of(terms, a).constant, b }, 1);
 	if (op == TERM_PRODUCT)

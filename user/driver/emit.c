@@ -8,11 +8,13 @@
 #include "object/elf.h"
 #include "sched/selection.h"
 #include "target/target.h"
+#include "verify/check.h"
 
 struct emission {
 	const struct input *input;
 	struct object *object;
 	struct buffer note; /* for the file's first line */
+	bool predates_proofs;
 };
 
 /* Without a run, nothing was measured, so the code stays where the compiler put it. */
@@ -75,6 +77,11 @@ static int choose_best(struct emission *emission)
 	const struct run *run = emission->input->run;
 	struct buffer file;
 
+	if (!run_has(run, RECORD_VERDICT) && run_has(run, RECORD_CONTEST) &&
+	    !run->schedules.count) {
+		choose_baseline(emission);
+		return 0;
+	}
 	if (!run_has(run, RECORD_VERDICT))
 		return fail(
 			ENOENT,
@@ -88,6 +95,7 @@ static int choose_best(struct emission *emission)
 		notice("no schedule was clearly faster than the baseline, so this is the baseline");
 	buffer_printf(&emission->note, run->verdict.improved ? "the fastest schedule found"
 							     : "the input's own order");
+	emission->predates_proofs = !run->verdict.proof.verdict;
 	file = buffer_clone(&run->winner);
 	return elf_read(run->folder, &file, &emission->object);
 }
@@ -121,6 +129,22 @@ static int choose(struct emission *emission, const struct schedule_choice *choic
 	return err;
 }
 
+/* The first release pipelined in ways that the checker does not follow, and its winners must open.
+ */
+static int prove(const struct emission *emission)
+{
+	const struct space *space = emission->input->space;
+	struct buffer why = { 0 };
+
+	if (!emission->predates_proofs)
+		return check_object(space->input, emission->object, space->rules.strict_memory);
+	if (!check_passes(space->input, emission->object, space->rules.strict_memory, &why))
+		notice("this winner is from before ordo proved its results, and rests on tests alone: %s",
+		       buffer_text(&why));
+	buffer_free(&why);
+	return 0;
+}
+
 int emit_schedule(const struct input *input, const struct schedule_choice *choice, const char *path)
 {
 	const struct function *function = input->space->input;
@@ -133,9 +157,12 @@ int emit_schedule(const struct input *input, const struct schedule_choice *choic
 	buffer_printf(&emission.note, "Written by ordo: %s of %s in ", function->name,
 		      function->object->name);
 	err = choose(&emission, choice);
+	err = err ?: prove(&emission);
 	err = err ?: emit_write(emission.object, buffer_text(&emission.note), path);
-	if (!err)
+	if (!err) {
+		emit_mention_ir(function->object);
 		input_warn_of_threads(input->space);
+	}
 	object_free(emission.object);
 	buffer_free(&emission.note);
 	return err;

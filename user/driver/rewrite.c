@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "emit/splice.h"
 #include "target/target.h"
+#include "verify/check.h"
 
 #define MOST_EXECUTABLES 10000000
 
@@ -80,7 +81,9 @@ static int write_schedule(struct rewriting *rewriting, u64 index)
 	splice_into_executable(function, &rewriting->code, rewriting->file.bytes);
 	function_free(function);
 	buffer_printf(&text, "%" PRIu64, index);
-	err = write_executable(rewriting, buffer_text(&text));
+	err = check_file(rewriting->space->input, &rewriting->file,
+			 rewriting->space->rules.strict_memory);
+	err = err ?: write_executable(rewriting, buffer_text(&text));
 	buffer_printf(&text, ": rank ");
 	selection_print_rank(&rewriting->selection, index, &text);
 	if (!err && rewriting->options->lists_ranks)

@@ -116,15 +116,32 @@ static int tune_on_core(struct session *session, const struct tune_options *opti
 	return err;
 }
 
+/* Other inputs have only what their instructions show, unless the user names a processor. */
+static feature_set declared_features(const struct session *session)
+{
+	const struct compile_options *options = &session->options.input.compile;
+	struct buffer macros = { 0 };
+	feature_set features;
+
+	if (options->march || compile_is_source(session->input.space->input->object->name))
+		compile_list_macros(options, &macros);
+	features = features_from_macros(buffer_text(&macros));
+	buffer_free(&macros);
+	return features;
+}
+
 static int search(struct session *session, struct tune_options options)
 {
 	struct models models = { 0 };
 	int err;
 
-	if (!session->input.run && !session->previous)
+	if (!session->input.run && !session->previous && !options.peepholes && !options.pipelines)
 		models = models_compile(session->input.space->input, session->options.input.compile,
 					seconds_now() +
 						MODELS_SHARE * (options.deadline - seconds_now()));
+	options.keeps_to_selection = session->options.input.model.blocks;
+	if (options.peepholes)
+		options.features = declared_features(session);
 	options.models = models.functions.at;
 	options.model_count = models.functions.count;
 	options.deadline -= CLOSING_SECONDS;
@@ -155,8 +172,10 @@ static int write_best(const struct session *session)
 		err = emit_write(winner, note, path);
 		free(path);
 	}
-	if (!err)
+	if (!err) {
+		emit_mention_ir(input->object);
 		input_warn_of_threads(session->input.space);
+	}
 	object_free(winner);
 	run_free(run);
 	free(note);

@@ -8,7 +8,7 @@
 #include "emit/splice.h"
 #include "target/target.h"
 
-static void mention_ir(const struct object *object)
+void emit_mention_ir(const struct object *object)
 {
 	vec_for_each(section, &object->sections) {
 		if (!section_is_ir(section))
@@ -25,7 +25,6 @@ struct object *emit_place(const struct function *function, u32 block, u32 placem
 	struct code code = { 0 };
 	struct object *object;
 
-	mention_ir(function->object);
 	isa.layout(function, &code);
 	object = splice_function(function, &code, isa.lead(function, &code, block, placement));
 	code_free(&code);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exec/version.h"
 
-#include "emit/emit.h"
+#include "emit/splice.h"
 #include "target/target.h"
 
 struct version version_make(struct function *function, u32 hot_block, u32 placement)
@@ -14,10 +14,11 @@ struct version version_make(struct function *function, u32 hot_block, u32 placem
 
 struct version version_copy(const struct version *version)
 {
-	struct version copy = version_make(function_clone(version->function), version->hot_block,
-					   version->placement);
+	struct version copy = *version;
 
-	copy.rewrites = version->rewrites;
+	copy.function = function_clone(version->function);
+	code_copy(&copy.code, &version->code);
+	copy.recipe = version->recipe.size ? buffer_clone(&version->recipe) : (struct buffer){ 0 };
 	return copy;
 }
 
@@ -25,6 +26,7 @@ void version_free(struct version *version)
 {
 	function_free(version->function);
 	code_free(&version->code);
+	buffer_free(&version->recipe);
 	*version = (struct version){ 0 };
 }
 
@@ -41,5 +43,5 @@ bool versions_have_same_code(const struct version *a, const struct version *b)
 
 struct object *version_to_object(const struct version *version)
 {
-	return emit_place(version->function, version->hot_block, version->placement);
+	return splice_function(version->function, &version->code, version_lead(version));
 }

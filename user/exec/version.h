@@ -10,7 +10,9 @@ struct version {
 	struct code code;
 	u32 hot_block;
 	u32 placement; /* the offset of the hot block in its cache line */
-	u32 rewrites;  /* how many steps of its search's lineage have changed its instructions */
+	/* Of a candidate of the value graph. Then the function is the input, and only the code is
+	 * new. */
+	struct buffer recipe;
 };
 
 /* Takes over the function. */

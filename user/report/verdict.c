@@ -44,6 +44,9 @@ static void print_confirmation(const struct verdict_record *verdict)
 	}
 	if (verdict->data)
 		printf(LABEL "%s\n", "data", verdict->data);
+	if (verdict->proof.verdict)
+		printf(LABEL "%s to %s, in %.2f s\n", "proved", verdict->proof.verdict,
+		       verdict->proof.against, verdict->proof.seconds);
 	if (verdict->inputs)
 		printf(LABEL "%u input%s\n", "verified on", verdict->inputs,
 		       verdict->inputs == 1 ? "" : "s");

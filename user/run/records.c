@@ -51,10 +51,8 @@ SCHEMA(search_record, FIELD(strategy), FIELD(measured), STRUCTS(progress, search
        STRUCT(clocks, clocks, INLINE));
 
 SCHEMA(arrangement_record, LIST3(blocks));
-SCHEMA(rewrite_record, STRUCT(before, arrangement_record, INLINE), FIELD(rewrite), FIELD(block),
-       LIST(places), FIELD(pads));
-SCHEMA(checkpoint_record, STRUCTS(steps, rewrite_record),
-       STRUCT(arrangement, arrangement_record, INLINE), FIELD(placement));
+SCHEMA(checkpoint_record, STRUCTS(steps, arrangement_record),
+       STRUCT(arrangement, arrangement_record, INLINE), FIELD(placement), FIELD(recipe, OPTIONAL));
 
 SCHEMA(contender_record, FIELD(name), FIELD(correct), FIELD(status), FIELD(cost), FIELD(cost_low),
        FIELD(cost_high), FIELD(gain), FIELD(gain_low), FIELD(gain_high), LIST(unchecked),
@@ -71,10 +69,12 @@ static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(ga
 static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole));
 static SCHEMA(state_gain, FIELD(state), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(cost),
 	      FIELD(baseline_cost), FIELD(samples));
-SCHEMA(verdict_record, FIELD(rank), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(control),
-       FIELD(improved), FIELD(too_noisy), FIELD(placement), LIST2(instructions),
-       FIELD(enumerable, WHEN(is_tuned)), STRUCTS(blocks, block_share, WHEN(is_tuned)),
-       STRUCTS(rules, rule_record, WHEN(has_rules)),
+static SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL),
+	      FIELD(seconds, OPTIONAL));
+SCHEMA(verdict_record, STRUCT(proof, proof_record, OPTIONAL), FIELD(rank), FIELD(gain),
+       FIELD(gain_low), FIELD(gain_high), FIELD(control), FIELD(improved), FIELD(too_noisy),
+       FIELD(placement), LIST2(instructions), FIELD(enumerable, WHEN(is_tuned)),
+       STRUCTS(blocks, block_share, WHEN(is_tuned)), STRUCTS(rules, rule_record, WHEN(has_rules)),
        STRUCT(contributions, contributions, WHEN(has_rules)), FIELD(explored_cost, OPTIONAL),
        FIELD(placement_gain, OPTIONAL), FIELD(cost, OPTIONAL), FIELD(baseline_cost, OPTIONAL),
        STRUCTS(states, state_gain, OPTIONAL), FIELD(state, OPTIONAL), FIELD(confirmed_by, OPTIONAL),

@@ -161,18 +161,11 @@ struct arrangement_record {
 	VEC(VEC(VEC(s64))) blocks;
 };
 
-struct rewrite_record {
-	struct arrangement_record before;
-	const char *rewrite;
-	u32 block;
-	VEC(u32) places;
-	bool pads;
-};
-
 struct checkpoint_record {
-	VEC(struct rewrite_record) steps;
+	VEC(struct arrangement_record) steps; /* only from the first release */
 	struct arrangement_record arrangement;
 	u32 placement;
+	char *recipe; /* of a candidate of the value graph, in hexadecimal; optional */
 };
 
 struct contender_record {
@@ -230,6 +223,11 @@ struct state_gain {
 	u64 samples;
 };
 
+struct proof_record {
+	const char *verdict, *against;
+	double seconds;
+};
+
 struct verdict_record {
 	char *rank;
 	double gain, gain_low, gain_high, control;
@@ -250,6 +248,7 @@ struct verdict_record {
 	VEC(struct state_gain) states;
 	const char *state, *confirmed_by;
 	u32 layouts, inputs;
+	struct proof_record proof;
 	char *data;
 	struct words caveats;
 };
@@ -288,7 +287,6 @@ const struct schema *scales_record_schema(void);
 const struct schema *second_baseline_record_schema(void);
 const struct schema *search_record_schema(void);
 const struct schema *arrangement_record_schema(void);
-const struct schema *rewrite_record_schema(void);
 const struct schema *checkpoint_record_schema(void);
 const struct schema *contender_record_schema(void);
 const struct schema *contest_record_schema(void);

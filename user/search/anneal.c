@@ -20,7 +20,10 @@ static int step(struct problem *problem, void **current, double progress)
 	double limit = 1 - tolerance * log(1 - random_fraction(problem->random));
 	void *brood[BROOD], *picked;
 	size_t count = strategy_breed(problem, problem->ops->mutate, *current, brood, BROOD);
-	int err = strategy_pick(problem, *current, brood, count, limit, &picked, &ratio);
+	int err;
+
+	problem->depth = (u32)(progress * 2.0);
+	err = strategy_pick(problem, *current, brood, count, limit, &picked, &ratio);
 
 	if (picked) {
 		problem->ops->release(problem, *current);
@@ -40,7 +43,8 @@ static int anneal(struct problem *problem)
 		double next_offer = fmin(progress + 1.0 / OFFERS, 1);
 
 		while (!err && ops->progress(problem) < next_offer)
-			err = step(problem, &current, progress);
+			err = step(problem, &current,
+				   problem->from + progress * (problem->until - problem->from));
 		err = err ?: ops->offer(problem, current, &ratio);
 		if (ratio > LOST && isfinite(ratio)) {
 			ops->release(problem, current);

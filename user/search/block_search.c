@@ -143,6 +143,7 @@ static int compare(struct problem *problem, const void *reference, void *const *
 	struct search *search = search_of(problem);
 	const struct study *study = search->incumbent->study;
 	const struct version *versions[COMPARED_MAX] = { 0 };
+	const struct candidate *failed;
 	struct failure failure;
 	int err;
 
@@ -155,10 +156,9 @@ static int compare(struct problem *problem, const void *reference, void *const *
 		search->incumbent->measured += isfinite(ratios[i]);
 	if (!err)
 		return 0;
-	return study_report_failure(study, err, &failure, "a candidate",
-				    function_with(search, failure.index < count
-								  ? candidates[failure.index]
-								  : reference));
+	failed = failure.index < count ? candidates[failure.index] : reference;
+	function_with(search, failed);
+	return study_report_failure(study, err, &failure, "a candidate", &failed->version);
 }
 
 static int offer(struct problem *problem, const void *offered, double *ratio)
@@ -246,11 +246,11 @@ int block_search(struct incumbent *incumbent, const struct block_search_options 
 {
 	struct study *study = incumbent->study;
 	struct function *function = function_clone(incumbent->version.function);
-	u32 block = study_block(study, function, options->block);
+	u32 block = options->block;
 	struct block own = function->blocks.at[block];
 	struct constraints *constraints =
 		constraints_create(&own, function->reserved, study->space->rules, options->renames);
-	struct search search = { { &ops, &study->random, constraints->size },
+	struct search search = { { &ops, &study->random, constraints->size, 0, 1 },
 				 incumbent,
 				 options,
 				 function,

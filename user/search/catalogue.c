@@ -119,16 +119,18 @@ int catalogue_log(struct catalogue *catalogue)
 int catalogue_report_failure(struct catalogue *catalogue, int err, struct failure *failure,
 			     size_t number)
 {
-	struct function *candidate;
+	struct version candidate;
 	struct buffer name = { 0 };
 
 	if (!is_version_failure(err) || number >= catalogue->selection->count)
 		return study_report_failure(catalogue->study, err, failure, "the baseline", NULL);
 	buffer_printf(&name, "schedule ");
 	selection_print_rank(catalogue->selection, number, &name);
-	candidate = space_arrange(catalogue->study->space, catalogue_schedule(catalogue, number));
-	err = study_report_failure(catalogue->study, err, failure, buffer_text(&name), candidate);
-	function_free(candidate);
+	candidate = study_version(
+		catalogue->study,
+		space_arrange(catalogue->study->space, catalogue_schedule(catalogue, number)), 0);
+	err = study_report_failure(catalogue->study, err, failure, buffer_text(&name), &candidate);
+	version_free(&candidate);
 	buffer_free(&name);
 	return err;
 }

@@ -126,7 +126,7 @@ int confirm(struct study *study, const struct confirmation *confirmation,
 	if (!err && !(stop_requested() && has_long_samples(study)))
 		err = measure(study, confirmation, &trial, &replication);
 	if (failure->index == VERDICT_WINNER)
-		err = study_report_failure(study, err, failure, "the winner", winner->function);
+		err = study_report_failure(study, err, failure, "the winner", winner);
 	else
 		err = study_report_failure(study, err, failure, "the baseline", NULL);
 	verdict_reach(study, &replication, winner, quiet_gain, verdict);

@@ -35,8 +35,8 @@ static void replace(struct incumbent *incumbent, struct version challenger)
 	incumbent->version = challenger;
 }
 
-int incumbent_challenge_rewritten(struct incumbent *incumbent, struct version challenger,
-				  double limit, double *ratio)
+int incumbent_challenge_version(struct incumbent *incumbent, struct version challenger,
+				double *ratio)
 {
 	struct study *study = incumbent->study;
 	const struct version *versions[] = { &challenger, study_baseline(study) };
@@ -47,9 +47,9 @@ int incumbent_challenge_rewritten(struct incumbent *incumbent, struct version ch
 	int err =
 		paired_compare(study->sampler, &incumbent->version, versions, ARRAY_SIZE(versions),
 			       CLAMP(repeats, FEWEST_REPEATS, MOST_REPEATS), ratios, &failure);
-	bool wins = !err && ratios[0] < limit;
+	bool wins = !err && ratios[0] < 1;
 
-	err = study_report_failure(study, err, &failure, "a candidate", challenger.function);
+	err = study_report_failure(study, err, &failure, "a candidate", &challenger);
 	*ratio = ratios[0];
 	if (wins)
 		replace(incumbent, challenger);
@@ -67,14 +67,12 @@ int incumbent_challenge(struct incumbent *incumbent, const struct function *func
 			double *ratio)
 {
 	const struct study *study = incumbent->study;
-	struct version challenger;
-	int err = equivalence_check(incumbent->version.function, function,
+	int err = equivalence_check(study->space->reference, function,
 				    study->space->rules.strict_memory);
 
 	*ratio = INFINITY;
 	if (err)
 		return err;
-	challenger = study_version(study, function_clone(function), placement);
-	challenger.rewrites = incumbent->version.rewrites;
-	return incumbent_challenge_rewritten(incumbent, challenger, 1, ratio);
+	return incumbent_challenge_version(
+		incumbent, study_version(study, function_clone(function), placement), ratio);
 }

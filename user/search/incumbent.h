@@ -33,8 +33,8 @@ void incumbent_free(struct incumbent *incumbent);
  */
 int incumbent_challenge(struct incumbent *incumbent, const struct function *function, u32 placement,
 			double *ratio);
-/* The same for other instructions, which succeed only below `limit`. Takes over `challenger`. */
-int incumbent_challenge_rewritten(struct incumbent *incumbent, struct version challenger,
-				  double limit, double *ratio);
+/* The same for a version that its caller has checked, which it takes over. */
+int incumbent_challenge_version(struct incumbent *incumbent, struct version challenger,
+				double *ratio);
 
 #endif

@@ -134,7 +134,7 @@ int race_finalists(struct study *study, const struct version *const *finalists, 
 	race.stage_samples = samples / ceil(log2((double)count));
 	err = race_run(study, &race);
 	*winner = race.winner;
-	return study_report_failure(
-		study, err, failure, failure->index < count ? "a finalist" : "the baseline",
-		failure->index < count ? finalists[failure->index]->function : NULL);
+	return study_report_failure(study, err, failure,
+				    failure->index < count ? "a finalist" : "the baseline",
+				    failure->index < count ? finalists[failure->index] : NULL);
 }

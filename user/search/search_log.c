@@ -4,18 +4,21 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "search/checkpoint.h"
+
 #define WRITING_SECONDS 0.5
 #define MOST_WRITES 1000
 #define MOST_POINTS 200
 
-struct search_log search_log_make(const struct incumbent *incumbent, const struct lineage *lineage,
-				  const char *strategy, double deadline)
+struct search_log search_log_make(const struct incumbent *incumbent, const char *strategy,
+				  double deadline)
 {
 	const struct run *previous = incumbent->study->previous;
-	struct search_log log = {
-		incumbent,     lineage,	 { strategy },
-		seconds_now(), deadline, .progress = progress_start("schedules")
-	};
+	struct search_log log = { incumbent,
+				  { strategy },
+				  seconds_now(),
+				  deadline,
+				  .progress = progress_start("schedules") };
 
 	if (previous)
 		vec_copy(&log.record.progress, &previous->search.progress);
@@ -29,7 +32,7 @@ int search_log_write(struct search_log *log)
 	log->last_written = seconds_now();
 	log->record.measured = log->incumbent->measured;
 	log->record.clocks = recorder_clocks(study->recorder);
-	return lineage_log(log->lineage, study, &log->incumbent->version)
+	return checkpoint_log(study, &log->incumbent->version)
 		       ?: recording_append(study->recorder->log, &log->record);
 }
 

@@ -5,19 +5,17 @@
 
 #include "base/progress.h"
 #include "search/incumbent.h"
-#include "search/lineage.h"
 
 struct search_log {
 	const struct incumbent *incumbent;
-	const struct lineage *lineage;
 	struct search_record record;
 	double started, deadline, last_written;
 	struct progress progress;
 };
 
 /* It goes on from the study's resumed run, if there is one. */
-struct search_log search_log_make(const struct incumbent *incumbent, const struct lineage *lineage,
-				  const char *strategy, double deadline);
+struct search_log search_log_make(const struct incumbent *incumbent, const char *strategy,
+				  double deadline);
 /* Adds a point, and now and then writes. */
 int search_log_note(struct search_log *log);
 int search_log_write(struct search_log *log);

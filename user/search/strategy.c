@@ -46,8 +46,8 @@ int strategy_pick(struct problem *problem, const void *reference, void **candida
 	for (size_t i = 1; i < count; i++)
 		best = ratios[i] < ratios[best] ? i : best;
 	if (!err && ratios[best] < limit)
-		err = ops->compare(problem, reference, &candidates[best], 1, SECOND_LOOK_REPEATS,
-				   ratio);
+		err = ops->compare(problem, reference, &candidates[best], 1,
+				   SECOND_LOOK_REPEATS + problem->depth, ratio);
 	*picked = !err && *ratio < limit ? candidates[best] : NULL;
 	for (size_t i = 0; i < count; i++)
 		if (candidates[i] != *picked)

@@ -39,7 +39,9 @@ struct problem_ops {
 struct problem {
 	const struct problem_ops *ops;
 	struct random *random;
-	size_t decisions; /* that make up a candidate */
+	size_t decisions;   /* that make up a candidate */
+	double from, until; /* the part of a longer search that this one is, from 0 to 1 */
+	u32 depth;	    /* further samples for a second look, as steps get smaller */
 };
 
 struct strategy {

@@ -3,22 +3,15 @@
 
 #include <stdio.h>
 
+#include "emit/splice.h"
 #include "run/describe.h"
-#include "sched/pipeline.h"
+#include "verify/check.h"
 
 #define PLACEMENT_SECONDS 0.03
 
-u32 study_block(const struct study *study, const struct function *function, u32 block)
-{
-	const struct space *space = study->space;
-
-	return pipeline_block_index(space->input, function->blocks.count, space->hot_block, block);
-}
-
 struct version study_version(const struct study *study, struct function *function, u32 placement)
 {
-	return version_make(function, study_block(study, function, study->space->hot_block),
-			    placement);
+	return version_make(function, study->space->hot_block, placement);
 }
 
 static int log_baseline(const struct study *study)
@@ -53,17 +46,42 @@ int study_place_baseline(struct study *study, const struct run *pattern)
 		       ?: log_baseline(study);
 }
 
-struct words study_list_block(const struct study *study, const struct function *function,
+/* The prologue may have joined its first block. */
+static struct words list_rebuilt_block(const struct study *study, const struct version *version,
+				       u32 index)
+{
+	struct object *object =
+		splice_function(study->space->input, &version->code, version_lead(version));
+	struct words listing = { 0 };
+	struct reread reread;
+
+	if (!reread_object(study->space->input, object, &reread)) {
+		u32 block = reread.function->blocks.count - 1;
+
+		while (reread.function->blocks.at[block].origin >
+		       version->code.blocks.at[index].offset)
+			block--;
+		listing = describe_block(reread.function, block);
+	}
+	reread_free(&reread);
+	object_free(object);
+	return listing;
+}
+
+struct words study_list_block(const struct study *study, const struct version *version,
 			      size_t selected)
 {
-	return describe_block(
-		function, study_block(study, function, study->space->selected.at[selected].index));
+	u32 index = study->space->selected.at[selected].index;
+
+	return version->recipe.size || (version->function == study->space->input)
+		       ? list_rebuilt_block(study, version, index)
+		       : describe_block(version->function, index);
 }
 
 static void print_side_by_side(const struct study *study, const char *name,
-			       const struct function *candidate, size_t selected)
+			       const struct version *candidate, size_t selected)
 {
-	struct words left = study_list_block(study, study->space->input, selected);
+	struct words left = study_list_block(study, study_baseline(study), selected);
 	struct words right = study_list_block(study, candidate, selected);
 
 	fprintf(stderr, "\n  %-44s %s\n", "baseline", name);
@@ -75,7 +93,7 @@ static void print_side_by_side(const struct study *study, const char *name,
 }
 
 int study_report_failure(const struct study *study, int err, struct failure *failure,
-			 const char *name, const struct function *candidate)
+			 const char *name, const struct version *candidate)
 {
 	if (!is_version_failure(err))
 		return err;

@@ -22,7 +22,7 @@ struct study {
 	const char *result;	    /* of a call of it, as text */
 	/* What goes beside any claim. */
 	char *data;
-	const struct words *caveats;
+	struct words *caveats;
 };
 
 static inline const struct version *study_baseline(const struct study *study)
@@ -30,8 +30,6 @@ static inline const struct version *study_baseline(const struct study *study)
 	return &study->baseline.at[0];
 }
 
-/* Where the input's block is in a version's function. */
-u32 study_block(const struct study *study, const struct function *function, u32 block);
 /* Takes over a function of the study. */
 struct version study_version(const struct study *study, struct function *function, u32 placement);
 
@@ -39,13 +37,13 @@ struct version study_version(const struct study *study, struct function *functio
 int study_place_baseline(struct study *study, const struct run *pattern);
 
 /* The text of one selected block's instructions. The caller frees it. */
-struct words study_list_block(const struct study *study, const struct function *function,
+struct words study_list_block(const struct study *study, const struct version *version,
 			      size_t selected);
 /*
  * Returns `err`; but if that is the failure of a version, it reports it first, beside the input's
  * order. `candidate` is NULL for the baseline.
  */
 int study_report_failure(const struct study *study, int err, struct failure *failure,
-			 const char *name, const struct function *candidate);
+			 const char *name, const struct version *candidate);
 
 #endif

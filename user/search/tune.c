@@ -4,11 +4,13 @@
 #include <math.h>
 
 #include "base/process.h"
-#include "sched/equivalence.h"
+#include "target/target.h"
+#include "search/attribution.h"
+#include "search/block_search.h"
 #include "search/catalogue.h"
+#include "search/checkpoint.h"
 #include "search/confirm.h"
 #include "search/race.h"
-#include "search/rewriting.h"
 #include "search/search_log.h"
 
 /* Shares of the time that is left when tuning starts. */
@@ -34,19 +36,17 @@
 #define TURNS 2
 /* A challenge and a first step take about this many samples, so no search begins with fewer. */
 #define SAMPLES_TO_BEGIN 16
-/* Of a block's turn, when those moves are on. */
-#define PEEPHOLE_SHARE 0.04
-#define PIPELINE_SHARE 0.25
-#define FIRST_ORDER_SHARE 0.3
+#define ATTRIBUTION_SHARE 0.01
 
 struct tuning {
 	struct study *study;
 	const struct tune_options *options;
 	double span, search_deadline;
 	struct confirmation confirmation;
-	struct lineage lineage;
 	struct incumbent incumbent;
-	struct rewriting rewriting;
+	struct graph_search graph;
+	bool has_graph;
+	double *shares; /* of its effort, by block */
 	struct search_log log;
 	/* An incumbent that was confirmed on a quiet core, in case the run ends in a slow spell. */
 	struct {
@@ -73,8 +73,8 @@ static bool can_race_all(const struct tuning *tuning)
 	const struct space *space = tuning->study->space;
 	double affordable = samples_left(tuning) / 2 / RACE_SAMPLES_EACH;
 
-	return !tuning->options->strategy && !changes_instructions(tuning->options) &&
-	       space->exact && mpz_cmp_d(space->count, CLAMP(affordable, 1, MOST_RACED)) <= 0;
+	return !tuning->options->strategy && !tuning->has_graph && space->exact &&
+	       mpz_cmp_d(space->count, CLAMP(affordable, 1, MOST_RACED)) <= 0;
 }
 
 static int challenge_at_each_placement(struct tuning *tuning, const u16 *schedule)
@@ -107,7 +107,7 @@ static int race_catalogue(struct tuning *tuning, struct catalogue *catalogue, do
 				       race.experiment.failure.index);
 	if (!previous || !previous->schedules.count)
 		tuning->incumbent.measured += race.measured;
-	if (err || !tuning->options->orders || tuning->incumbent.version.rewrites)
+	if (err || !tuning->options->orders)
 		return err;
 	return challenge_at_each_placement(tuning, catalogue_schedule(catalogue, race.winner));
 }
@@ -129,42 +129,6 @@ static int race_enumerated(struct tuning *tuning, bool takes_all)
 					       : seconds_now() + SURVEY_SHARE * tuning->span);
 	catalogue_free(&catalogue);
 	selection_free(&selection);
-	return err;
-}
-
-static int order_block(struct rewriting *rewriting, const struct block_search_options *turn)
-{
-	return block_search(rewriting->incumbent, turn);
-}
-
-/* Rewrites are judged on a good order, and what they change is then ordered again. */
-static int take_turn(struct tuning *tuning, struct block_search_options turn)
-{
-	const struct tune_options *options = tuning->options;
-	const struct {
-		bool is_on;
-		double share; /* of the time that is left */
-		int (*run)(struct rewriting *rewriting, const struct block_search_options *turn);
-	} phases[] = {
-		{ options->peepholes, PEEPHOLE_SHARE, rewriting_try_peepholes },
-		{ options->orders && changes_instructions(options), FIRST_ORDER_SHARE,
-		  order_block },
-		{ options->pipelines && turn.block == tuning->study->space->hot_block,
-		  PIPELINE_SHARE, rewriting_try_pipelines },
-		{ options->peepholes, PEEPHOLE_SHARE, rewriting_try_peepholes },
-		{ options->orders, options->peepholes ? 1 - PEEPHOLE_SHARE : 1, order_block },
-		{ options->peepholes, 1, rewriting_try_peepholes },
-	};
-	double end = turn.deadline;
-	int err = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(phases) && !err; i++) {
-		if (!phases[i].is_on || samples_left(tuning) < SAMPLES_TO_BEGIN)
-			continue;
-		turn.deadline = seconds_now() + phases[i].share * (end - seconds_now());
-		err = phases[i].run(&tuning->rewriting, &turn);
-		turn.is_opening &= phases[i].run != order_block;
-	}
 	return err;
 }
 
@@ -199,8 +163,9 @@ static int search_blocks(struct tuning *tuning)
 		turn.deadline = now + (tuning->search_deadline - now) * fmin(share / share_left, 1);
 		turn.is_opening = i < space->selected.count;
 		share_left -= share;
-		if (share >= fmin(LEAST_SHARE, 1 / (double)space->selected.count))
-			err = take_turn(tuning, turn);
+		if (share >= fmin(LEAST_SHARE, 1 / (double)space->selected.count) &&
+		    samples_left(tuning) >= SAMPLES_TO_BEGIN)
+			err = block_search(&tuning->incumbent, &turn);
 	}
 	return err;
 }
@@ -214,7 +179,7 @@ static void find_rank(struct space *space, const struct version *winner,
 	mpz_t rank;
 
 	record->enumerable =
-		!winner->rewrites && space_find_schedule(space, winner->function, schedule);
+		!winner->recipe.size && space_find_schedule(space, winner->function, schedule);
 	mpz_init_set(rank, space->count);
 	if (record->enumerable)
 		space_rank(space, schedule, rank);
@@ -273,8 +238,11 @@ static int claim(struct tuning *tuning, const struct version *winner)
 	vec_for_each(selected, &study->space->selected)
 		*vec_add(&verdict->record.blocks) =
 			(struct block_share){ selected->index, share_of(tuning, selected->index) };
-	if (changes_instructions(tuning->options))
-		rewriting_report(&tuning->rewriting, winner, &verdict->record);
+	verdict->record.has_rules = changes_instructions(tuning->options);
+	verdict->record.contributions.order = verdict->record.gain;
+	if (!err && tuning->has_graph)
+		err = attribution_report(&tuning->graph, winner, ATTRIBUTION_SHARE * tuning->span,
+					 &verdict->record);
 	err = err ?: verdict_log(study, winner, verdict);
 	verdict_free(&last);
 	return err;
@@ -302,7 +270,8 @@ static void plan_time(struct tuning *tuning)
 		tuning->study, fmin(CONFIRM_SHARE * tuning->span, LONGEST_CONFIRMATION),
 		MOST_CONFIRM_SHARE * tuning->span);
 	reserve = confirmation_foresee(tuning->study, &tuning->confirmation) +
-		  fmin(FINAL_SHARE * tuning->span, LONGEST_FINAL);
+		  fmin(FINAL_SHARE * tuning->span, LONGEST_FINAL) +
+		  changes_instructions(tuning->options) * ATTRIBUTION_SHARE * tuning->span;
 	/* However short the budget, a search gets a part of it. */
 	tuning->search_deadline = fmax(deadline - reserve, seconds_now() + tuning->span / 5);
 	tuning->fallback.next_try =
@@ -311,25 +280,55 @@ static void plan_time(struct tuning *tuning)
 			: deadline - (1 - FIRST_FALLBACK) * tuning->span;
 }
 
-static void set_out(struct tuning *tuning, const char *strategy)
+/* Where the graph is not to be had, orders are still searched. */
+static void lift_graph(struct tuning *tuning, const struct checkpoint_record *checkpoint)
+{
+	const struct tune_options *options = tuning->options;
+	const struct space *space = tuning->study->space;
+	struct buffer recipe = checkpoint_recipe(checkpoint), refusal = { 0 };
+	double total = 0;
+
+	tuning->shares = xcalloc(space->input->blocks.count, sizeof(double));
+	for (size_t i = 0; i < space->input->blocks.count && !options->keeps_to_selection; i++)
+		total += tuning->shares[i] = options->shares[i];
+	vec_for_each(selected, &space->selected)
+		tuning->shares[selected->index] =
+			total ? tuning->shares[selected->index] : share_of(tuning, selected->index);
+	if (changes_instructions(options) || recipe.size)
+		tuning->has_graph = graph_search_begin(
+			&tuning->graph, &tuning->incumbent,
+			&(struct graph_search_options){ options->strategy ?: strategy_find(NULL),
+							options->features, options->orders,
+							options->pipelines, options->peepholes,
+							options->pads, tuning->shares },
+			&recipe, checkpoint->placement % CACHE_LINE, &refusal);
+	if (refusal.size) {
+		char *caveat = xasprintf(
+			"only orders were searched, as the function cannot be rebuilt: %s",
+			buffer_text(&refusal));
+
+		notice("%s", caveat);
+		words_add(tuning->study->caveats, caveat);
+		free(caveat);
+	}
+	buffer_free(&recipe);
+	buffer_free(&refusal);
+}
+
+static void set_out(struct tuning *tuning)
 {
 	struct study *study = tuning->study;
 	const struct run *previous = study->previous;
 	struct checkpoint_record start = { .placement = study_baseline(study)->placement };
-	bool has_checkpoint = previous && run_has(previous, RECORD_CHECKPOINT);
+	const struct checkpoint_record *checkpoint =
+		previous && run_has(previous, RECORD_CHECKPOINT) ? &previous->checkpoint : &start;
 
-	tuning->incumbent =
-		incumbent_make(study,
-			       lineage_restore(&tuning->lineage, study,
-					       has_checkpoint ? &previous->checkpoint : &start),
-			       CHALLENGE_SHARE * tuning->span);
+	tuning->incumbent = incumbent_make(study, checkpoint_arrange(study, checkpoint),
+					   CHALLENGE_SHARE * tuning->span);
 	tuning->incumbent.measured = previous ? previous->search.measured : 0;
 	tuning->incumbent.after_challenge = after_challenge;
 	tuning->incumbent.context = tuning;
-	tuning->rewriting =
-		(struct rewriting){ &tuning->incumbent, &tuning->lineage, tuning->options->pads };
-	tuning->log = search_log_make(&tuning->incumbent, &tuning->lineage, strategy,
-				      tuning->search_deadline);
+	lift_graph(tuning, checkpoint);
 }
 
 int tune(struct study *study, const struct tune_options *options)
@@ -339,14 +338,16 @@ int tune(struct study *study, const struct tune_options *options)
 	int err;
 
 	plan_time(&tuning);
+	set_out(&tuning);
 	takes_all = can_race_all(&tuning);
-	set_out(&tuning, takes_all ? "race" : (options->strategy ?: strategy_find(NULL))->name);
-	/* Each incumbent is checked against the one before it, and this is the first of that line.
-	 */
-	err = equivalence_check(study->space->reference, study->space->function,
-				study->space->rules.strict_memory);
-	err = err ?: race_enumerated(&tuning, takes_all);
-	if (!err && !takes_all)
+	tuning.log = search_log_make(&tuning.incumbent,
+				     takes_all ? "race"
+					       : (options->strategy ?: strategy_find(NULL))->name,
+				     tuning.search_deadline);
+	err = race_enumerated(&tuning, takes_all);
+	if (!err && tuning.has_graph && samples_left(&tuning) >= SAMPLES_TO_BEGIN)
+		err = graph_search_run(&tuning.graph, tuning.search_deadline);
+	else if (!err && !takes_all && options->orders)
 		err = search_blocks(&tuning);
 	err = err ?: search_log_write(&tuning.log);
 	err = err ?: hold_final(&tuning);
@@ -355,7 +356,7 @@ int tune(struct study *study, const struct tune_options *options)
 	incumbent_free(&tuning.incumbent);
 	version_free(&tuning.fallback.version);
 	verdict_free(&tuning.fallback.verdict);
-	rewriting_free(&tuning.rewriting);
-	lineage_free(&tuning.lineage);
+	graph_search_free(&tuning.graph);
+	free(tuning.shares);
 	return err;
 }

@@ -5,6 +5,7 @@
 
 #include "search/strategy.h"
 #include "search/study.h"
+#include "target/operation.h"
 
 struct tune_options {
 	double deadline; /* on the clock of seconds_now; the confirmation is over by then */
@@ -13,6 +14,8 @@ struct tune_options {
 	bool renames;
 	bool orders, pipelines, peepholes; /* the kinds of move */
 	bool pads;			   /* no-ops hold the layout still under peepholes */
+	feature_set features;		   /* that the compiler was allowed */
+	bool keeps_to_selection;	   /* the user chose the blocks */
 	const double *shares;		   /* of the time, by the input's blocks; may be all 0 */
 	/* The function as other schedulers compiled it, for starting points. */
 	struct function *const *models;

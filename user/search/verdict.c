@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "verify/check.h"
+
 #define WIDEST_USEFUL_INTERVAL 0.10
 /* A state that fewer layouts were seen in has no figure. */
 #define FEWEST_LAYOUTS 3
@@ -164,6 +166,7 @@ static bool supersedes(const struct verdict *verdict, const struct verdict_recor
 int verdict_log(const struct study *study, const struct version *winner, struct verdict *verdict)
 {
 	struct object *object;
+	double started;
 	int err;
 
 	if (study->previous && !supersedes(verdict, &study->previous->verdict)) {
@@ -173,9 +176,12 @@ int verdict_log(const struct study *study, const struct version *winner, struct 
 	object = version_to_object(verdict->record.improved ? winner
 							    : &study->baseline.at[verdict->rival]);
 	for (size_t i = 0; i < study->space->selected.count; i++)
-		vec_push(&verdict->record.instructions,
-			 study_list_block(study, winner->function, i));
-	err = recording_add_winner(study->recorder->log, object);
+		vec_push(&verdict->record.instructions, study_list_block(study, winner, i));
+	started = seconds_now();
+	err = check_object(study->space->input, object, study->space->rules.strict_memory);
+	verdict->record.proof = (struct proof_record){ "equal", "the input's machine code",
+						       seconds_now() - started };
+	err = err ?: recording_add_winner(study->recorder->log, object);
 	object_free(object);
 	return err ?: recording_append(study->recorder->log, &verdict->record);
 }

@@ -13,6 +13,7 @@
  * opaque, a fence or locked.
  */
 bool semantics_execute(struct symbolic *cpu, const struct insn *insn, regset wanted);
+bool semantics_can_execute(const struct insn *insn);
 /* 1 if a conditional branch is taken, or else 0. No term if it is not decided by flags alone. */
 term semantics_condition(struct symbolic *cpu, const struct insn *branch);
 /* Whether all that it computes is known, so that no unknown function stands for a result. */

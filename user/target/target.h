@@ -15,11 +15,11 @@
 #define MAX_ARGUMENT_REGISTERS 8
 #define THUNK_BYTES 16
 
-/* An instruction of an object, ready to be written as assembly. */
 struct text_traits {
 	bool jumps, accesses_memory;
 };
 
+/* An instruction of an object, ready to be written as assembly. */
 struct assembly_line {
 	struct insn insn; /* only its bytes and its fixups */
 	u64 at;
@@ -58,7 +58,9 @@ struct target {
 
 	regset registers, flags;
 	regset classes[REGISTER_CLASSES]; /* a value never leaves its class */
+	regset callee_saved;
 	u8 stack_pointer;
+	u8 result_registers[2]; /* for an integer, and for a floating-point number */
 	u8 argument_registers[MAX_ARGUMENT_REGISTERS]; /* for integers and pointers */
 	u8 argument_register_count;
 	/* Of a whole register or of a flag. */
@@ -76,10 +78,6 @@ struct target {
 	regset (*alternatives)(const struct insn *insn, unsigned int use);
 	/* Gives use i the register `regs[i]`. */
 	bool (*rename)(struct insn *insn, const u8 *regs);
-	/* Adds to the offset of the memory operand. */
-	bool (*displace)(struct insn *insn, s32 distance);
-	/* Gives a conditional branch the opposite condition. */
-	bool (*invert_branch)(struct insn *branch);
 
 	/* Functions. */
 
@@ -107,18 +105,6 @@ struct target {
 	regset (*savable)(const struct function *function);
 	/* Sets `saved` to some of those, and makes room for them. Liveness is then stale. */
 	void (*save)(struct function *function, regset registers);
-
-	/* Peepholes: rules that replace a few instructions with others that compute the same. */
-
-	size_t (*peephole_count)(void);
-	const char *(*peephole_name)(size_t rule);
-	/*
-	 * Applies a rule to the pattern that ends at instruction `index`, if it matches and its
-	 * liveness conditions hold. The block's `live_out` must be right.
-	 */
-	bool (*peephole_apply)(size_t rule, struct block *block, u32 index, bool ordered_memory);
-	/* Inserts `bytes` of no-ops before instruction `index`. */
-	void (*pad)(struct block *block, u32 index, size_t bytes);
 
 	/* Text, which the caller frees. */
 

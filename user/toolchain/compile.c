@@ -244,3 +244,16 @@ int compile_file(const char *path, const struct compile_options *options, struct
 	free_archives(&inputs);
 	return err;
 }
+
+void compile_list_macros(const struct compile_options *options, struct buffer *macros)
+{
+	struct process_result result;
+	struct unit unit;
+
+	unit_init(&unit, NULL, options);
+	unit_choose_flags(&unit, options->march ?: "native");
+	if (compiler_run(&unit.compiler, &unit.flags, "-dM -E -x c", "/dev/null", NULL, &result))
+		buffer_append(macros, result.output.bytes, result.output.size);
+	process_result_free(&result);
+	unit_free(&unit);
+}

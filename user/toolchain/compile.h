@@ -19,6 +19,9 @@ int compile_file(const char *path, const struct compile_options *options, struct
  */
 int compile_assembly(const char *name, const char *text, struct object **object);
 
+/* Appends the macros that the compiler predefines with these options; nothing if it fails. */
+void compile_list_macros(const struct compile_options *options, struct buffer *macros);
+
 /* By its name: whether it is C or C++; whether it is IR; and whether LLVM generates its code. */
 bool compile_is_source(const char *path);
 bool compile_is_ir(const char *path);

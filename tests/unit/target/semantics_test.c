@@ -66,7 +66,7 @@ static void run_natively(struct trial *trial)
 
 static void run_symbolically(struct trial *trial)
 {
-	regset wanted[LONGEST] = { 0 }, live = ALL_FLAGS;
+	regset wanted[LONGEST], live = ALL_FLAGS;
 
 	for (size_t i = trial->count; i--; live = insn_live_before(&trial->insns[i], live))
 		wanted[i] = live;
@@ -425,9 +425,6 @@ static bool try_register_form(struct trial *trial, struct trial *twin, struct fo
 	form.is_memory = false;
 	twin->count = 1;
 	if (!trial->insns->loads || !form_draw(&form, seed, false, twin->insns))
-		return false;
-	/* The register that replaces a destination must not be one of its other results. */
-	if (trial->insns->stores && twin->insns->writes == trial->insns->writes)
 		return false;
 	run_symbolically(twin);
 	regset_for_each(reg, twin->insns->reads & ~trial->insns->writes & REG_RANGE(RAX, K0)) {

@@ -7,8 +7,6 @@
 /* Stands in a field that a fixup fills, so that the encoder cannot shorten it. */
 #define WIDE_VALUE 0x7f123456
 #define EVEX_PREFIX 0x62
-#define SHORT_CONDITIONAL 0x70
-#define LONG_CONDITIONAL 0x80
 
 regset x86_alternatives(const struct insn *insn, unsigned int use)
 {
@@ -159,23 +157,6 @@ bool x86_displace(struct insn *insn, s32 distance)
 	for (int i = 0; i < insn->use_count; i++)
 		regs[i] = insn->uses[i].reg;
 	return !insn->fixup_count && encode(insn, regs, distance);
-}
-
-bool x86_invert_branch(struct insn *branch)
-{
-	struct insn changed = *branch, check;
-	u8 *opcode = changed.bytes + changed.fixups[0].offset - 1;
-
-	if ((*opcode & 0xf0) !=
-	    (changed.fixups[0].size == 1 ? SHORT_CONDITIONAL : LONG_CONDITIONAL))
-		return false;
-	*opcode ^= 1;
-	if (!x86_decode(changed.bytes, changed.length, &check))
-		return false;
-	changed.opcode = check.opcode;
-	changed.operation = check.operation;
-	*branch = changed;
-	return true;
 }
 
 void x86_fill_traps(u8 *bytes, size_t size)

@@ -9,7 +9,6 @@
 regset x86_alternatives(const struct insn *insn, unsigned int use);
 bool x86_rename(struct insn *insn, const u8 *regs);
 bool x86_displace(struct insn *insn, s32 distance);
-bool x86_invert_branch(struct insn *branch);
 
 void x86_fill_traps(u8 *bytes, size_t size);
 size_t x86_write_jump(u8 *bytes, u64 address, u64 target);

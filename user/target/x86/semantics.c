@@ -53,8 +53,9 @@ static bool orders_memory(const struct step *step)
 
 static bool prepare(struct step *step, struct symbolic *cpu, const struct insn *insn)
 {
-	if (insn->is_opaque || insn->flow != FLOW_NEXT || !begin(step, cpu, insn) ||
-	    orders_memory(step))
+	/* One no-op may be taken for a hook in one function, and for padding in the other. */
+	if ((insn->is_opaque && insn->opcode != MNEMONIC(NOP)) || insn->flow != FLOW_NEXT ||
+	    !begin(step, cpu, insn) || orders_memory(step))
 		return false;
 	step->meaning = meaning_of(step);
 	/* Their operands do not say where on the stack they reach, and popf changes modes. */
@@ -75,6 +76,13 @@ bool semantics_execute(struct symbolic *cpu, const struct insn *insn, regset wan
 		step_run_unknown(&step);
 	step_settle_flags(&step);
 	return true;
+}
+
+bool semantics_can_execute(const struct insn *insn)
+{
+	struct step step;
+
+	return !(insn->barrier || insn->flow != FLOW_NEXT) || prepare(&step, NULL, insn);
 }
 
 term semantics_condition(struct symbolic *cpu, const struct insn *branch)

@@ -10,7 +10,6 @@
 #include "target/x86/lift.h"
 #include "target/x86/line.h"
 #include "target/x86/neighbours.h"
-#include "target/x86/peephole.h"
 #include "target/x86/relocation.h"
 #include "target/x86/save.h"
 #include "target/x86/text.h"
@@ -27,7 +26,9 @@ const struct target isa = {
 	.registers = ALL_REGISTERS,
 	.flags = ALL_FLAGS,
 	.classes = { GENERAL_REGISTERS, LOW_VECTORS | HIGH_VECTORS, MASK_REGISTERS },
+	.callee_saved = CALLEE_SAVED,
 	.stack_pointer = RSP,
+	.result_registers = { RAX, XMM0 },
 	.argument_registers = { RDI, RSI, RDX, RCX, R8, R9 },
 	.argument_register_count = 6,
 	.register_name = x86_register_name,
@@ -37,8 +38,6 @@ const struct target isa = {
 	.latency = x86_latency,
 	.alternatives = x86_alternatives,
 	.rename = x86_rename,
-	.displace = x86_displace,
-	.invert_branch = x86_invert_branch,
 
 	.lift = x86_lift,
 	.layout = x86_layout,
@@ -46,11 +45,6 @@ const struct target isa = {
 	.lead = x86_lead,
 	.savable = x86_savable,
 	.save = x86_save,
-
-	.peephole_count = peephole_count,
-	.peephole_name = peephole_name,
-	.peephole_apply = peephole_apply,
-	.pad = peephole_pad,
 
 	.disassemble = x86_disassemble,
 	.describe = x86_describe,

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "search/attribution.h"
+
+#include <math.h>
+
+#include "base/process.h"
+#include "search/paired.h"
+
+#define RULE_PIPELINE "pipeline"
+
+static bool is_of_rule(const struct node *node, const struct form *form, const char *rule)
+{
+	const char *name = form->rule ?: node->operation.fusion;
+
+	return name && (!rule || equals(name, rule));
+}
+
+static struct rule_record count_rule(const struct candidate *candidate, const char *rule)
+{
+	struct rule_record record = { rule };
+
+	if (equals(rule, RULE_DROP_TEST))
+		record.matched = record.applied = candidate->graph->tests_dropped;
+	for (size_t i = 0; i < candidate->graph->regions.count; i++) {
+		const struct region *region = &candidate->graph->regions.at[i];
+
+		for (size_t j = 0; j < region->nodes.count; j++) {
+			const struct node *node = &region->nodes.at[j];
+			bool matches = false;
+
+			vec_for_each(form, &node->forms)
+				matches |= is_of_rule(node, *form, rule);
+			record.matched += matches;
+			record.applied += is_of_rule(
+				node, node->forms.at[candidate->plans[i]->forms[j]], rule);
+		}
+	}
+	return record;
+}
+
+/* Each node that the rule has changed gets its last form that is not of the rule. NULL is any rule.
+ */
+static struct candidate *without_rule(const struct candidate *winner, const char *rule)
+{
+	struct candidate *candidate = candidate_copy(winner);
+
+	for (size_t i = 0; i < winner->graph->regions.count; i++) {
+		const struct region *region = &winner->graph->regions.at[i];
+
+		for (size_t j = 0; j < region->nodes.count; j++) {
+			const struct node *node = &region->nodes.at[j];
+			struct node_choice *choice;
+
+			if (!is_of_rule(node, node->forms.at[winner->plans[i]->forms[j]], rule))
+				continue;
+			choice = &candidate_edit(candidate, i)->nodes[j];
+			choice->wishes &= ~WISH_OWN_CARRIER;
+			for (u8 form = node->forms.count; form; form--)
+				choice->form = is_of_rule(node, node->forms.at[form - 1], rule)
+						       ? choice->form
+						       : form;
+		}
+	}
+	return candidate;
+}
+
+/* The gain of the winner over another trial, which it frees. 0 if there is none. */
+static int gain_over(const struct study *study, const struct trial *winner, struct trial *other,
+		     double seconds, double *gain)
+{
+	struct failure failure;
+	double ratio = 1;
+	int err = 0;
+
+	if (other && !stop_requested() &&
+	    !versions_have_same_code(&winner->version, &other->version) &&
+	    sampler_sample_seconds(study->sampler) < seconds) {
+		err = paired_compare(study->sampler, &other->version,
+				     &(const struct version *){ &winner->version }, 1,
+				     sampler_affordable(study->sampler, 2, seconds), &ratio,
+				     &failure);
+		err = study_report_failure(study, err, &failure, "a candidate", &other->version);
+	}
+	*gain = isfinite(ratio) ? 1 - ratio : 0;
+	trial_free(other);
+	return err;
+}
+
+static int gain_of_rule(struct graph_search *search, const struct trial *winner, const char *rule,
+			double seconds, double *gain)
+{
+	return gain_over(search->workshop.study, winner,
+			 trial_make(&search->workshop, variants_find(&search->variants, winner),
+				    without_rule(winner->candidate, rule),
+				    winner->version.placement),
+			 seconds, gain);
+}
+
+int attribution_report(struct graph_search *search, const struct version *version, double seconds,
+		       struct verdict_record *verdict)
+{
+	struct trial *winner = recipe_follow(&search->variants, &search->workshop, &version->recipe,
+					     version->placement);
+	const struct variant *own = search->variants.all.at[0];
+	struct trial *counted =
+		winner ?: trial_make(&search->workshop, own, candidate_create(own->graph), 0);
+	bool is_pipelined = winner && winner->candidate->graph != own->graph;
+	struct contributions *parts = &verdict->contributions;
+	int err = winner ? gain_of_rule(search, winner, NULL, seconds / 4, &parts->peephole) : 0;
+
+	for (const char *const *rule = rule_names; *rule; rule++) {
+		struct rule_record *record = vec_add(&verdict->rules);
+
+		*record = count_rule(counted->candidate, *rule);
+		record->applied *= !!winner;
+		if (!err && record->applied)
+			err = gain_of_rule(search, winner, *rule, seconds / 8, &record->gain);
+	}
+	if (!err && is_pipelined && search->unpipelined)
+		err = gain_over(search->workshop.study, winner, trial_copy(search->unpipelined),
+				seconds / 4, &parts->pipeline);
+	*vec_add(&verdict->rules) =
+		(struct rule_record){ RULE_PIPELINE, search->variants.all.count > 1, is_pipelined,
+				      parts->pipeline };
+	parts->order = 1 - (1 - verdict->gain) / (1 - parts->peephole) / (1 - parts->pipeline);
+	verdict->has_rules = true;
+	trial_free(counted);
+	return err;
+}

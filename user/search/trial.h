@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A candidate of the value graph as a version, and the problem of finding a faster one. */
+#ifndef ORDO_SEARCH_TRIAL_H
+#define ORDO_SEARCH_TRIAL_H
+
+#include "opt/lowering.h"
+#include "opt/mutation.h"
+#include "search/strategy.h"
+#include "search/study.h"
+
+/* A graph that candidates are made of: the input's, or that with a loop pipelined. */
+struct variant {
+	struct graph *graph;
+	u32 pipelined_region, cut; /* the first is 0 for the input's */
+	double *shares;		   /* of the time, by region */
+	double *work_weights;	   /* by region, so that the first candidate's work comes to 1 */
+};
+
+struct trial {
+	struct candidate *candidate;
+	struct version version; /* it borrows the input function */
+	double work;		/* a static guess at its cost */
+};
+
+/* What all of a search's trials share. */
+struct workshop {
+	struct study *study;
+	struct lowering *lowering;
+	bool orders, pads;
+	u64 measured;
+};
+
+/* Takes over the candidate. NULL if it cannot be lowered, or is too long to run. */
+struct trial *trial_make(const struct workshop *workshop, const struct variant *variant,
+			 struct candidate *candidate, u32 placement);
+struct trial *trial_copy(const struct trial *trial);
+/* Accepts NULL. */
+void trial_free(struct trial *trial);
+
+/* Anneals by the static guess alone, which takes no samples. */
+void trial_polish(const struct workshop *workshop, const struct variant *variant,
+		  struct trial **trial, double deadline);
+
+struct trial_search {
+	const struct strategy *strategy;
+	double deadline;
+	double from, until; /* the part of the whole search's progress that it covers */
+	/* Is told of each better trial, and may end the search with an error. */
+	int (*improved)(void *context, const struct trial *trial);
+	void *context;
+};
+
+/* Replaces the trial with the fastest that the strategy finds from it. */
+int trial_improve(struct workshop *workshop, const struct variant *variant, struct trial **trial,
+		  const struct trial_search *search);
+
+#endif

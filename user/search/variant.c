@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "search/variant.h"
+
+#include <math.h>
+
+/* No region is left wholly alone, or code could pile up in it unnoticed. */
+#define LEAST_SHARE 0.003
+/* A pipelined loop's first and last stage, against its steady state. */
+#define STAGE_SHARE 0.02
+#define RECIPE_FORMAT 1
+
+struct recipe_head {
+	u32 format, features, uses_rules, pipelined_region, cut;
+};
+
+static double size_of(const struct region *region)
+{
+	return (double)region->nodes.count + 1;
+}
+
+/* A block's share goes to its regions by their sizes. */
+static void share_out(struct variant *variant, const double *block_shares)
+{
+	const struct graph *graph = variant->graph;
+	double *sizes = xcalloc(graph->function->blocks.count, sizeof(double));
+
+	for (u32 i = 0; i < graph->regions.count; i++) {
+		bool is_stage = variant->pipelined_region && (i == variant->pipelined_region ||
+							      i == variant->pipelined_region + 2);
+
+		variant->shares[i] = size_of(&graph->regions.at[i]) * (is_stage ? STAGE_SHARE : 1);
+		sizes[graph->regions.at[i].block] += variant->shares[i];
+	}
+	for (u32 i = 0; i < graph->regions.count; i++) {
+		u32 block = graph->regions.at[i].block;
+
+		variant->shares[i] = variant->shares[i] / sizes[block] * block_shares[block] +
+				     LEAST_SHARE / (double)graph->regions.count;
+	}
+	free(sizes);
+}
+
+/* Takes over the graph. */
+static const struct variant *add_variant(struct variants *variants, const struct workshop *workshop,
+					 struct graph *graph, u32 region, u32 cut)
+{
+	size_t count = graph->regions.count;
+	struct variant variant = { graph, region, cut, xcalloc(count, sizeof(double)),
+				   xcalloc(count, sizeof(double)) };
+	struct candidate *first = candidate_create(graph);
+
+	share_out(&variant, variants->block_shares);
+	lowering_run(workshop->lowering, first);
+	for (size_t i = 0; i < count; i++)
+		variant.work_weights[i] =
+			variant.shares[i] / fmax(first->plans[i]->work,
+						 WORK_INSTRUCTION * size_of(&graph->regions.at[i]));
+	candidate_free(first);
+	vec_push(&variants->all, xmemdup(&variant, sizeof(variant)));
+	return *vec_last(&variants->all);
+}
+
+const char *variants_init(struct variants *variants, const struct workshop *workshop,
+			  struct graph_options options, const double *block_shares)
+{
+	const char *refusal;
+	struct graph *graph = graph_lift(workshop->study->space->input, options, &refusal);
+
+	*variants = (struct variants){ .block_shares = block_shares };
+	if (graph)
+		add_variant(variants, workshop, graph, 0, 0);
+	return refusal;
+}
+
+void variants_free(struct variants *variants)
+{
+	vec_for_each(variant, &variants->all) {
+		graph_free((*variant)->graph);
+		free((*variant)->shares);
+		free((*variant)->work_weights);
+		free(*variant);
+	}
+	vec_free(&variants->all);
+}
+
+const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
+				   u32 region, u32 cut)
+{
+	const struct graph *own = variants->all.at[0]->graph;
+	struct graph *graph;
+
+	vec_for_each(variant, &variants->all)
+		if ((*variant)->pipelined_region == region && (*variant)->cut == cut)
+			return *variant;
+	graph = region && region < own->regions.count ? graph_pipeline(own, region, cut) : NULL;
+	return graph ? add_variant(variants, workshop, graph, region, cut) : NULL;
+}
+
+const struct variant *variants_find(const struct variants *variants, const struct trial *trial)
+{
+	struct variant *const *variant = variants->all.at;
+
+	while ((*variant)->graph != trial->candidate->graph)
+		variant++;
+	return *variant;
+}
+
+void recipe_write(const struct variant *variant, const struct trial *trial, struct buffer *recipe)
+{
+	const struct graph_options *options = &variant->graph->options;
+	struct recipe_head head = { RECIPE_FORMAT, options->features, options->uses_rules,
+				    variant->pipelined_region, variant->cut };
+
+	buffer_append(recipe, &head, sizeof(head));
+	candidate_encode(trial->candidate, recipe);
+}
+
+static bool read_head(const struct buffer *recipe, struct recipe_head *head)
+{
+	if (recipe->size < sizeof(*head))
+		return false;
+	memcpy(head, recipe->bytes, sizeof(*head));
+	return head->format == RECIPE_FORMAT;
+}
+
+bool recipe_read_options(const struct buffer *recipe, struct graph_options *options)
+{
+	struct recipe_head head;
+
+	if (!read_head(recipe, &head))
+		return false;
+	options->features = head.features;
+	options->uses_rules = head.uses_rules;
+	return true;
+}
+
+struct trial *recipe_follow(struct variants *variants, const struct workshop *workshop,
+			    const struct buffer *recipe, u32 placement)
+{
+	struct recipe_head head;
+	const struct variant *variant =
+		read_head(recipe, &head)
+			? variants_get(variants, workshop, head.pipelined_region, head.cut)
+			: NULL;
+	struct candidate *candidate =
+		variant ? candidate_decode(variant->graph,
+					   &(struct buffer){ recipe->bytes + sizeof(head),
+							     recipe->size - sizeof(head) })
+			: NULL;
+
+	return candidate ? trial_make(workshop, variant, candidate, placement) : NULL;
+}

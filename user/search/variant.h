@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The graphs that a search draws on, and recipes that make a trial of one again. */
+#ifndef ORDO_SEARCH_VARIANT_H
+#define ORDO_SEARCH_VARIANT_H
+
+#include "search/trial.h"
+
+struct variants {
+	VEC(struct variant *) all; /* the input's own first */
+	const double *block_shares;
+};
+
+/* Returns why the function has no graph, or NULL. `block_shares` is borrowed. */
+const char *variants_init(struct variants *variants, const struct workshop *workshop,
+			  struct graph_options options, const double *block_shares);
+void variants_free(struct variants *variants);
+/* With a region of the input's graph pipelined, or that graph for region 0. NULL if it cannot be.
+ */
+const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
+				   u32 region, u32 cut);
+const struct variant *variants_find(const struct variants *variants, const struct trial *trial);
+
+void recipe_write(const struct variant *variant, const struct trial *trial, struct buffer *recipe);
+/* The options that a recipe's graph was lifted with. Returns false if it is none. */
+bool recipe_read_options(const struct buffer *recipe, struct graph_options *options);
+/* NULL if it is not for these graphs. */
+struct trial *recipe_follow(struct variants *variants, const struct workshop *workshop,
+			    const struct buffer *recipe, u32 placement);
+
+#endif
