@@ -136,11 +136,11 @@ GROUNDS = {
     "states": [{"state": state, "gain": gain, "gain_low": 0.2, "gain_high": 0.5,
                 "cost": 110 - 110 * gain, "baseline_cost": 110.0, "samples": 300}
                for state, gain in (("quiet", 0.25), ("shared", 0.45))]}
-COMPILER = {"name": "gcc", "version": "12.2.0", "cpu": "znver3", "flags": "-O2"}
+COMPILER = {"name": "gcc", "version": "gcc 12.2.0", "cpu": "znver3", "flags": "-O2"}
 # What a terminal and a page both say of these.
 GROUNDS_IN_WORDS = ("on a quiet core", "shared core", "45.0%", "60.5", "the data is ordo's own",
                     "the core was mostly shared", "linked programs, over 12 layouts",
-                    "rotated inputs (64 inputs)", "gcc 12.2.0 for znver3, with -O2", "Made-up CPU")
+                    "rotated inputs", "64 inputs", "gcc 12.2.0 for znver3, with -O2", "Made-up CPU")
 
 
 def noisy(means, samples=8, deviation=0.5, seed=0):

@@ -86,11 +86,12 @@ static u64 name_place(struct names *names, const struct function *function, stru
 {
 	const struct object *object = function->object;
 	const struct section *section = &object->sections.at[place->section];
+	bool ends_section = function->start + function->size == section->size;
 	const struct symbol *symbol = NULL;
 	u64 hash;
 
 	if (place->section == function->section &&
-	    (u64)place->offset - function->start < function->size) {
+	    (u64)place->offset - function->start < function->size + ends_section) {
 		place->offset -= (s64)function->start;
 		return hash_of_text(KIND_NAME, function->name);
 	}
@@ -125,11 +126,19 @@ static term address_of(struct names *names, const struct function *function, u32
 			   goes_by_name ? addend : place.offset);
 }
 
+static bool adds_own_address(const struct insn *insn, const struct fixup *fixup)
+{
+	if (insn->flow != FLOW_NEXT || fixup->is_immediate)
+		return insn->flow != FLOW_NEXT;
+	return insn->is_opaque || !(insn->loads || insn->stores || insn->is_sum) ||
+	       (insn->address.base == REG_NONE && insn->address.index == REG_NONE);
+}
+
 term names_resolve(struct names *names, const struct function *function, const struct insn *insn,
 		   const struct fixup *fixup)
 {
 	const struct relocation_type *type = isa.relocation_type(fixup->type);
-	bool is_distance = type->is_relative && fixup->is_immediate && insn->flow == FLOW_NEXT;
+	bool is_distance = type->is_relative && !adds_own_address(insn, fixup);
 	s64 addend = fixup->addend +
 		     (type->is_relative && !is_distance ? insn->length - fixup->offset : 0);
 	u64 kind = type->base == BASE_UNSUPPORTED ? hash_with(type->base, fixup->type) : type->base;

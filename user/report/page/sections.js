@@ -41,7 +41,7 @@ function groundsTable({ best, unit, compiler, cpu }) {
     best.confirmed_by && ["confirmed by",
       phrase(best.confirmed_by, best.layouts && `, over ${best.layouts} layout${best.layouts > 1 ? "s" : ""}`)],
     best.data && ["data", phrase(best.data, best.inputs > 1 && ` (${whole(best.inputs)} inputs)`)],
-    compiler?.name && ["compiler", phrase(compiler.name, compiler.version && ` ${compiler.version}`,
+    compiler?.name && ["compiler", phrase(compiler.version ?? compiler.name,
       compiler.cpu && ` for ${compiler.cpu}`, compiler.flags && `, with ${compiler.flags}`)],
     ["CPU", cpu || "unknown"],
   ];

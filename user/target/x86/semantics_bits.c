@@ -201,7 +201,7 @@ static void swap_bytes(struct step *step)
 		result = step_binary(step, TERM_OR, result,
 				     step_scale(step, 64, term_field(step->terms, value, at, 8),
 						BIT(step->width - 8 - at)));
-	step_result(step, result);
+	step_result(step, term_truncate(step->terms, result, step->width));
 }
 
 static bool is_wide(const struct step *step)

@@ -116,7 +116,6 @@ term step_get(struct step *step, unsigned int reg, unsigned int width)
 
 void step_set(struct step *step, unsigned int reg, unsigned int width, term value)
 {
-	value = term_truncate(step->terms, value, width);
 	if (width < 32)
 		value = term_insert(step->terms, step_get(step, reg, 64), 0, width, value);
 	step->cpu->registers[reg][0] = value;

@@ -92,7 +92,19 @@ static struct signature signature_of(const struct function *function, const stru
 	return (struct signature){ 0 };
 }
 
-static void describe_call(const struct function *function, struct insn *call)
+/* A function passes nothing in a register that it never names, unless it was passed it too. */
+static regset never_passed(const struct function *function)
+{
+	regset unnamed = function->has_own_convention ? 0 : function->unreserved;
+
+	vec_for_each(block, &function->blocks)
+		vec_for_each(insn, &block->insns)
+			for (int i = 0; i < insn->use_count; i++)
+				unnamed &= ~REG(insn->uses[i].reg);
+	return unnamed;
+}
+
+static void describe_call(const struct function *function, regset not_passed, struct insn *call)
 {
 	const struct symbol *callee = destination(function, call);
 	struct signature signature = signature_of(function, callee);
@@ -115,7 +127,7 @@ static void describe_call(const struct function *function, struct insn *call)
 	}
 	/* No convention passes anything in the register that the frame is found by. */
 	call->preserves = CALLEE_SAVED & (read_by_unwinding(function->frame) |
-					  (is_plain ? function->unreserved : 0));
+					  (is_plain ? function->unreserved : not_passed));
 }
 
 static regset live_on_leaving(const struct survey *survey, const struct block *block,
@@ -209,7 +221,7 @@ static void find_reserved(struct function *function)
 void survey_conventions(struct survey *survey)
 {
 	struct function *function = survey->function;
-	regset at_return;
+	regset at_return, not_passed;
 
 	function->has_own_convention =
 		function->signature.custom_convention || survey_is_part(function->name) ||
@@ -220,10 +232,11 @@ void survey_conventions(struct survey *survey)
 	if (survey->may_catch_faults)
 		function->reserved |= CALLEE_SAVED;
 	at_return = live_at_return(function);
+	not_passed = never_passed(function);
 	vec_for_each(block, &function->blocks) {
 		vec_for_each(insn, &block->insns)
 			if (insn->flow == FLOW_CALL)
-				describe_call(function, insn);
+				describe_call(function, not_passed, insn);
 		block->leaves = live_on_leaving(survey, block, at_return);
 	}
 }
