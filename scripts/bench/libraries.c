@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Does what `ordo show --block all` does for every function of an archive, without a process for
- * each. It also lays each out again, and puts a random schedule through the static check.
+ * each. It also lays each out again, and proves a random schedule from its bytes.
  */
 #include <fcntl.h>
 #include <libelf.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "emit/splice.h"
 #include "object/elf.h"
 #include "run/describe.h"
 #include "target/target.h"
+#include "verify/check.h"
 
 struct totals {
 	u64 functions, pinned, frozen, failed, insns, barriers;
@@ -65,6 +67,20 @@ static bool keeps_its_bytes(const struct function *function)
 	return is_same;
 }
 
+static int prove(const struct space *space, const struct function *function)
+{
+	struct code code = { 0 };
+	struct object *object;
+	int err;
+
+	isa.layout(function, &code);
+	object = splice_function(function, &code, 0);
+	err = check_object(space->input, object, space->rules.strict_memory);
+	object_free(object);
+	code_free(&code);
+	return err;
+}
+
 static int realize_at_random(struct space *space)
 {
 	u16 *schedule = xcalloc(space->length, sizeof(u16));
@@ -76,6 +92,7 @@ static int realize_at_random(struct space *space)
 	space_draw(space, &(struct random){ space->length }, rank);
 	space_unrank(space, rank, schedule);
 	err = space_realize(space, schedule, &function);
+	err = err ?: prove(space, function);
 	function_free(function);
 	mpz_clear(rank);
 	free(schedule);

@@ -239,7 +239,13 @@ static void note_access(struct machine *machine, struct store *access, bool stor
 	}
 }
 
-static bool are_apart(const struct world *world, const struct store *a, const struct store *b)
+static bool are_frame_and_arguments(struct world *world, term a, term b)
+{
+	return a && a == world->sides[SOURCE].stack &&
+	       b == term_stable(&world->terms, NAME_OF_ARGUMENTS, 64);
+}
+
+static bool are_apart(struct world *world, const struct store *a, const struct store *b)
 {
 	const struct byte_facts *of_a = &world->facts.at[a->facts],
 				*of_b = &world->facts.at[b->facts];
@@ -248,6 +254,10 @@ static bool are_apart(const struct world *world, const struct store *a, const st
 		return false;
 	if (a->bytes && b->bytes && a->base == b->base)
 		return b->offset - a->offset >= a->bytes && a->offset - b->offset >= b->bytes;
+	if (a->bytes && b->bytes &&
+	    (are_frame_and_arguments(world, a->base, b->base) ||
+	     are_frame_and_arguments(world, b->base, a->base)))
+		return true;
 	for (size_t i = 0; i < of_a->count; i++)
 		for (size_t j = 0; j < of_b->count; j++)
 			if (!(of_a->at[i].reach & of_b->at[j].origins) ||
