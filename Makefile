@@ -79,7 +79,7 @@ test: test-programs
 # BENCH chooses some of scripts/bench/*.py by name.
 bench:
 	@scripts/install-packages scripts/packages/base.txt scripts/packages/check.txt
-	@$(SUBMAKE) all $(BENCH_SOURCES:scripts/bench/%.c=$(BUILD)/bench-%)
+	@$(SUBMAKE) all $(BUILD)/unit $(BENCH_SOURCES:scripts/bench/%.c=$(BUILD)/bench-%)
 	@ORDO_BUILD=$(BUILD) LLVM_BINDIR=$(LLVM_BINDIR) $(PYTHON) scripts/bench $(BENCH)
 
 clean:
