@@ -53,6 +53,20 @@ int input_adopt(const struct input_options *options, struct program *program, st
 	return err;
 }
 
+int input_replace_objects(const struct input_options *options, struct input *input,
+			  const struct program *source)
+{
+	struct program program = { 0 };
+
+	vec_for_each(object, &source->objects) {
+		vec_push(&program.objects, object_clone(*object));
+		(*vec_last(&program.objects))->file = buffer_clone(&(*object)->file);
+	}
+	SWAP(program.files, input->program.files);
+	input_free(input);
+	return input_adopt(options, &program, input);
+}
+
 int input_open(const struct input_options *options, struct input *input)
 {
 	struct program compiled = { 0 };

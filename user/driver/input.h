@@ -29,6 +29,9 @@ struct input {
 int input_open(const struct input_options *options, struct input *input);
 /* The same for a program that is already built, which it takes over. */
 int input_adopt(const struct input_options *options, struct program *program, struct input *input);
+/* Starts over with copies of the objects of `source`. Not for an input that is a run. */
+int input_replace_objects(const struct input_options *options, struct input *input,
+			  const struct program *source);
 /* Lifts the function again, and builds its space with another choice of blocks. */
 int input_select_blocks(const struct input_options *options, const struct input *input,
 			const char *blocks, struct space **space);

@@ -6,6 +6,7 @@
 
 #include "base/input_guard.h"
 #include "base/process.h"
+#include "exec/input_files.h"
 #include "run/compatibility.h"
 #include "run/describe.h"
 
@@ -42,6 +43,30 @@ static int find_previous(struct session *session)
 	return err;
 }
 
+/* A run goes on with the objects that its ranks and checkpoints speak of. */
+static int adopt_stored_objects(struct session *session)
+{
+	struct run_compatibility stored = run_compatibility_of(session->previous);
+	struct input *input = &session->input;
+	int err;
+
+	if (input->run || !run_has_older_build_of(&stored, &input->program))
+		return 0;
+	workload_free(&session->workload);
+	err = input_replace_objects(&session->options.input, input, stored.program);
+	return err
+		       ?: workload_init(&session->workload, &input->program, input->space->input,
+					&session->options.workload);
+}
+
+/* A stored run's files stand for its own --inputs, and for no other folder. */
+static void forget_other_inputs(struct input *input, const char *folder)
+{
+	if (input->run && folder &&
+	    !equals(text_map_get(&input->run->header.settings, "inputs") ?: "", folder))
+		input_files_forget(&input->program);
+}
+
 int session_load(struct session *session, const struct session_options *options,
 		 struct program *program)
 {
@@ -53,19 +78,21 @@ int session_load(struct session *session, const struct session_options *options,
 	session->options.harness.has_neighbour = options->neighbour.path;
 	err = program ? input_adopt(&options->input, program, input)
 		      : input_open(&options->input, input);
+	forget_other_inputs(input, options->workload.inputs);
 	err = err
 		      ?: workload_init(&session->workload, &input->program, input->space->input,
 				       &options->workload);
+	if (!err && options->folder)
+		err = options->resumes ? find_previous(session)
+				       : log_check_new(options->folder, options->replaces);
+	if (!err && session->previous)
+		err = adopt_stored_objects(session);
 	if (err)
 		return err;
 	make_header(session);
-	if (options->folder)
-		err = options->resumes ? find_previous(session)
-				       : log_check_new(options->folder, options->replaces);
-	return err
-		       ?: neighbour_start(&options->neighbour, options->input.compile,
-					  options->harness.backend_options, options->workload.seed,
-					  &session->neighbour);
+	return neighbour_start(&options->neighbour, options->input.compile,
+			       options->harness.backend_options, options->workload.seed,
+			       &session->neighbour);
 }
 
 int session_select_blocks(struct session *session, const char *blocks)

@@ -67,6 +67,21 @@ static bool has_stored(const struct program *program)
 	return false;
 }
 
+void input_files_forget(struct program *program)
+{
+	size_t kept = 0;
+
+	vec_for_each(file, &program->files) {
+		if (starts_with(file->name, STORED_PREFIX)) {
+			free(file->name);
+			buffer_free(&file->contents);
+		} else {
+			program->files.at[kept++] = *file;
+		}
+	}
+	program->files.count = kept;
+}
+
 /* What one input must fill. */
 struct need {
 	u64 bytes;

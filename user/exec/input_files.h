@@ -13,5 +13,7 @@
  * else read and added to it.
  */
 int input_files_attach(const char *folder, struct program *program, struct arguments *arguments);
+/* Takes such files out of a program, so that the folder is read. */
+void input_files_forget(struct program *program);
 
 #endif

@@ -42,9 +42,14 @@ static void print_extent(const struct summary *summary)
 		printf(" of %s schedules", count);
 	printf(" measured and verified in %.1f s, with the %s backend\n", summary->clocks.seconds,
 	       summary->backend);
-	printf("%" PRIu64 " samples of %" PRIu64 " calls, %" PRIu64
-	       " of them disturbed. Costs are %s per call.\n\n",
-	       summary->samples, summary->calls, summary->disturbed, summary->unit);
+	/* A search keeps only the samples of the schedules that it began with. */
+	if (summary->search)
+		printf("Each sample has %" PRIu64 " call%s.", summary->calls,
+		       summary->calls == 1 ? "" : "s");
+	else
+		printf("%" PRIu64 " samples of %" PRIu64 " calls, %" PRIu64 " of them disturbed.",
+		       summary->samples, summary->calls, summary->disturbed);
+	printf(" Costs are %s per call.\n\n", summary->unit);
 	free(count);
 }
 

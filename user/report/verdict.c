@@ -8,6 +8,10 @@
 
 static void print_claim(const struct verdict_record *verdict)
 {
+	if (!isfinite(verdict->gain_low)) {
+		printf("The best has not been measured again, so no gain is claimed.\n");
+		return;
+	}
 	if (verdict->improved)
 		printf("The best order is faster than the baseline");
 	else if (verdict->too_noisy)

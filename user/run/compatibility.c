@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "run/compatibility.h"
 
+#include "run/same_code.h"
+
 struct deciding_option {
 	const char *name;
 	const char *otherwise; /* the value that equals leaving it out, if there is one */
@@ -86,9 +88,16 @@ static bool same_bytes(const struct buffer *a, const struct buffer *b)
 	return a->size == b->size && memcmp(buffer_text(a), buffer_text(b), a->size) == 0;
 }
 
-static bool check_program(const struct program *stored, const struct program *other,
+/* The first release, which named no compiler, wrote other files for the same code. */
+bool run_has_older_build_of(const struct run_compatibility *stored, const struct program *program)
+{
+	return !stored->header->compiler.name && same_code_in(stored->program, program);
+}
+
+static bool check_program(const struct run_compatibility *run, const struct program *other,
 			  struct buffer *why)
 {
+	const struct program *stored = run->program;
 	bool same_code = stored->objects.count == other->objects.count;
 	bool same_data = stored->files.count == other->files.count;
 
@@ -96,12 +105,13 @@ static bool check_program(const struct program *stored, const struct program *ot
 		same_code = same_bytes(&stored->objects.at[i]->file, &other->objects.at[i]->file);
 	for (size_t i = 0; i < stored->files.count && same_data; i++)
 		same_data = same_bytes(&stored->files.at[i].contents, &other->files.at[i].contents);
+	same_code = same_code || run_has_older_build_of(run, other);
 	if (!same_code)
 		buffer_printf(
 			why,
 			"it holds another kernel (the source, the compiler or its options differ)");
 	else if (!same_data)
-		buffer_printf(why, "the files that --args names had other contents");
+		buffer_printf(why, "the files that --args or --inputs names had other contents");
 	return same_code && same_data;
 }
 
@@ -140,7 +150,7 @@ bool run_compatibility_check(const struct run_compatibility *stored,
 			     const struct run_compatibility *other, struct buffer *why)
 {
 	return check_header(stored->header, other->header, why) &&
-	       check_program(stored->program, other->program, why) &&
+	       check_program(stored, other->program, why) &&
 	       check_space(stored->space, other->space, why) &&
 	       (!other->backend || check_text("backend", stored->backend, other->backend, why));
 }

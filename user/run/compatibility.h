@@ -24,6 +24,9 @@ bool run_compatibility_check_cpu(const struct host *stored, const struct host *o
 bool run_compatibility_check_shard(const struct header_record *stored,
 				   const struct header_record *other, struct buffer *why);
 
+/* Whether the run's objects stand for those of `program`, though their bytes may differ. */
+bool run_has_older_build_of(const struct run_compatibility *stored, const struct program *program);
+
 /* Whether equal ranks are equal orders. Another version of ordo may count differently. */
 bool run_same_ranks(const struct space_record *a, const struct space_record *b);
 

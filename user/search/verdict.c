@@ -134,7 +134,7 @@ void verdict_reach(const struct study *study, const struct replication *replicat
 	take_figures(replication, verdict);
 	record->explored_cost = NAN;
 	record->placement = winner->placement;
-	record->confirmed_by = study->testbed->name;
+	record->confirmed_by = record->layouts ? study->testbed->name : NULL;
 	record->data = xstrdup(study->data);
 	if (record->layouts < FEWEST_LAYOUTS)
 		add_caveat(verdict,
@@ -143,8 +143,8 @@ void verdict_reach(const struct study *study, const struct replication *replicat
 	else
 		weigh_states(replication, quiet_gain, verdict);
 	record->improved &= !versions_have_same_code(winner, study_baseline(study));
-	record->too_noisy =
-		!record->improved && record->gain_high - record->gain_low > WIDEST_USEFUL_INTERVAL;
+	record->too_noisy = !record->improved && record->gain_high > SMALLEST_GAIN &&
+			    record->gain_high - record->gain_low > WIDEST_USEFUL_INTERVAL;
 	vec_for_each(caveat, study->caveats)
 		words_add(&record->caveats, *caveat);
 	if (study->testbed->caveat.size)
