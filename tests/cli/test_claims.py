@@ -1,4 +1,8 @@
 """What a claim rests on: its data, its programs and its blocks. No test needs a gain."""
+import signal
+import subprocess
+import time
+
 import pytest
 
 from support import KERNELS, run
@@ -78,7 +82,10 @@ def test_bad_inputs_are_explained(ordo, arguments, files, status, words):
 
 def test_the_winner_is_verified_on_edge_values(ordo):
     """The untouched function traps on all zeros or on all ones, so that input is left out."""
-    source = "long compute(long *p) { if (TRAPS) __builtin_trap(); return p[0] * p[1] + p[2] * p[3]; }"
+    source = """long compute(long *p) {
+        if (TRAPS) __builtin_trap();
+        return p[0] * p[1] + p[2] * p[3];
+    }"""
     counts = []
     for traps in ("0", "!(p[0] | p[1] | p[2] | p[3])", "(p[0] & p[1] & p[2] & p[3]) == -1"):
         ordo.write("k.c", source.replace("TRAPS", traps))
@@ -124,7 +131,8 @@ def test_short_calls_are_confirmed_through_a_shared_library_too(ordo):
             fclose(log);
         }""".replace("LOG\"", f"{ordo.folder}/log\""))
     ordo("tune", "k.c", "--cflags=-fPIC", "-o", "run", "--budget", "4s")
-    assert {"ordo-program 0", "ordo-program 1"} <= set((ordo.folder / "log").read_text().split("\n"))
+    programs = set((ordo.folder / "log").read_text().split("\n"))
+    assert {"ordo-program 0", "ordo-program 1"} <= programs
 
 
 def test_without_a_linker_images_stand_in_and_say_so(ordo):
@@ -133,3 +141,69 @@ def test_without_a_linker_images_stand_in_and_say_so(ordo):
     best = ordo.json("tune", KERNELS / "chain.c", *QUICK,
                      env={"PATH": f"{ordo.folder}/bin:/usr/bin:/bin"})["best"]
     assert best["confirmed_by"] == "images" and "no linker here" in best["caveats"][-1]
+
+
+def write_inputs(ordo, folder, texts):
+    (ordo.folder / folder).mkdir()
+    for number, text in enumerate(texts):
+        ordo.write(f"{folder}/{number}", text)
+
+
+def test_other_inputs_replace_those_of_a_stored_run(ordo):
+    ordo.write("k.c", SUMMING)
+    write_inputs(ordo, "one", ["abc"])
+    write_inputs(ordo, "three", ["d", "ef", "ghi"])
+    ordo("tune", "k.c", "--args", "buf:64,size", "--inputs", "one", *QUICK)
+    again = ("explore", "run", "-o", "again", "--limit", "2", "--samples", "2")
+    assert "cannot list absent" in ordo.error(*again, "--inputs", "absent")
+    assert "in your 3 files" in ordo.json(*again, "--inputs", "three")["best"]["data"]
+
+
+def standings(ordo, rivals, *options):
+    own = [word for name, text in rivals.items() for word in ("--with", ordo.write(name, text))]
+    found = ordo.json("contest", "k.c", "--only", "none", *own, *options)["contenders"]
+    return {one["name"].split("/")[-1]: one.get("reason", "verified") for one in found}
+
+
+def test_a_contender_must_be_right_on_each_of_the_users_files(ordo):
+    source = "long compute(const char *p, long n) { return WRONG ? 0 : p[0] + n; }"
+    ordo.write("k.c", source.replace("WRONG", "0"))
+    write_inputs(ordo, "in", "abcdef")
+    rivals = {f"{letter}.c": source.replace("WRONG", f"*p == '{letter}'") for letter in "abcdefz"}
+    found = standings(ordo, rivals, "--args", "buf:8,size", "--inputs", "in")
+    assert [name for name in rivals if found[name] == "verified"] == ["z.c"]
+
+
+def test_a_contender_must_be_right_on_edge_values(ordo):
+    """One loses a carry that random words never make. The baseline hangs on zeros."""
+    source = """unsigned long compute(volatile unsigned long *p) {
+        while (!(p[0] | p[1] | p[2] | p[3] | p[4] | p[5] | p[6] | p[7])) {}
+        unsigned long low = p[0] + p[1], middle = p[2] + (low < p[0]);
+        return low ^ middle ^ (p[3] + CARRY);
+    }"""
+    ordo.write("k.c", source.replace("CARRY", "(middle < p[2])"))
+    found = standings(ordo, {"lost.c": source.replace("CARRY", "0"),
+                             "kept.c": source.replace("CARRY", "(low < p[0] && !middle)")},
+                      "--args", "buf:64")
+    assert found["lost.c"].startswith("on edge values") and found["kept.c"] == "verified"
+
+
+def test_a_search_does_not_count_its_survey_as_all_its_samples(ordo):
+    said = ordo("tune", KERNELS / "chain.c", *QUICK).stdout
+    assert "Each sample has" in said and "of them disturbed" not in said
+    assert "of them disturbed" in ordo("explore", "run", "--limit", "2", "-o", "again").stdout
+
+
+def test_a_run_that_is_stopped_before_its_confirmation_claims_nothing(ordo):
+    ordo.write("k.c", """#include <unistd.h>
+        long compute(long a) { usleep(20000); return a * a + (a ^ 5) * (a >> 3); }""")
+    with subprocess.Popen([ordo.binary, "tune", "k.c", "--args", "7", "--backend", "tsc",
+                           "-o", "run", "--budget", "60s", "--block", "all"],
+                          cwd=ordo.folder, text=True, stdout=subprocess.PIPE) as process:
+        log = ordo.folder / "run/run.msgpack"
+        while process.poll() is None and not (log.exists() and b"explore" in log.read_bytes()):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        said = process.communicate()[0]
+    assert "no gain is claimed" in said and "--resume" in said
+    assert "nan" not in said and "confirmed by" not in said

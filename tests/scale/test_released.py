@@ -16,6 +16,7 @@ from support import BUILD, Ordo, run
 
 FLAGS, KEYS, CODE, ANSWERS = (json.loads((STORED / f"{topic}.json").read_text())
                               for topic in ("flags", "keys", "code", "answers"))
+AS_UNFINISHED = ("--calls", 2000, "-o", "run", "--resume")
 MAIN = r"""#include <stdio.h>
 void prepare(void); long compute(void);
 int main(void) { prepare(); printf("%ld\n", compute()); }
@@ -112,8 +113,36 @@ def test_an_unfinished_run_resumes_with_all_that_it_had(plain_ordo, take_over):
 
 def test_a_source_that_now_compiles_otherwise_points_to_the_stored_code(plain_ordo, take_over):
     take_over("unfinished")
-    said = plain_ordo.error("explore", STORED / "sum.c", "-O1", "-o", "run", "--resume")
+    said = plain_ordo.error("explore", STORED / "sum.c", "-O1", "--cflags=-fno-pic",
+                            *AS_UNFINISHED)
     assert "'ordo explore run -o run --resume'" in said
+
+
+def test_a_run_resumes_from_its_source(plain_ordo, take_over):
+    folder = take_over("unfinished")
+    before = list(filter(is_explored, records(folder)))
+    summary = plain_ordo.json("explore", *SUM, *AS_UNFINISHED, "--samples", 3)
+    assert summary["complete"] and ranks(folder) == ranks(STORED / "unfinished")
+    assert list(filter(is_explored, records(folder)))[:len(before)] == before
+
+
+def test_a_contest_can_be_added_to_a_run(plain_ordo, take_over):
+    folder = take_over("explore")
+    plain_ordo("contest", *SUM, "--only", "none", "--add-to", "run")
+    assert len(records(folder, "contest")) == 1
+
+
+@pytest.mark.parametrize("old, new", [
+    ("x[i] = i", "x[i] = -i"),
+    ("int x[256]", "int x[256] = { 1 }"),
+    ("int x[256]", "int x[260]"),
+    ("long compute", "int more(void) { return 1; }\nlong compute"),
+    ("123", "125"),
+])
+def test_a_changed_source_is_not_taken_for_the_run_s(plain_ordo, take_over, old, new):
+    take_over("unfinished")
+    plain_ordo.write("sum.c", (STORED / "sum.c").read_text().replace(old, new))
+    assert "another kernel" in plain_ordo.error("explore", "sum.c", *SUM[1:], *AS_UNFINISHED)
 
 
 def test_a_resumed_shard_still_merges(plain_ordo, take_over, tmp_path):

@@ -11,6 +11,11 @@
 #define FRONT_END_ONLY "-O3 -Xclang -disable-llvm-passes"
 /* Rounding errors may grow from call to call, so a tolerance is not held to a whole sample. */
 #define FEW_CALLS 3
+/* What the baseline leaves behind is kept for each exercise. */
+#define FURTHER_STATES_BYTES ((u64)256 << 20)
+/* Odd data may send the baseline into an endless loop. It is given this many samples. */
+#define PATIENCE 100
+#define LEAST_TIMEOUT 0.2
 
 bool contest_has_source(const struct contest *contest)
 {
@@ -158,7 +163,9 @@ static enum standing try_exercise(const struct contest *contest, struct contende
 	struct state state;
 	int err;
 
-	if (exercise.input_seed)
+	if (exercise.stimulus.flavour)
+		buffer_printf(why, "on edge values, ");
+	else if (exercise.stimulus.seed)
 		buffer_printf(why, "on another input, ");
 	if (exercise.calls > 1)
 		buffer_printf(why, "after %" PRIu64 " calls, ", exercise.calls);
@@ -181,7 +188,7 @@ static enum standing try_exercise(const struct contest *contest, struct contende
 
 void contender_verify(const struct contest *contest, struct contender *contender)
 {
-	for (size_t i = 0; i < CONTEST_EXERCISES && contender_is_verified(contender); i++)
+	for (size_t i = 0; i < contest->exercise_count && contender_is_verified(contender); i++)
 		contender->standing = try_exercise(contest, contender, i);
 }
 
@@ -304,25 +311,93 @@ static void find_floats(struct contest *contest)
 	buffer_free(&ir);
 }
 
+static int add_exercise(struct contest *contest, struct exercise exercise, double timeout,
+			struct buffer *why)
+{
+	struct state *state = &contest->expected[contest->exercise_count];
+	int err = state_observe(&contest->fixed, exercise, timeout, state, why);
+
+	if (err) {
+		state_free(state);
+		*state = (struct state){ 0 };
+	} else {
+		contest->exercises[contest->exercise_count++] = exercise;
+	}
+	return err;
+}
+
+static bool has_room(const struct contest *contest)
+{
+	u64 bytes = 0;
+
+	vec_for_each(segment, &contest->expected[0].after.segments)
+		bytes += segment->size;
+	return contest->exercise_count < CONTEST_EXERCISES &&
+	       contest->exercise_count * bytes < FURTHER_STATES_BYTES;
+}
+
+/* Pieces 0, 2 and 3 have had their turn. */
+static int add_users_inputs(struct contest *contest, struct buffer *why)
+{
+	int err = 0;
+
+	for (u32 piece = 1;
+	     piece < contest->fixed.arguments.pieces.count && has_room(contest) && !err;
+	     piece += piece == 1 ? 3 : 1)
+		err = add_exercise(contest, (struct exercise){ { piece }, 1 },
+				   contest->options.backend_options.timeout, why);
+	return err;
+}
+
+/* Floating-point results that are right within a tolerance part ways at the extremes. */
+static bool takes_edge_values(const struct contest *contest)
+{
+	const struct arguments *arguments = &contest->fixed.arguments;
+	bool has_bytes = false;
+
+	vec_for_each(argument, &arguments->list) {
+		if (argument->kind == ARGUMENT_FLOATS || argument->kind == ARGUMENT_DOUBLES)
+			return false;
+		has_bytes |= argument->kind == ARGUMENT_RANDOM;
+	}
+	return has_bytes && !arguments->pieces.count && !contest->tolerance.relative;
+}
+
+/* Those that the baseline itself does not take are left out. */
+static void add_edge_values(struct contest *contest)
+{
+	static const struct stimulus edges[] = { { 1, FLAVOUR_EDGES },
+						 { 0, FLAVOUR_HIGHEST },
+						 { 0, FLAVOUR_LOWEST },
+						 { 4, FLAVOUR_EDGES } };
+	double timeout = fmin(fmax(PATIENCE * contest->calibration.sample_seconds, LEAST_TIMEOUT),
+			      contest->options.backend_options.timeout);
+	struct buffer why = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(edges) && has_room(contest); i++)
+		add_exercise(contest, (struct exercise){ edges[i], 1 }, timeout, &why);
+	buffer_free(&why);
+}
+
 static int observe_baseline(struct contest *contest)
 {
 	struct contender *baseline = contest->contenders.at[0];
 	u64 sample = MAX(contest->calibration.warmup + contest->calibration.calls, FEW_CALLS);
-	const struct exercise exercises[CONTEST_EXERCISES] = {
-		{ 0, 1 },
-		{ 2, 1 },
-		{ 3, 2 },
-		{ 0, contest->tolerance.relative ? FEW_CALLS : sample }
-	};
+	const struct exercise usual[] = { { { 0 }, 1 },
+					  { { 2 }, 1 },
+					  { { 3 }, 2 },
+					  { { 0 },
+					    contest->tolerance.relative ? FEW_CALLS : sample } };
 	struct buffer why = { 0 };
 	int err = workload_init(&contest->fixed, &baseline->program, baseline->function,
 				&contest->workload);
 
-	memcpy(contest->exercises, exercises, sizeof(exercises));
-	for (size_t i = 0; i < CONTEST_EXERCISES && !err; i++)
-		err = state_observe(&contest->fixed, exercises[i],
-				    contest->options.backend_options.timeout, &contest->expected[i],
-				    &why);
+	for (size_t i = 0; i < ARRAY_SIZE(usual) && !err; i++)
+		err = add_exercise(contest, usual[i], contest->options.backend_options.timeout,
+				   &why);
+	err = err ?: add_users_inputs(contest, &why);
+	if (!err && takes_edge_values(contest))
+		add_edge_values(contest);
 	if (why.size)
 		notice("the baseline fails on another input, or when called again: %s; check the "
 		       "kernel, its prepare function and --args",
@@ -364,7 +439,7 @@ int contest_open(struct contest *contest)
 
 void contest_free(struct contest *contest)
 {
-	for (size_t i = 0; i < CONTEST_EXERCISES; i++)
+	for (size_t i = 0; i < contest->exercise_count; i++)
 		state_free(&contest->expected[i]);
 	workload_free(&contest->fixed);
 	sampler_free(contest->sampler);

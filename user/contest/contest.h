@@ -9,7 +9,7 @@
 #include "search/data_choice.h"
 #include "search/placement.h"
 
-#define CONTEST_EXERCISES 4
+#define CONTEST_EXERCISES 34 /* at most */
 
 /* How a contender's build differs from the baseline's. All but the name may be NULL. */
 struct recipe {
@@ -62,6 +62,7 @@ struct contest {
 	struct calibration calibration;
 	struct sampler *sampler;
 	struct workload fixed; /* the baseline's, without its rotation */
+	size_t exercise_count;
 	struct exercise exercises[CONTEST_EXERCISES];
 	struct state expected[CONTEST_EXERCISES];
 	VEC(struct contender *) contenders; /* the baseline first */

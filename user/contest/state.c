@@ -209,7 +209,7 @@ int state_observe(const struct workload *workload, struct exercise exercise, dou
 
 	*state = (struct state){ .returns = workload->returns };
 	err = runner_load(&state->runner, workload,
-			  &(struct runner_options){ .stimulus = { exercise.input_seed }, timeout },
+			  &(struct runner_options){ .stimulus = exercise.stimulus, timeout },
 			  &fault);
 	if (err == -EFAULT)
 		return describe_fault(&state->runner.linked, runner_name_set_up(&state->runner),

@@ -27,7 +27,7 @@ struct state {
 };
 
 struct exercise {
-	u32 input_seed; /* as in struct stimulus */
+	struct stimulus stimulus;
 	u64 calls;
 };
 
