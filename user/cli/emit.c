@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "emit/emit.h"
+#include "report/rebuilt.h"
 
 #define PARETO "pareto"
 
@@ -54,25 +55,62 @@ static int parse_choice(struct invocation *invocation, struct schedule_choice *c
 	return 0;
 }
 
+static int emit_candidates(struct invocation *invocation, const struct schedule_choice *choice,
+			   const char *path)
+{
+	struct input_options options = { 0 };
+	struct rebuilt_unit unit = { 0 };
+	int err = input_read_options(invocation, &options);
+
+	if (!err && (choice->kind != CHOICE_RANDOM || options.run || options.files->count != 1 ||
+		     options.model.blocks || options.model.no_rename))
+		err = fail(EUSAGE, "--moves all rebuilds whole functions of one file at random; give "
+				   "--schedule random, and no run, --block or --no-rename");
+	if (!option_given(invocation, "function") && !option_given(invocation, "entry"))
+		options.function = NULL;
+	err = err ?: emit_rebuilt(&options, choice->seed, path, &unit);
+	if (!err && option_given(invocation, "json"))
+		rebuilt_print_json(&unit);
+	else if (!err)
+		rebuilt_print_text(&unit);
+	rebuilt_unit_free(&unit);
+	run_free(options.run);
+	return err;
+}
+
+static int emit_order(struct invocation *invocation, const struct schedule_choice *choice,
+		      const char *path)
+{
+	struct input input;
+	int err;
+
+	if (option_given(invocation, "json"))
+		return fail(EUSAGE, "only --moves all has a result to print; leave out --json");
+	err = input_load(invocation, &input);
+	if (!err && choice->kind == CHOICE_BEST && !input.run)
+		err = fail(
+			EUSAGE,
+			"only a run has a best schedule; give the folder of 'ordo tune' or 'ordo "
+			"explore', or --schedule baseline, random or a rank");
+	err = err ?: emit_schedule(&input, choice, path);
+	input_free(&input);
+	return err;
+}
+
 static int emit(struct invocation *invocation)
 {
 	const char *path = option_text(invocation, "output");
 	struct schedule_choice choice = { 0 };
-	struct input input = { 0 };
 	int err = option_require(invocation, "output");
 
 	if (!err && !emit_knows_suffix(path))
 		err = fail(EUSAGE, "-o must end in .s or .o, unlike '%s'", path);
 	err = err ?: parse_choice(invocation, &choice);
-	err = err ?: input_load(invocation, &input);
-	if (!err && choice.kind == CHOICE_BEST && !input.run)
-		err = fail(
-			EUSAGE,
-			"only a run has a best schedule; give the folder of 'ordo tune' or 'ordo "
-			"explore', or --schedule baseline, random or a rank");
-	err = err ?: emit_schedule(&input, &choice, path);
+	if (option_is(invocation, "moves", "all"))
+		err = err ?: emit_candidates(invocation, &choice, path);
+	else
+		err = err ?: emit_order(invocation, &choice, path);
 	free(choice.rank);
-	input_free(&input);
 	return err;
 }
 
@@ -83,7 +121,10 @@ static const struct option_group emit_group = {
 		  .letter = 'o' },
 		{ "schedule", OPTION_TEXT, "WHICH",
 		  "best (default), baseline, random, a rank, or pareto[:N] of several runs" },
+		{ "moves", OPTION_CHOICE, "order|all",
+		  "what is random: the order (default), or all code of each function" },
 		SEED_OPTION,
+		JSON_OPTION,
 		{ 0 } }
 };
 
@@ -93,7 +134,8 @@ static const struct command command_emit = {
 	"Write the function's translation unit with one schedule in it",
 	"  ordo emit run --schedule best -o kernel.o\n"
 	"  ordo emit zen3 skylake --schedule pareto -o kernel.o\n"
-	"  ordo emit kernel.c --block all --schedule random --seed 3 -o kernel.s\n",
+	"  ordo emit kernel.c --block all --schedule random --seed 3 -o kernel.s\n"
+	"  ordo emit unit.o --schedule random --moves all -o rebuilt.o\n",
 	1,
 	ANY_NUMBER,
 	{ &emit_group, &function_group, &model_group, &compile_group },

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/rebuilt.h"
+
+#include <stdio.h>
+
+#include "base/json.h"
+
+static const char *const outcome_names[] = {
+	[REBUILD_DONE] = "rebuilt", [REBUILD_REFUSED] = "refused", [REBUILD_UNPROVED] = "unproved"
+};
+
+void rebuilt_print_text(const struct rebuilt_unit *unit)
+{
+	size_t done = 0;
+
+	vec_for_each(function, &unit->functions)
+		done += function->outcome == REBUILD_DONE;
+	printf("Rebuilt %zu of %zu functions.%s\n", done, unit->functions.count,
+	       done < unit->functions.count ? " These have a random order instead:" : "");
+	vec_for_each(function, &unit->functions)
+		if (function->reason)
+			printf("  %s, %s: %s\n", function->name, outcome_names[function->outcome],
+			       function->reason);
+}
+
+void rebuilt_print_json(const struct rebuilt_unit *unit)
+{
+	json_t *functions = json_array(), *whole = json_pack("{so}", "functions", functions);
+
+	vec_for_each(function, &unit->functions)
+		json_array_append_new(
+			functions,
+			json_pack("{so ss so sb}", "name", json_text(function->name), "outcome",
+				  outcome_names[function->outcome], "reason",
+				  function->reason ? json_text(function->reason) : json_null(),
+				  "pipelined", function->is_pipelined));
+	json_print(whole);
+	json_decref(whole);
+}
