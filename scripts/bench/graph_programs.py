@@ -48,6 +48,10 @@ def check_zlib(scratch: Path) -> None:
     archive = execute("gcc", "-print-file-name=libz.a").output.strip()
     execute("ar", "x", "--output", scratch, archive)
     units = [scratch / name for name in execute("ar", "t", archive).output.split()]
+    # Debian strips the compiler's signature, without which ordo takes code for hand-written.
+    (scratch / "comment").write_text("GCC\0")
+    for unit in units:
+        execute("objcopy", "--add-section", f".comment={scratch / 'comment'}", unit)
     link = ("gcc", "-O1", ROOT / "tests/emit/programs/compress.c", "-o", scratch / "program")
     execute(*link, *units)
     expected = execute(scratch / "program").output.encode()

@@ -64,8 +64,9 @@ static int emit_candidates(struct invocation *invocation, const struct schedule_
 
 	if (!err && (choice->kind != CHOICE_RANDOM || options.run || options.files->count != 1 ||
 		     options.model.blocks || options.model.no_rename))
-		err = fail(EUSAGE, "--moves all rebuilds whole functions of one file at random; give "
-				   "--schedule random, and no run, --block or --no-rename");
+		err = fail(EUSAGE,
+			   "--moves all rebuilds whole functions of one file at random; give "
+			   "--schedule random, and no run, --block or --no-rename");
 	if (!option_given(invocation, "function") && !option_given(invocation, "entry"))
 		options.function = NULL;
 	err = err ?: emit_rebuilt(&options, choice->seed, path, &unit);

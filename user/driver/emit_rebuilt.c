@@ -35,7 +35,8 @@ static bool is_wanted(const struct rebuilder *rebuilder, u32 index)
 static struct object *draw_candidate(struct rebuilder *rebuilder, const struct function *function,
 				     struct rebuilt_function *entry)
 {
-	bool ordered = rebuilder->options->model.strict_memory || function->signature.ordered_memory;
+	bool ordered =
+		rebuilder->options->model.strict_memory || function->signature.ordered_memory;
 	const char *refusal;
 	struct graph *graph = graph_lift(
 		function, (struct graph_options){ rebuilder->features, true, ordered }, &refusal);
@@ -144,8 +145,8 @@ int emit_rebuilt(const struct input_options *options, u64 seed, const char *path
 		if (is_wanted(&rebuilder, i))
 			err = rebuild(&rebuilder, i, vec_add(&unit->functions));
 	if (!err && options->function && !unit->functions.count)
-		err = fail(ENOENT, "%s has no function '%s'; leave out --function to take all", file,
-			   options->function);
+		err = fail(ENOENT, "%s has no function '%s'; leave out --function to take all",
+			   file, options->function);
 	err = err ?: emit_write(rebuilder.object, "Written by ordo: random candidates", path);
 	if (!err)
 		emit_mention_ir(rebuilder.object);

@@ -110,7 +110,7 @@ struct region {
 	bool places_block; /* its start is what counts as the block's */
 	feature_set features;
 	const struct insn *last; /* that follows it as it is, or NULL */
-	s64 top;		 /* the source's stack pointer there */
+	struct stack_note stack; /* of that, in the source */
 	bool exits_function;
 	u32 target; /* the region that a branch leads to */
 	bool is_inverted;

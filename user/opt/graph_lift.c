@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a function's instructions to regions of operations. */
+#include "object/exceptions.h"
 #include "opt/graph_builder.h"
 #include "opt/graph_slots.h"
 #include "target/semantics.h"
@@ -41,8 +42,8 @@ static const char *check_function(const struct function *function)
 {
 	const char *refusal = function->pinned;
 
-	if (function->frame && function->frame->exception_table.symbol)
-		return "it has an exception table";
+	if (frame_has_exception_table(function->frame) && function->has_side_entries)
+		return "exceptions land in it";
 	if (function->has_side_entries || function->has_unknown_entries ||
 	    function->has_own_convention)
 		refusal = refusal ?: "it is not entered by an ordinary call alone";
@@ -171,34 +172,71 @@ static void end_region(struct lifter *lifter, bool runs_on)
 	builder_end(&lifter->builder);
 }
 
+static bool can_follow_frame(const struct lifter *lifter, const struct insn *insn,
+			     const struct stack_note *note)
+{
+	struct code trial = { 0 };
+	bool can = semantics_can_execute(insn) && !(insn->writes & REG(isa.stack_pointer)) &&
+		   !insn_ends_block(insn) && frame_slots_locate(&lifter->slots, note) == NOWHERE &&
+		   write_verbatim_at(&trial, insn, &(struct memory_operand){ isa.stack_pointer });
+
+	code_free(&trial);
+	return can;
+}
+
 static void check_verbatim(struct lifter *lifter, const struct insn *insn,
 			   const struct stack_note *note)
 {
-	struct insn bare;
-
-	if (note->names_stack)
+	if (note->only_adjusts || (note->names_stack && !can_follow_frame(lifter, insn, note)))
 		lifter->refusal = "an instruction that must stay as it is reaches into the stack";
 	else if (insn->flow == FLOW_INDIRECT && !note->top &&
 		 !block_exits(&lifter->graph->function->blocks.at[lifter->builder.region->block]))
 		lifter->refusal = "its indirect jump may be a tail call";
-	else if (insn->address.segment && !insn->barrier && !insn->fixup_count &&
-		 isa.decode(insn->bytes, insn->length, &bare))
-		lifter->refusal = "it has a stack protector, whose secret must not be spilled";
+}
+
+/*
+ * The stack protector's secret must be neither copied nor spilled. So all stays as it is from the
+ * instruction that loads it, from either place, to the one that stores or compares it.
+ */
+static bool *find_secret_stretches(struct lifter *lifter, const struct block *block)
+{
+	const struct insn *insns = block->insns.at;
+	s64 count = (s64)block->insns.count;
+	bool *is_secret = xcalloc(count, sizeof(bool));
+
+	for (s64 i = 0; i < count; i++) {
+		regset compared = insns[i].reads & isa.classes[0];
+		regset loaded = compared ? 0 : insns[i].writes & isa.classes[0];
+		s64 at = i;
+
+		if (!insn_reads_canary(&insns[i]))
+			continue;
+		for (; at >= 0 && at < count; at += compared ? -1 : 1) {
+			is_secret[at] = true;
+			if (at != i &&
+			    ((insns[at].writes & compared) || (insns[at].reads & loaded)))
+				break;
+		}
+		if (at < 0 || at == count)
+			lifter->refusal = "its stack protector's secret passes between blocks";
+	}
+	return is_secret;
 }
 
 static void add_block(struct lifter *lifter, u32 index)
 {
 	const struct block *block = &lifter->graph->function->blocks.at[index];
 	const struct stack_note *note = lifter->stack.notes[index];
+	bool *is_secret = find_secret_stretches(lifter, block);
 
 	lifter->first_regions[index] = lifter->graph->regions.count;
 	begin_region(lifter, index, block->origin, true);
 	for (const struct insn *insn = block->insns.at; insn <= block_last(block); insn++, note++) {
-		if (add_insn(lifter, insn, note))
+		if (!is_secret[insn - block->insns.at] && add_insn(lifter, insn, note))
 			continue;
 		check_verbatim(lifter, insn, note);
 		lifter->builder.region->last = insn;
-		lifter->builder.region->top = note->top;
+		lifter->builder.region->stack = *note;
 		if (insn_ends_block(insn))
 			break;
 		end_region(lifter, true);
@@ -206,6 +244,7 @@ static void add_block(struct lifter *lifter, u32 index)
 	}
 	lifter->builder.region->exits_function = block_exits(block);
 	end_region(lifter, false);
+	free(is_secret);
 }
 
 static void connect_blocks(const struct lifter *lifter)

@@ -115,7 +115,7 @@ static struct region outline_of(const struct region *region)
 				.places_block = region->places_block,
 				.features = region->features,
 				.last = region->last,
-				.top = region->top,
+				.stack = region->stack,
 				.exits_function = region->exits_function,
 				.is_inverted = region->is_inverted };
 }

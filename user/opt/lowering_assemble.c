@@ -67,7 +67,7 @@ static void write_last(struct assembly *assembly, const struct region *region,
 {
 	const struct frame_shape *shape = &assembly->frame.shape;
 	s32 rise = region->last->is_opaque && !region->exits_function
-			   ? (s32)(region->top - assembly->candidate->graph->kept_low)
+			   ? (s32)(region->stack.top - assembly->candidate->graph->kept_low)
 			   : 0;
 	struct code *code = assembly->code;
 
@@ -79,6 +79,11 @@ static void write_last(struct assembly *assembly, const struct region *region,
 		write_epilogue(code, shape);
 		write_verbatim(code, region->last);
 		write_after_exit(code, shape);
+	} else if (region->stack.names_stack) {
+		struct memory_operand operand = { .offset = region->stack.position };
+
+		frame_layout_locate(&assembly->frame, &operand);
+		write_verbatim_at(code, region->last, &operand);
 	} else {
 		write_stack_step(code, shape, 0, rise);
 		write_verbatim(code, region->last);

@@ -39,6 +39,8 @@ struct stack_use {
 
 void stack_use_find(const struct function *function, struct stack_use *use);
 void stack_use_free(struct stack_use *use);
+/* Whether it reads the stack protector's secret from where the thread keeps it. */
+bool insn_reads_canary(const struct insn *insn);
 
 static inline bool is_realigned(s64 position)
 {

@@ -37,6 +37,8 @@ void write_padding(struct code *code, size_t bytes);
 
 /* An instruction as it is, but that a direct jump gets its long form. */
 void write_verbatim(struct code *code, const struct insn *insn);
+/* The same with another base and offset in its memory operand. False if it cannot be encoded. */
+bool write_verbatim_at(struct code *code, const struct insn *insn, const struct memory_operand *at);
 /* A direct branch or jump to an offset of the code, which a short one may fail to reach. */
 void write_branch(struct code *code, const struct insn *branch, bool is_inverted, bool is_long,
 		  u32 target);

@@ -7,6 +7,7 @@
 #define NO_POSITION INT64_MAX
 #define DEEPEST_FRAME ((s64)BIT(30))
 #define WIDEST_REALIGNMENT 4096
+#define CANARY_OFFSET 0x28 /* from the thread pointer */
 
 struct pointers {
 	s64 stack, frame;
@@ -232,6 +233,12 @@ void stack_use_find(const struct function *function, struct stack_use *use)
 	 */
 	if (tracer.highest_address > use->saves_end - !function->frame)
 		complain(&tracer, "it takes the address of its arguments or saved registers");
+}
+
+bool insn_reads_canary(const struct insn *insn)
+{
+	return insn->loads && insn->address.segment && insn->address.base == REG_NONE &&
+	       !insn->address.symbol && insn->address.offset == CANARY_OFFSET;
 }
 
 void stack_use_free(struct stack_use *use)

@@ -135,6 +135,31 @@ void write_verbatim(struct code *code, const struct insn *insn)
 					     fixup->addend };
 }
 
+bool write_verbatim_at(struct code *code, const struct insn *insn, const struct memory_operand *at)
+{
+	ZydisEncoderRequest request;
+	struct decoded decoded;
+	u8 bytes[INSN_MAX_LENGTH];
+	ZyanUSize length = sizeof(bytes);
+	int operands = 0;
+
+	if (insn->fixup_count || !zydis_decode(insn->bytes, insn->length, &decoded) ||
+	    ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(
+		    &decoded.head, decoded.operands, decoded.head.operand_count_visible, &request)))
+		return false;
+	for (int i = 0; i < request.operand_count; i++) {
+		if (request.operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
+			continue;
+		request.operands[i].mem.base = ZydisRegisterEncode(ZYDIS_REGCLASS_GPR64, at->base);
+		request.operands[i].mem.displacement = at->offset;
+		operands++;
+	}
+	if (operands != 1 || ZYAN_FAILED(ZydisEncoderEncodeInstruction(&request, bytes, &length)))
+		return false;
+	buffer_append(&code->bytes, bytes, length);
+	return true;
+}
+
 static void add_rule(struct code *code, const struct frame_shape *shape, enum cfi_kind kind, u8 reg,
 		     s64 value)
 {

@@ -1,0 +1,120 @@
+"""`ordo emit --moves all`: random candidates of compiled functions stand in for them."""
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from emit_support import CLANG, PROGRAMS, Elf, check_assembly, output_of
+from support import run
+from test_debugging import MAIN, UNIT, check_lines
+from test_emit import BUILDS, FEATURES, KEPT, STEPPER
+from units import KERNEL, compile_unit, link_and_run, need
+
+RANDOM = ("--schedule", "random", "--moves", "all")
+
+
+def rebuild(ordo, seed=1, output="result.o", unit="unit.o"):
+    """The functions that were rebuilt, by name. None may be left unproved."""
+    told = ordo.json("emit", unit, *RANDOM, "--seed", seed, "-o", output)
+    assert not [entry for entry in told["functions"] if entry["outcome"] == "unproved"]
+    return {entry["name"]: entry for entry in told["functions"] if entry["outcome"] == "rebuilt"}
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    run("gcc", "-O2", "-c", PROGRAMS / "driver.c", cwd=folder)
+    return folder / "driver.o", output_of(folder, "gcc", FEATURES, "driver.o")
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_objects_behave_as_before(plain_ordo, driver, name):
+    ordo, (compiler, *flags) = plain_ordo, BUILDS[name]
+    run(compiler, *flags, "-c", FEATURES, "-o", "unit.o", cwd=ordo.folder)
+    placement = "-no-pie" if "-fno-pic" in flags else "-pie"
+    for seed in range(2):
+        assert {"crowded", "computed_goto", "red_zone"} <= rebuild(ordo, seed).keys()
+        assert output_of(ordo.folder, compiler, placement, "result.o", driver[0]) == driver[1]
+    rebuild(ordo, seed, "result.s")
+    check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")
+
+
+def test_zlib_and_csmith_programs(plain_ordo):
+    need("csmith", "clang-22")
+    if not Path(run("gcc", "-print-file-name=libz.a").stdout.strip()).is_file():
+        pytest.skip("libz.a is not installed")
+    told = run("env", "PROGRAMS=5", f"ORDO_BUILD={Path(plain_ordo.binary).parent}", sys.executable,
+               PROGRAMS.parents[2] / "scripts/bench", "graph_programs", timeout=300).stdout
+    assert told.count("(meets none)") == 2 and "unproved" not in told, told
+    functions, rebuilt = (re.findall(rf"{row} +(\d+)", told) for row in ("functions", "rebuilt"))
+    assert [int(done) > 0.7 * int(all_) for done, all_ in zip(rebuilt, functions)] == [True, True]
+
+
+def test_a_loop_is_sometimes_pipelined(ordo):
+    compile_unit(ordo, KERNEL, "gcc")
+    assert {rebuild(ordo, seed)["kernel"]["pipelined"] for seed in range(12)} == {False, True}
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O1", "g++ -O2 -fno-omit-frame-pointer", "clang++-14"])
+def test_exceptions_pass_through_rebuilt_frames(plain_ordo, compiler):
+    ordo = plain_ordo
+    compile_unit(ordo, (PROGRAMS / "exceptions.cc").read_text(), *compiler.split(), name="unit.cc")
+    expected = output_of(ordo.folder, "g++", "unit.o")
+    for seed in range(4):
+        assert {"_Z6passesPm", "_Z6sharedILi3EEmPm"} <= rebuild(ordo, seed).keys()
+        assert output_of(ordo.folder, "g++", "result.o") == expected
+
+
+@pytest.mark.parametrize("function", ["crowded", "escaping_slot", "passes_stack_arguments"])
+@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_gdb_unwinds_at_every_instruction(plain_ordo, driver, function, flag):
+    need("gdb")
+    ordo = plain_ordo
+    run("gcc", "-O2", flag, "-c", FEATURES, "-o", "unit.o", cwd=ordo.folder)
+    assert function in rebuild(ordo)
+    output_of(ordo.folder, "gcc", "result.o", driver[0])
+    script = ordo.write("steps.gdb", STEPPER.format(function=function, kept=KEPT))
+    done = run("gdb", "-nx", "-batch", "-x", script, "./program", cwd=ordo.folder, status=None)
+    if "ptrace" in done.stderr:
+        pytest.skip("gdb may not trace here")
+    steps = re.findall(r"^step (\d)", done.stdout, re.MULTILINE)
+    assert len(steps) > 8 and set(steps) == {"1"}, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+def test_lines_follow_their_instructions(plain_ordo, compiler):
+    ordo = plain_ordo
+    compile_unit(ordo, UNIT, compiler, "-g", "-fno-inline")
+    ordo.write("main.c", MAIN)
+    for seed in range(2):
+        assert "kernel" in rebuild(ordo, seed)
+        link_and_run(ordo, "main.c", "result.o")
+        check_lines(ordo)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG, "gcc -fno-omit-frame-pointer"])
+def test_a_stack_protector_still_protects(plain_ordo, compiler):
+    ordo = plain_ordo
+    compile_unit(ordo, """void fill(char *, long);
+        long kernel(long n, long a, long b) { char text[24]; fill(text, n);
+            return text[3] * a + (text[5] ^ b) * n; }""", *compiler.split(), "-fstack-protector")
+    ordo.write("main.c", """long kernel(long, long, long);
+        void fill(char *text, long n) { while (n--) text[n] = n + 1; }
+        int main(int count, char **words) { return kernel(count > 1 ? 32 : 24, 2, 3); }""")
+    for seed in range(3):
+        assert "kernel" in rebuild(ordo, seed)
+        assert Elf(ordo.folder / "result.o").meaning() != Elf(ordo.folder / "unit.o").meaning()
+        run("gcc", "main.c", "result.o", "-o", "program", cwd=ordo.folder)
+        run(ordo.folder / "program", status=128)
+        assert "smashing" in run(ordo.folder / "program", "overflow", status=None).stderr
+
+
+def test_the_summary_and_refusals(ordo):
+    compile_unit(ordo, KERNEL + "int grows(int n) { volatile char a[n]; return a[1]; }", "gcc")
+    told = ordo("emit", "unit.o", *RANDOM, "-o", "result.o").stdout
+    assert "1 of 2" in told and "grows, refused: " in told
+    assert "1 of 1" in ordo("emit", "unit.o", *RANDOM, "--function", "kernel", "-o", "x.o").stdout
+    assert "no function" in ordo.error("emit", "unit.o", *RANDOM, "--function", "f", "-o", "x.o")
+    assert "--schedule random" in ordo("emit", "unit.o", "--moves", "all", "-o", "x.o",
+                                       status=2).stderr
