@@ -34,7 +34,7 @@ def test_objects_behave_as_before(plain_ordo, driver, name):
     run(compiler, *flags, "-c", FEATURES, "-o", "unit.o", cwd=ordo.folder)
     placement = "-no-pie" if "-fno-pic" in flags else "-pie"
     for seed in range(2):
-        assert {"crowded", "computed_goto", "red_zone"} <= rebuild(ordo, seed).keys()
+        assert {"crowded", "escaping_slot", "red_zone"} <= rebuild(ordo, seed).keys()
         assert output_of(ordo.folder, compiler, placement, "result.o", driver[0]) == driver[1]
     rebuild(ordo, seed, "result.s")
     check_assembly(ordo.folder / "result.s", ordo.folder / "result.o")

@@ -73,7 +73,10 @@ static void choose_registers(struct lifter *lifter)
 		passed |= block->leaves;
 		vec_for_each(insn, &block->insns) {
 			passed |= insn->is_opaque ? insn->reads : 0;
-			preserved &= insn->flow == FLOW_CALL ? insn->preserves : ANY_REGISTER;
+			if (insn->flow == FLOW_CALL)
+				preserved &= insn->preserves;
+			else if (insn->is_opaque && !insn_ends_block(insn))
+				preserved = 0;
 			for (int i = 0; i < insn->use_count && insn->operand_count; i++)
 				named |= REG(insn->uses[i].reg);
 		}

@@ -147,6 +147,11 @@ bool write_verbatim_at(struct code *code, const struct insn *insn, const struct 
 	    ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(
 		    &decoded.head, decoded.operands, decoded.head.operand_count_visible, &request)))
 		return false;
+	if (insn->is_sum && insn->opcode == MNEMONIC(MOV)) {
+		request.mnemonic = MNEMONIC(LEA);
+		request.operands[1] =
+			(ZydisEncoderOperand){ ZYDIS_OPERAND_TYPE_MEMORY, .mem.size = STACK_WORD };
+	}
 	for (int i = 0; i < request.operand_count; i++) {
 		if (request.operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
