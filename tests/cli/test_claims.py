@@ -207,3 +207,22 @@ def test_a_run_that_is_stopped_before_its_confirmation_claims_nothing(ordo):
         said = process.communicate()[0]
     assert "no gain is claimed" in said and "--resume" in said
     assert "nan" not in said and "confirmed by" not in said
+
+
+def test_data_past_what_is_varied_is_not_said_to_cost_the_same(ordo):
+    ordo.write("k.c", """long compute(const unsigned char *p) {
+        long sum = 0;
+        for (int i = 400000; i < 401000; i++)
+            if (p[i] & 1) { __asm__ volatile(""); sum = sum * 31 + i; }
+        return sum;
+    }""")
+    best = ordo.json("tune", "k.c", "--args", "buf:500000", *QUICK)["best"]
+    if "fresh" in best["data"]:
+        pytest.skip("noise made other inputs seem dearer")
+    assert best["data"] == "one input" and any("256 KiB" in text for text in best["caveats"])
+
+
+def test_a_contest_says_what_its_data_was(ordo):
+    ordo.write("k.c", FIXED_BRANCHES)
+    assert "cannot vary this kernel's data" in ordo("contest", "k.c", "--only", "none").stdout
+    assert ordo.json("contest", "k.c", "--only", "none")["data"] == "one input"

@@ -62,6 +62,7 @@ struct contest {
 	struct calibration calibration;
 	struct sampler *sampler;
 	struct workload fixed; /* the baseline's, without its rotation */
+	enum core_state state; /* that the latest ranking is for */
 	size_t exercise_count;
 	struct exercise exercises[CONTEST_EXERCISES];
 	struct state expected[CONTEST_EXERCISES];

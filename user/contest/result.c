@@ -60,6 +60,12 @@ struct contest_record contest_describe(const struct contest *contest,
 		     entry--)
 			SWAP(entry[0], entry[-1]);
 	}
+	record.data = data_describe(&contest->contenders.at[0]->workload, &contest->calibration,
+				    &contest->data, &record.caveats);
+	if (contest->state != CORE_QUIET)
+		words_add(&record.caveats,
+			  "the core was seldom quiet, and the ranking may be another "
+			  "when it is; run again to see");
 	if (passes) {
 		record.passes = *passes;
 		record.passes.pipeline = xstrdup(passes->pipeline);

@@ -155,7 +155,7 @@ void contenders_rank(struct contest *contest, struct contender *const *contender
 	replication.seconds = LAYOUT_SECONDS * replication.layouts * (double)count;
 	replication.deadline = seconds_now() + ATTEMPTS * replication.seconds;
 	replication_run(contest->sampler, &replication);
-	state = replication_best_state(&replication);
+	contest->state = state = replication_best_state(&replication);
 	for (size_t i = 0; i < count; i++) {
 		contender_stop(contenders[i]);
 		if (!contender_is_verified(contenders[i]))

@@ -72,6 +72,10 @@ int contest_print(const struct contest_record *record, const char *tuned)
 	if (has_schedules)
 		printf("\n'beats' is the share of the run's schedules that are slower.");
 	print_verdict(record, record->contenders.at);
+	vec_for_each(caveat, &record->caveats)
+		printf("  %-14s%s\n", "caveat", *caveat);
+	if (record->data)
+		printf("  %-14s%s\n", "data", record->data);
 	if (record->has_passes)
 		print_passes(&record->passes);
 	if (!tuned)

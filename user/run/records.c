@@ -62,7 +62,8 @@ static SCHEMA(passes_record, FIELD(pipeline), FIELD(strategy), FIELD(pipelines),
 	      FIELD(objects), FIELD(rejected), FIELD(measured), FIELD(seconds));
 SCHEMA(contest_record, FIELD(function), FIELD(entry), FIELD(backend), FIELD(unit), FIELD(reference),
        FIELD(winner), FIELD(winner_is_faster), FIELD(tolerance),
-       STRUCTS(contenders, contender_record), STRUCT(passes, passes_record, WHEN(has_passes)));
+       STRUCTS(contenders, contender_record), STRUCT(passes, passes_record, WHEN(has_passes)),
+       FIELD(data, OPTIONAL), LIST(caveats, OPTIONAL));
 
 static SCHEMA(block_share, FIELD(index), FIELD(share));
 static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain));

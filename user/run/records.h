@@ -200,6 +200,9 @@ struct contest_record {
 	VEC(struct contender_record) contenders;
 	bool has_passes;
 	struct passes_record passes;
+	/* Optional. */
+	char *data;
+	struct words caveats;
 };
 
 struct block_share {

@@ -98,6 +98,15 @@ static bool is_refilled_whole(const struct workload *workload)
 	return true;
 }
 
+/* Otherwise inputs that cost alike may only show that the kernel reads where they agree. */
+static bool is_varied_whole(const struct workload *workload)
+{
+	vec_for_each(argument, &workload->arguments.list)
+		if (argument->kind >= ARGUMENT_RANDOM && argument->size > INPUT_HEAD_BYTES)
+			return false;
+	return true;
+}
+
 static bool can_vary(const struct workload *workload, struct rotation rotation)
 {
 	return arguments_include(&workload->arguments, ARGUMENT_RANDOM) ||
@@ -228,7 +237,8 @@ static bool adopt_rotation(struct workload *workload, struct data_choice *choice
 	if ((rotation.prepares || window_bytes(workload, rotation)) &&
 	    !workload_rotate(&trial, rotation))
 		finding = is_required ? ROTATION_COSTS_MORE : try_rotation(&trial, *harness, own);
-	choice->was_tried |= finding >= ROTATION_COSTS_ALIKE;
+	choice->was_tried |= finding == ROTATION_COSTS_MORE ||
+			     (finding == ROTATION_COSTS_ALIKE && is_varied_whole(workload));
 	if (finding == ROTATION_COSTS_MORE || (is_wanted && finding != ROTATION_FAILS)) {
 		harness_close(*harness);
 		*harness = NULL;
@@ -351,6 +361,9 @@ char *data_describe(const struct workload *workload, const struct calibration *c
 			caveats,
 			choice->mode == DATA_FIXED
 				? "one input was repeated, so the branch predictor may have learned it"
+			: !is_varied_whole(workload)
+				? "only the first 256 KiB of a buffer differ between inputs, so the "
+				  "branch predictor may have learned the rest; give data with --inputs"
 				: "ordo cannot vary this kernel's data, so the branch predictor may "
 				  "have learned it; pass the data with --args or --inputs, or let "
 				  "prepare draw it with rand()");

@@ -151,16 +151,23 @@ void verdict_reach(const struct study *study, const struct replication *replicat
 		words_add(&record->caveats, buffer_text(&study->testbed->caveat));
 }
 
-/* Nearly as good is enough, since keeping the higher of two figures would overstate the gain. */
-static bool supersedes(const struct verdict *verdict, const struct verdict_record *earlier)
+static bool is_for_quiet_core(const struct verdict_record *record)
 {
-	bool was_quiet = !earlier->state || equals(earlier->state, state_names[CORE_QUIET]);
+	return !record->state || equals(record->state, state_names[CORE_QUIET]);
+}
 
-	if (!earlier->improved || !verdict->record.improved)
+/*
+ * Nearly as good is enough, since keeping the higher of two figures would overstate the gain. But
+ * it must be as sure, or a lucky figure from a noisy sitting would oust a solid one.
+ */
+bool verdict_supersedes(const struct verdict_record *later, const struct verdict_record *earlier)
+{
+	if (!earlier->improved || !later->improved)
 		return !earlier->improved;
-	if (was_quiet != (verdict->state == CORE_QUIET))
-		return !was_quiet;
-	return verdict->record.gain > earlier->gain - SMALLEST_GAIN;
+	if (is_for_quiet_core(earlier) != is_for_quiet_core(later))
+		return is_for_quiet_core(later);
+	return later->gain > earlier->gain - SMALLEST_GAIN &&
+	       later->gain_low > earlier->gain_low - SMALLEST_GAIN;
 }
 
 int verdict_log(const struct study *study, const struct version *winner, struct verdict *verdict)
@@ -169,7 +176,7 @@ int verdict_log(const struct study *study, const struct version *winner, struct 
 	double started;
 	int err;
 
-	if (study->previous && !supersedes(verdict, &study->previous->verdict)) {
+	if (study->previous && !verdict_supersedes(&verdict->record, &study->previous->verdict)) {
 		notice("nothing better was confirmed this time, so the run keeps its winner");
 		return 0;
 	}

@@ -22,6 +22,8 @@ struct verdict {
 /* Fills all but what only a search knows, such as the rank. */
 void verdict_reach(const struct study *study, const struct replication *replication,
 		   const struct version *winner, double quiet_gain, struct verdict *verdict);
+/* Whether a resumed run gives up its earlier verdict for a later one. */
+bool verdict_supersedes(const struct verdict_record *later, const struct verdict_record *earlier);
 /*
  * Logs it with the object to ship: the winner if it is an improvement, or else the baseline. But a
  * resumed run keeps its confirmed winner until another is confirmed that is as good.
