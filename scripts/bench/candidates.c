@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// SPDX-License-Identifier: GPL-2.0-or-later
 /* The time to change, lower and assemble a candidate of an object's function `compute`. */
 #include <stdio.h>
 

@@ -9,7 +9,7 @@ import pytest
 from support import KERNELS, THESIS_FLAGS, run
 
 QUICK = ("--backend", "tsc", "--budget", "1s")
-ALL_MOVES = ("--moves", "order,pipeline,peephole")
+ALL_MOVES = ("--moves", "all")
 MAIN = r"""#include <stdio.h>
 void prepare(void); long compute(void);
 int main(void) { prepare(); printf("%ld\n", compute()); return 0; }
@@ -32,7 +32,9 @@ def result_of(ordo, path):
 def check_shipped(ordo, source, summary):
     best = summary["best"]
     assert best["gain_low"] <= best["gain"] <= best["gain_high"]
-    assert summary["improved"] == (best["gain_low"] > 0.005)
+    loses = any("not shipped" in caveat for caveat in best.get("caveats", []))
+    assert summary["improved"] == (best["gain_low"] > 0.005 and not loses)
+    assert best["proof"]["verdict"] == "equal"
     assert best["rank"].isdigit() and summary["worst"]["rank"].isdigit()
     ordo("emit", "run", "--schedule", best["rank"], "-o", "ranked.o")
     expected = result_of(ordo, source)
@@ -83,6 +85,31 @@ def test_all_moves_keep_the_result(ordo, kernel):
     kept = [rule for rule in summary["best"]["rules"] if rule["applied"]]
     assert all(rule["matched"] >= rule["applied"] for rule in kept)
     assert kept or not summary["best"]["contributions"]["peephole"]
+
+
+@pytest.mark.parametrize("as_assembly", [False, True])
+def test_gccs_code_is_rebuilt_and_the_log_alone_goes_on(plain_ordo, as_assembly):
+    ordo, kernel = plain_ordo, KERNELS / "real/montgomery-mul.c"
+    source = ordo.write("k.c", kernel.read_text())
+    if as_assembly:
+        source = ordo.folder / "k.s"
+        run("gcc", "-O2", "-S", "-fno-asynchronous-unwind-tables", kernel, "-o", source)
+    first = ordo.json("tune", source, "--cc", "gcc", "-o", "run", *ALL_MOVES, *QUICK)
+    assert not any("only orders" in caveat for caveat in first["best"].get("caveats", []))
+    for path in (source, ordo.folder / "run/best.o", ordo.folder / "run/best.s"):
+        path.unlink()
+    ordo("emit", "run", "--schedule", "best", "-o", "emitted.o")
+    assert result_of(ordo, "emitted.o") == result_of(ordo, kernel)
+    resumed = ordo("tune", "run", "-o", "run", "--resume", *ALL_MOVES, *QUICK, "--json")
+    assert "starts again" not in resumed.stderr
+    check_shipped(ordo, kernel, json.loads(resumed.stdout))
+
+
+def test_a_function_that_cannot_be_rebuilt_gets_orders_and_a_reason(ordo):
+    source = ordo.write("carried.s", MULTIPLYING.replace("compute: ", "compute: setc %dl; "))
+    summary = ordo.json("tune", source, "--returns", "i64", "-o", "run", *ALL_MOVES, *QUICK)
+    assert any("caller's flags" in caveat for caveat in summary["best"]["caveats"])
+    check_shipped(ordo, source, summary)
 
 
 def test_a_peephole_rule_is_found_reported_and_resumed(ordo):

@@ -117,9 +117,9 @@ void region_find_trees(struct region *region)
 	find_carry_takers(&finder);
 	for (enum kind kind = KIND_XOR; kind <= KIND_LOW_SUM; kind++)
 		join(&finder, kind);
-	for (u16 i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++)
 		roots[i] = root_of(&finder, i);
-	for (u16 i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++)
 		if (roots[i] == i && kind_of(&finder, i))
 			add_tree(&finder, roots, i);
 	free(roots);

@@ -10,6 +10,7 @@
 #define BROOD 4
 #define FIRST_TOLERANCE 0.0015
 #define LAST_TOLERANCE 0.0002
+#define LAST_DEPTH 2.0
 #define OFFERS 100
 /* A walk that is this much behind the best goes back to it. */
 #define LOST 1.03
@@ -22,7 +23,7 @@ static int step(struct problem *problem, void **current, double progress)
 	size_t count = strategy_breed(problem, problem->ops->mutate, *current, brood, BROOD);
 	int err;
 
-	problem->depth = (u32)(progress * 2.0);
+	problem->depth = (u32)(progress * LAST_DEPTH);
 	err = strategy_pick(problem, *current, brood, count, limit, &picked, &ratio);
 
 	if (picked) {

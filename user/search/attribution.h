@@ -6,7 +6,7 @@
 #include "search/graph_search.h"
 
 /* Takes about `seconds`. The verdict must have its gain. */
-int attribution_report(struct graph_search *search, const struct version *winner, double seconds,
+int attribution_report(struct graph_search *search, const struct version *version, double seconds,
 		       struct verdict_record *verdict);
 
 #endif

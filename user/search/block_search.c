@@ -183,11 +183,8 @@ static const void *best(struct problem *problem)
 static double progress(struct problem *problem)
 {
 	const struct search *search = search_of(problem);
-	double now = seconds_now(), deadline = search->options->deadline;
 
-	return stop_requested() || now >= deadline
-		       ? 1
-		       : (now - search->started) / (deadline - search->started);
+	return strategy_time_used(search->started, search->options->deadline);
 }
 
 static const struct problem_ops ops = { copy,	release, mutate, cross, draw,

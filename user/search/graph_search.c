@@ -85,19 +85,10 @@ static int note_improvement(void *context, const struct trial *trial)
 	return err;
 }
 
-static u32 hottest_region(const struct variant *variant)
-{
-	u32 hottest = 0;
-
-	for (u32 i = 0; i < variant->graph->regions.count; i++)
-		hottest = variant->shares[i] > variant->shares[hottest] ? i : hottest;
-	return hottest;
-}
-
 static const struct variant *draw_pipelined(struct graph_search *search)
 {
 	const struct variant *own = search->variants.all.at[0];
-	u32 region = hottest_region(own);
+	u32 region = variant_hottest_region(own);
 
 	return variants_get(&search->variants, &search->workshop, region,
 			    random_below(&search->workshop.study->random,
@@ -120,7 +111,7 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 
 	if (workshop->orders && number % 4 == 2)
 		mutate_to_list_schedule(&(struct mutator){ &workshop->study->random }, candidate,
-					hottest_region(variant));
+					variant_hottest_region(variant));
 	trial = trial_make(workshop, variant, candidate,
 			   study_baseline(workshop->study)->placement);
 	if (!trial)

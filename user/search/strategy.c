@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/process.h"
+
 #define ATTEMPTS_PER_CANDIDATE 8
 #define SECOND_LOOK_REPEATS 2
 #define RANDOM_BATCH 16
@@ -16,6 +18,13 @@ const struct strategy *strategy_find(const char *name)
 		if (!name || equals(name, strategies[i]->name))
 			return strategies[i];
 	return NULL;
+}
+
+double strategy_time_used(double started, double deadline)
+{
+	double now = seconds_now();
+
+	return stop_requested() || now >= deadline ? 1 : (now - started) / (deadline - started);
 }
 
 size_t strategy_breed(struct problem *problem, void *(*make)(struct problem *, const void *),

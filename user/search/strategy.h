@@ -55,6 +55,9 @@ extern const struct strategy strategy_anneal, strategy_genetic, strategy_mcts, s
 /* NULL gives the default, and an unknown name NULL. */
 const struct strategy *strategy_find(const char *name);
 
+/* For problems whose progress is the clock's. A stop uses it all up. */
+double strategy_time_used(double started, double deadline);
+
 /* For strategies. Fills `candidates` with up to `count` results of `make`; returns how many. */
 size_t strategy_breed(struct problem *problem, void *(*make)(struct problem *, const void *),
 		      const void *parent, void **candidates, size_t count);

@@ -84,7 +84,7 @@ void trial_free(struct trial *trial)
 	free(trial);
 }
 
-static u32 find_hottest(const struct variant *variant)
+u32 variant_hottest_region(const struct variant *variant)
 {
 	u32 hottest = 0;
 
@@ -95,7 +95,7 @@ static u32 find_hottest(const struct variant *variant)
 
 static double work_of_an_instruction(const struct variant *variant)
 {
-	return WORK_INSTRUCTION * variant->work_weights[find_hottest(variant)];
+	return WORK_INSTRUCTION * variant->work_weights[variant_hottest_region(variant)];
 }
 
 /* A lowered mutant whose work has grown by less than a random multiple of `tolerance`; or NULL. */
@@ -276,11 +276,8 @@ static const void *best(struct problem *problem)
 static double progress(struct problem *problem)
 {
 	const struct search *search = search_of(problem);
-	double now = seconds_now(), deadline = search->options->deadline;
 
-	return stop_requested() || now >= deadline
-		       ? 1
-		       : (now - search->started) / (deadline - search->started);
+	return strategy_time_used(search->started, search->options->deadline);
 }
 
 int trial_improve(struct workshop *workshop, const struct variant *variant, struct trial **trial,
@@ -289,7 +286,7 @@ int trial_improve(struct workshop *workshop, const struct variant *variant, stru
 	static const struct problem_ops ops = { copy,	release, mutate, cross, draw,
 						decide, compare, offer,	 best,	progress };
 	struct random *random = &workshop->study->random;
-	u32 hottest = find_hottest(variant);
+	u32 hottest = variant_hottest_region(variant);
 	struct search search = { { &ops, random, variant->graph->regions.at[hottest].nodes.count,
 				   options->from, options->until },
 				 workshop,

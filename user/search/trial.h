@@ -16,6 +16,8 @@ struct variant {
 	double *work_weights;	   /* by region, so that the first candidate's work comes to 1 */
 };
 
+u32 variant_hottest_region(const struct variant *variant);
+
 struct trial {
 	struct candidate *candidate;
 	struct version version; /* it borrows the input function */
@@ -52,6 +54,6 @@ struct trial_search {
 
 /* Replaces the trial with the fastest that the strategy finds from it. */
 int trial_improve(struct workshop *workshop, const struct variant *variant, struct trial **trial,
-		  const struct trial_search *search);
+		  const struct trial_search *options);
 
 #endif

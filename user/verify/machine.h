@@ -6,7 +6,7 @@
 #include "code/symbolic.h"
 #include "target/target.h"
 #include "verify/names.h"
-#include "verify/proof.h"
+#include "verify/proof_options.h"
 
 enum frame_model {
 	FRAMES_FLAT,	/* the stack is memory like any other, at one place */
@@ -118,7 +118,7 @@ void machine_step(struct machine *machine);
 void machine_clear_below_stack(struct machine *machine, s64 spared);
 term machine_read_cell(struct machine *machine, s64 position, unsigned int bytes);
 /* What a store's bytes hold now. */
-term machine_read_back(struct machine *machine, const struct store *store);
+term machine_read_back(struct machine *machine, const struct store *access);
 
 static inline const struct block *machine_block(const struct machine *machine)
 {

@@ -9,13 +9,7 @@
 
 #include "base/buffer.h"
 #include "code/function.h"
-
-struct proof_options {
-	bool ordered_memory;
-	bool is_same_unit; /* so sections, and not only names, are the same in both objects */
-	bool uses_solver;  /* for what the terms' normal form leaves open */
-	double deadline;   /* on the clock of seconds_now; 0 is none */
-};
+#include "verify/proof_options.h"
 
 /*
  * Whether, for every input, `other` makes the same calls, leaves the same result, memory and

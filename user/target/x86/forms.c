@@ -459,7 +459,7 @@ static void add_own_carriers(const struct maker *maker)
 {
 	size_t first = maker->forms->count;
 
-	for (u8 carrier = CARRIER_FIRST; carrier <= CARRIER_SECOND; carrier++)
+	for (int carrier = CARRIER_FIRST; carrier <= CARRIER_SECOND; carrier++)
 		add_form(maker, OWN_CARRY_FLAG, 0, true,
 			 escaped(maker, carrier == CARRIER_FIRST ? PREFIX_66 : PREFIX_F3, MAP_0F38,
 				 0xf6, OUT, 1))
