@@ -272,23 +272,31 @@ bool space_allows(const struct space *space, const u16 *schedule)
 	return true;
 }
 
+static bool find_order(const struct insn *first, const struct insn *ours, size_t count, u16 *order)
+{
+	struct table origins = { sizeof(first->origin) };
+	bool is_found = true;
+
+	for (size_t i = 0; i < count; i++)
+		table_add(&origins, &first[i].origin);
+	for (size_t place = 0; place < count && is_found; place++) {
+		s64 index = table_find(&origins, &ours[place].origin);
+
+		is_found = index >= 0 &&
+			   !memcmp(first[index].bytes, ours[place].bytes, INSN_MAX_LENGTH);
+		order[place] = (u16)index;
+	}
+	table_free(&origins);
+	return is_found;
+}
+
 bool space_find_schedule(const struct space *space, const struct function *function, u16 *schedule)
 {
-	vec_for_each(selected, &space->selected) {
-		const struct insn *ours = function->blocks.at[selected->index].insns.at;
-		const struct insn *first = space->function->blocks.at[selected->index].insns.at;
-
-		for (size_t place = 0; place < selected->dag.size; place++) {
-			size_t index = 0;
-
-			while (index + 1 < selected->dag.size &&
-			       first[index].origin != ours[place].origin)
-				index++;
-			schedule[selected->start + place] = index;
-			if (memcmp(first[index].bytes, ours[place].bytes, INSN_MAX_LENGTH) != 0)
-				return false;
-		}
-	}
+	vec_for_each(selected, &space->selected)
+		if (!find_order(space->function->blocks.at[selected->index].insns.at,
+				function->blocks.at[selected->index].insns.at, selected->dag.size,
+				schedule + selected->start))
+			return false;
 	return space_allows(space, schedule);
 }
 

@@ -6,6 +6,7 @@
 #define ESTIMATE_WORK 20000000
 #define MOST_WALKS 2000
 #define MIXING_SWEEPS 32
+#define COUNT_DIGITS 16 /* as nodes are numbered in 16 bits */
 
 struct walk {
 	const struct dag *dag;
@@ -50,19 +51,31 @@ static void walk_free(struct walk *walk)
 	vec_free(&walk->ready);
 }
 
-/* In a forest, a node comes first in proportion to its descendants; elsewhere that is a guide. */
+/*
+ * In a forest, a node comes first in proportion to its descendants; elsewhere that is a guide.
+ * They are counted for 64 nodes at once, with a word for each binary digit.
+ */
 static u32 *count_descendants(const struct dag *dag, u32 first, u32 end)
 {
+	u64(*digits)[COUNT_DIGITS] = xcalloc(dag->words, sizeof(*digits));
 	u32 *weights = xcalloc(dag->size, sizeof(u32));
 
 	for (u32 node = first; node < end; node++) {
 		const u64 *ancestors = dag->ancestors + node * dag->words;
 
 		weights[node]++;
-		for (size_t word = first / 64; word <= node / 64; word++)
-			mask_for_each(bit, ancestors[word])
-				weights[word * 64 + bit]++;
+		for (size_t word = first / 64; word <= node / 64; word++) {
+			for (u64 *digit = digits[word], carry = ancestors[word]; carry; digit++) {
+				*digit ^= carry;
+				carry &= ~*digit;
+			}
+		}
 	}
+	for (size_t word = 0; word < dag->words; word++)
+		for (u32 digit = 0; digit < COUNT_DIGITS; digit++)
+			mask_for_each(bit, digits[word][digit])
+				weights[word * 64 + bit] += 1U << digit;
+	free(digits);
 	return weights;
 }
 

@@ -32,6 +32,7 @@
 #define RACE_STAGE_SAMPLES 256
 /* Random schedules that show how a large space is spread. */
 #define SURVEYED 32
+#define SURVEYED_INSNS 64000 /* in all, as drawing takes the square of a block's length */
 #define LEAST_SHARE 0.01
 #define TURNS 2
 /* A challenge and a first step take about this many samples, so no search begins with fewer. */
@@ -115,12 +116,13 @@ static int race_catalogue(struct tuning *tuning, struct catalogue *catalogue, do
 static int race_enumerated(struct tuning *tuning, bool takes_all)
 {
 	const struct run *previous = tuning->study->previous;
+	u64 surveyed = CLAMP(SURVEYED_INSNS / MAX(tuning->study->space->length, 1), 2, SURVEYED);
 	struct catalogue catalogue;
 	struct selection selection;
 	int err = 0;
 
 	selection_init(&selection, tuning->study->space,
-		       &(struct selection_options){ .sample = takes_all ? 0 : SURVEYED });
+		       &(struct selection_options){ .sample = takes_all ? 0 : surveyed });
 	catalogue_init(&catalogue, tuning->study, &selection);
 	/* The numbers in a resumed log must keep their meaning. */
 	if (!previous || !previous->schedules.count || previous->schedules.count == selection.count)
@@ -228,8 +230,11 @@ static int claim(struct tuning *tuning, const struct version *winner)
 	int err =
 		confirm(study, &tuning->confirmation, winner, tuning->incumbent.quiet_gain, &last);
 
-	/* Only the noise decides this, or the better of two verdicts would overstate the gain. */
-	if (last.state != CORE_QUIET && has_fallback(tuning)) {
+	/*
+	 * The noise decides this, or the better of two verdicts would overstate the gain. But no
+	 * quiet gain hides a clear loss on a shared core.
+	 */
+	if (last.state != CORE_QUIET && has_fallback(tuning) && !(last.record.gain_high < 0)) {
 		winner = &tuning->fallback.version;
 		verdict = &tuning->fallback.verdict;
 	}
