@@ -33,6 +33,8 @@ def rebuild(unit: Path, seed: int, tally: Counter[str]) -> Path:
         tally["functions"] += 1
         tally[function["outcome"]] += 1
         tally["rebuilt with a pipelined loop"] += function["pipelined"] and not function["reason"]
+        if function["outcome"] == "unproved":
+            report(f"{function['name']}, seed {seed}", function["reason"])
         if function["reason"]:
             tally[f"{function['outcome']}: " + re.sub(r" at \+.*", "", function["reason"])] += 1
     return result

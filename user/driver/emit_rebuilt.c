@@ -14,6 +14,7 @@ struct rebuilder {
 	struct random random;
 	feature_set features;
 	struct object *object; /* with all changes so far */
+	bool assumes_one_thread;
 };
 
 static bool is_wanted(const struct rebuilder *rebuilder, u32 index)
@@ -103,6 +104,8 @@ static int rebuild(struct rebuilder *rebuilder, u32 symbol, struct rebuilt_funct
 	entry->name = xstrdup(rebuilder->object->symbols.at[symbol].name);
 	if (err)
 		return err;
+	rebuilder->assumes_one_thread |=
+		!function->signature.known && !options->model.strict_memory;
 	flow_find_loops(function);
 	flow_find_liveness(function);
 	origins_annotate(function, options->model.no_alias);
@@ -150,6 +153,10 @@ int emit_rebuilt(const struct input_options *options, u64 seed, const char *path
 	err = err ?: emit_write(rebuilder.object, "Written by ordo: random candidates", path);
 	if (!err)
 		emit_mention_ir(rebuilder.object);
+	if (!err && rebuilder.assumes_one_thread)
+		notice("without IR, %s is taken to be single-threaded, and unused loads are dropped; if "
+		       "it has atomic or volatile accesses, use --memory strict",
+		       file);
 	object_free(rebuilder.object);
 	return err;
 }
