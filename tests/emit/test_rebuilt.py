@@ -122,6 +122,19 @@ def test_a_block_may_vanish_unless_memory_is_strict(ordo):
     assert "0x77" in run("objdump", "-d", ordo.folder / "x.o").stdout
 
 
+@pytest.mark.parametrize("body", [
+    "push %rbp; call other; pop %rbp",
+    "mov $4,%ecx; rep stosq; " + "".join(f"mov {8 * i}(%rdi),%r{8 + i % 4}; "
+                                         f"add %r{8 + i % 4},%rax; " for i in range(40)),
+], ids=["call", "rep"])
+def test_saved_registers_are_proved_across_opaque_code(ordo, body):
+    compile_unit(ordo, f""".globl kernel; .type kernel,@function; .ident "a compiler"
+        kernel: {body}; ret; .size kernel,.-kernel
+        """, "gcc", name="unit.s")
+    for seed in range(8):
+        assert "kernel" in rebuild(ordo, seed)
+
+
 def test_the_summary_and_refusals(ordo):
     compile_unit(ordo, KERNEL + "int grows(int n) { volatile char a[n]; return a[1]; }", "gcc")
     told = ordo("emit", "unit.o", *RANDOM, "-o", "result.o").stdout

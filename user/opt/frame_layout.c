@@ -5,11 +5,13 @@
 
 struct frame_layout frame_layout_make(const struct graph *graph, const struct frame_needs *needs)
 {
-	struct frame_layout layout = { graph,
-				       { needs->written & graph->callee_saved, graph->frame_pointer,
-					 graph->alignment, .has_rules = graph->function->frame },
-				       needs->pool,
-				       graph->uses_red_zone ? -RED_ZONE_BYTES : 0 };
+	struct frame_layout layout = {
+		graph,
+		{ (needs->written & graph->callee_saved) | graph->always_saved,
+		  graph->frame_pointer, graph->alignment, .has_rules = graph->function->frame },
+		needs->pool,
+		graph->uses_red_zone ? -RED_ZONE_BYTES : 0
+	};
 	u32 saves = STACK_WORD *
 		    (regset_count(layout.shape.saves) + (graph->frame_pointer != REG_NONE));
 	u32 size;

@@ -134,8 +134,9 @@ struct graph {
 	VEC(struct bundle) bundles;
 	u32 port_count;
 	location location_end;
-	location first_temporary;  /* homes from here on are made up, and better in a register */
-	regset callee_saved;	   /* among the dialect's registers */
+	location first_temporary; /* homes from here on are made up, and better in a register */
+	regset callee_saved;	  /* among the dialect's registers */
+	regset always_saved; /* the source restores them after code that may not preserve them */
 	const struct insn *marker; /* that must stay before the prologue, or NULL */
 
 	/* What stays of the source's frame keeps its order and its alignment. */

@@ -68,11 +68,13 @@ static void choose_registers(struct lifter *lifter)
 {
 	const struct function *function = lifter->graph->function;
 	regset named = 0, preserved = isa.callee_saved, passed = 0, off_limits = function->reserved;
+	regset written = 0;
 
 	vec_for_each(block, &function->blocks) {
 		passed |= block->leaves;
 		vec_for_each(insn, &block->insns) {
 			passed |= insn->is_opaque ? insn->reads : 0;
+			written |= insn->is_opaque ? 0 : insn->writes;
 			if (insn->flow == FLOW_CALL)
 				preserved &= insn->preserves;
 			else if (insn->is_opaque && !insn_ends_block(insn))
@@ -86,6 +88,7 @@ static void choose_registers(struct lifter *lifter)
 	off_limits |= ~named & ((isa.callee_saved & ~preserved) | (passed & ~isa.classes[0]));
 	lifter->graph->dialect.registers &= ~off_limits;
 	lifter->graph->callee_saved = isa.callee_saved & lifter->graph->dialect.registers;
+	lifter->graph->always_saved = lifter->graph->callee_saved & written & ~preserved;
 }
 
 static location locate(struct lifter *lifter, u8 reg, location in_memory)
