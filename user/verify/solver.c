@@ -30,6 +30,11 @@ struct solver *solver_create(const struct terms *terms)
 	return solver;
 }
 
+void solver_limit_memory(const char *mebibytes)
+{
+	Z3_global_param_set("memory_max_size", mebibytes);
+}
+
 static void forget(struct solver *solver)
 {
 	if (solver->model)

@@ -15,6 +15,8 @@ struct solver;
 
 /* Borrows the terms, which may grow. */
 struct solver *solver_create(const struct terms *terms);
+/* For the whole process, which a solver that outgrows it may end. */
+void solver_limit_memory(const char *mebibytes);
 /* Accepts NULL. */
 void solver_free(struct solver *solver);
 
