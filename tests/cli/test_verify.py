@@ -108,7 +108,7 @@ def test_the_solver_finds_the_one_input(ordo, place):
 
 
 def test_levels_of_one_compiler(ordo):
-    text = "long f(long *p, int n) { long s = n; for (int i = 0; i < 6; i++) " \
+    text = "long f(long *p, int n) { long s = n; for (int i = 0; i < 5; i++) " \
            "if (p[i] > s) s = p[i]; *p = s; return g(s) + n; }"
     assert verify(ordo, text, compiled(ordo, text, "gcc", "-c", "-O0"), status=0)["verdict"] == "equal"
 

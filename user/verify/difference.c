@@ -154,10 +154,13 @@ static void list_questions(struct inquiry *inquiry)
 	const struct prototype *own = &inquiry->search->interface->own;
 	term followed = term_is_zero(
 		terms, either(terms, a->is_misaligned, either(terms, a->is_cut, b->is_cut)));
-	const char *of_calls = "; without a prototype, any argument register may matter";
+	const char *of_calls =
+		"; where no fixed prototype is known, any argument register may matter";
 
 	inquiry->is_followed = followed;
 	inquiry->returns = both(terms, followed, term_is_zero(terms, a->stops));
+	add_question(inquiry, (struct question){ a->end.calls, b->end.calls, inquiry->returns,
+						 "what a call is given", of_calls });
 	for (unsigned int i = 0; i < own->result_count; i++)
 		ask_about_slot(inquiry, &own->results[i]);
 	regset_for_each(reg, isa.callee_saved)
@@ -165,8 +168,6 @@ static void list_questions(struct inquiry *inquiry)
 	for (int side = 0; side < 2; side++)
 		vec_for_each(store, &inquiry->summaries[side].end.memory.stores)
 			ask_about_memory(inquiry, &store->at);
-	add_question(inquiry, (struct question){ a->end.calls, b->end.calls, inquiry->returns,
-						 "what a call is given", of_calls });
 	add_question(inquiry, (struct question){ a->stops, b->stops, followed, "a trap", "" });
 	add_question(inquiry, (struct question){ a->calls_at_stop, b->calls_at_stop, followed,
 						 "what a last call is given", of_calls });
@@ -351,9 +352,7 @@ enum difference difference_find(const struct difference_search *search, struct b
 	enum difference found = DIFFERENCE_OPEN;
 	struct buffer open = { 0 };
 
-	paths_prepare(&inquiry.world, search->interface);
-	inquiry.world.rounds = search->rounds;
-	inquiry.world.deadline = search->deadline;
+	paths_prepare(&inquiry.world, search->interface, search->rounds, search->deadline);
 	inquiry.solver = solver_create(inquiry.terms);
 	for (int side = 0; side < 2 && !open.size; side++) {
 		struct summary *summary = &inquiry.summaries[side];

@@ -5,8 +5,9 @@
 #include "target/stack.h"
 #include "target/target.h"
 
-#define MOST_TERMS 2000000
+#define MOST_TERMS 1500000
 #define MOST_BLOCKS_RUN 100000
+#define SWEEP_SHARE 0.5
 #define MOST_DEPTH 8
 #define INNER_DECISIONS 64
 
@@ -151,10 +152,23 @@ static term resolve(struct symbolic *cpu, const struct insn *insn, const struct 
 {
 	struct path *path = (struct path *)cpu;
 	term value = names_resolve(&space_of(path)->names, path->function, insn, fixup);
+	unsigned int base = isa.relocation_type(fixup->type)->base;
 
-	if (isa.relocation_type(fixup->type)->base == BASE_SYMBOL)
+	if (base == BASE_SYMBOL || base == BASE_GOT_ENTRY)
 		note_symbol(space_of(path), value);
+	if (base == BASE_GOT_ENTRY)
+		note_symbol(space_of(path),
+			    names_read_constant(&space_of(path)->names, value, 0, sizeof(u64))
+				    ?: value);
 	return value;
+}
+
+static void sweep_registers(struct path *path, regset registers)
+{
+	regset_for_each(reg, registers & ANY_REGISTER)
+		for (unsigned int word = 0; word < REGISTER_WORDS; word++)
+			path->cpu.registers[reg][word] =
+				address_sweep(space_of(path), symbolic_word(&path->cpu, reg, word));
 }
 
 /* Frees `other`. */
@@ -181,6 +195,7 @@ static void merge(struct path *path, struct path *other)
 		path->cpu.flags[flag - REG_LIMIT] =
 			term_select(terms, own, symbolic_flag(&path->cpu, flag),
 				    symbolic_flag(&other->cpu, flag));
+	sweep_registers(path, isa.registers);
 	path->calls = term_select(terms, own, path->calls, other->calls);
 	store_list_merge(space_of(path), &path->memory, own, &other->memory);
 	free_path(other);
@@ -262,8 +277,8 @@ static void pass(struct path *path, u64 name, term value)
 {
 	if (address_is_of_stack(space_of(path), value))
 		give_up(path, NULL, "may hand a callee an address in its frame");
-	path->calls =
-		term_make(path->cpu.terms, TERM_APPLY, 64, name, (term[]){ path->calls, value }, 2);
+	path->calls = term_make(path->cpu.terms, TERM_APPLY, 64, name,
+				(term[]){ path->calls, address_sweep(space_of(path), value) }, 2);
 }
 
 static void pass_slot(struct path *path, const struct slot *slot)
@@ -485,6 +500,7 @@ static void run_block(struct walk *walk, struct path *path)
 		} else if (!semantics_execute(&path->cpu, insn, isa.flags)) {
 			give_up(path, insn, "has no known effect");
 		}
+		sweep_registers(path, insn->writes);
 	}
 	end_block(walk, path, block);
 }
@@ -565,7 +581,8 @@ static void assume_parameter(struct path_world *world, const struct slot *slot)
 	*value = term_insert(terms, *value, 0, 32, narrow);
 }
 
-void paths_prepare(struct path_world *world, const struct interface *interface)
+void paths_prepare(struct path_world *world, const struct interface *interface, unsigned int rounds,
+		   double deadline)
 {
 	static const struct symbolic_ops ops = { load,		 store,
 						 access_vaguely, require_alignment,
@@ -579,6 +596,9 @@ void paths_prepare(struct path_world *world, const struct interface *interface)
 				terms, NAME_OF_REGISTERS + reg * REGISTER_WORDS + word, 64);
 	regset_for_each(flag, isa.flags)
 		symbolic_flag(&world->entry, flag);
+	world->rounds = rounds;
+	world->deadline = deadline;
+	sweep_init(&world->space.sweep, terms, SWEEP_SHARE * (deadline - seconds_now()));
 	world->probe = term_stable(terms, NAME_OF_PROBE, 64);
 	world->space.first_memory = term_constant(terms, 0);
 	world->space.stack = world->entry.registers[isa.stack_pointer][0];
@@ -605,6 +625,7 @@ void paths_follow(struct path_world *world, const struct function *function,
 	*summary = (struct summary){ world, references, .is_cut = zero, zero, zero, zero, zero };
 	store(&path.cpu, world->space.stack, STACK_WORD, return_address(&path));
 	summary->end = run_function(&path, function) ? path : start;
+	world->space.sweep.replaces = true;
 }
 
 void paths_free(struct summary *summary)

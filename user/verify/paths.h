@@ -58,7 +58,8 @@ struct summary {
 	bool has_cut_loop;
 };
 
-void paths_prepare(struct path_world *world, const struct interface *interface);
+void paths_prepare(struct path_world *world, const struct interface *interface, unsigned int rounds,
+		   double deadline);
 void paths_free_world(struct path_world *world);
 void paths_follow(struct path_world *world, const struct function *function,
 		  const struct references *references, struct summary *summary);

@@ -6,6 +6,7 @@
 void address_space_free(struct address_space *space)
 {
 	names_free(&space->names);
+	sweep_free(&space->sweep);
 	vec_free(&space->roots);
 	vec_free(&space->is_of_stack);
 }
@@ -35,6 +36,11 @@ bool address_is_of_stack(struct address_space *space, term value)
 		vec_push(&space->is_of_stack, is);
 	}
 	return space->is_of_stack.at[value];
+}
+
+term address_sweep(struct address_space *space, term value)
+{
+	return address_is_of_stack(space, value) ? value : sweep_value(&space->sweep, value);
 }
 
 /* The one pointer that an address is an offset from, or no term. */
@@ -196,6 +202,7 @@ void store_list_write(struct address_space *space, struct store_list *list,
 		if (store->at.address != at->address || store->at.bytes > at->bytes)
 			list->stores.at[kept++] = *store;
 	list->stores.count = kept;
+	made.value = address_sweep(space, made.value);
 	made.id = with_stores(space, list, TERM_STORE, at, made.value);
 	vec_push(&list->stores, made);
 }

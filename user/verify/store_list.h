@@ -4,6 +4,7 @@
 #define ORDO_VERIFY_STORE_LIST_H
 
 #include "verify/names.h"
+#include "verify/sweep.h"
 
 enum root {
 	ROOT_NONE,
@@ -21,6 +22,7 @@ struct address_space {
 	term stack;		    /* the pointer at the entry */
 	term first_memory;	    /* as it is then */
 	VEC(u8) roots, is_of_stack; /* by term */
+	struct sweep sweep;
 };
 
 struct location {
@@ -49,6 +51,8 @@ void address_set_root(struct address_space *space, term value, enum root root);
 enum root address_root(const struct address_space *space, term value);
 /* Whether it is computed from the stack pointer. */
 bool address_is_of_stack(struct address_space *space, term value);
+/* As sweep_value, but it leaves alone what is computed from the stack pointer. */
+term address_sweep(struct address_space *space, term value);
 struct location address_locate(struct address_space *space, term address, unsigned int bytes);
 
 term store_list_read(struct address_space *space, const struct store_list *list,
