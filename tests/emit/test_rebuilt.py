@@ -110,16 +110,16 @@ def test_a_stack_protector_still_protects(plain_ordo, compiler):
         assert "smashing" in run(ordo.folder / "program", "overflow", status=None).stderr
 
 
-def test_a_block_may_vanish_unless_memory_is_strict(ordo):
-    compile_unit(ordo, """.globl kernel; .type kernel,@function; .ident "a compiler"
-        kernel: test %edx,%edx; jne 1f; mov 0x77(%rdi),%eax
+@pytest.mark.parametrize("only, stays", [("mov 0x77(%rdi),%eax", True), ("mov $0x77,%eax", False)])
+def test_a_block_may_vanish_but_no_load_does(ordo, only, stays):
+    compile_unit(ordo, f""".globl kernel; .type kernel,@function; .ident "a compiler"
+        kernel: test %edx,%edx; jne 1f; {only}
         1: movl $1,(%rsi); test %ecx,%ecx; jne 2f; movl $2,4(%rsi)
         2: xor %eax,%eax; xor %edx,%edx; ret; .size kernel,.-kernel
         """, "gcc", name="unit.s")
-    assert "kernel" in rebuild(ordo)
-    assert "0x77" not in run("objdump", "-d", ordo.folder / "result.o").stdout
-    assert "1 of 1" in ordo("emit", "unit.o", *RANDOM, "--memory", "strict", "-o", "x.o").stdout
-    assert "0x77" in run("objdump", "-d", ordo.folder / "x.o").stdout
+    for seed in range(4):
+        assert "kernel" in rebuild(ordo, seed)
+        assert ("0x77" in run("objdump", "-d", ordo.folder / "result.o").stdout) == stays
 
 
 @pytest.mark.parametrize("body", [

@@ -145,6 +145,21 @@ def test_the_end_of_a_function_with_its_own_section_follows(ordo, debugging):
     assert has_moved(ordo)
 
 
+def test_text_after_the_code_does_not_lead_into_a_moved_function(ordo):
+    branches = "".join(f"\\x74\\{distance:o}" for distance in range(127, 1, -1)[::3])
+    compile_unit(ordo, f""".globl kernel, other
+        .type kernel,@function
+        kernel: mov $3,%edx
+        1: add %rdx,%rsi; add %rdx,%r8; dec %edx; jnz 1b
+        mov %rsi,%rax; ret
+        .size kernel,.-kernel
+        other: ret
+        .ascii "{branches}"
+        """, "gcc", name="unit.s")
+    check_behaviour(ordo)
+    assert not ordo.json("show", "result.o", "--function", "kernel")["pinned"]
+
+
 def test_the_large_code_model_still_finds_its_table(ordo):
     """As in gcc's code, the distance counts from the entry, before which registers get saved."""
     steps = "".join(f"mov {8 * i}(%rdi),%rdx\nimul %rdx,%rdx\nadd %rdx,%rsi\n" for i in range(4))

@@ -154,7 +154,7 @@ int emit_rebuilt(const struct input_options *options, u64 seed, const char *path
 	if (!err)
 		emit_mention_ir(rebuilder.object);
 	if (!err && rebuilder.assumes_one_thread)
-		notice("without IR, %s is taken to be single-threaded, and unused loads are dropped; if "
+		notice("without IR, %s is taken to be single-threaded; if "
 		       "it has atomic or volatile accesses, use --memory strict",
 		       file);
 	object_free(rebuilder.object);

@@ -11,6 +11,8 @@
 
 #define JUMP_ROOM 16 /* enough for what isa.forward_entry writes */
 
+#define SHORT_BRANCH_REACH 128
+
 struct splice {
 	const struct function *function;
 	const struct code *code;
@@ -68,6 +70,9 @@ static u64 choose_start(const struct splice *splice, u32 lead)
 	 */
 	if (!splice->is_alone || debug_is_present(splice->object))
 		earliest = splice->section->size + 1;
+	/* Text at the end of hand-written code would read as short branches into the function. */
+	if (!splice->is_alone && function->is_hand_written)
+		earliest += SHORT_BRANCH_REACH;
 	if (has_hidden_ways_in(splice) && find_start(function, earliest, lead) != function->start)
 		earliest = MAX(earliest, JUMP_ROOM);
 	return find_start(function, earliest, lead);

@@ -68,7 +68,7 @@ static void mark_flags(struct region *region, const u16 *sources, u8 flags)
 			region->nodes.at[sources[flag]].flags_needed |= BIT(flag);
 }
 
-void region_mark(struct region *region, bool ordered_memory)
+void region_mark(struct region *region)
 {
 	vec_for_each(value, &region->values)
 		value->use_count = 0;
@@ -81,8 +81,10 @@ void region_mark(struct region *region, bool ordered_memory)
 		struct node *node = &region->nodes.at[i];
 		const struct operation *operation = &node->operation;
 
+		/* A load whose value nobody needs is there for its own sake, as a volatile one is.
+		 */
 		node->is_live = node->flags_needed || operation->stores || operation->may_fault ||
-				(operation->loads && ordered_memory);
+				operation->loads;
 		for (size_t j = 0; j < operation->output_count; j++)
 			node->is_live |= region->values.at[node->outputs[j]].use_count;
 		if (!node->is_live)

@@ -24,7 +24,7 @@ void builder_end(struct builder *builder);
 /* Drops what is dead, gives bundles their ports, and does away with copies. */
 void graph_connect(struct graph *graph);
 /* Marks what is needed by the exits, by the live flags and for its effects, and counts uses. */
-void region_mark(struct region *region, bool ordered_memory);
+void region_mark(struct region *region);
 /* Removes the nodes that are not marked. */
 void region_sweep(struct region *region);
 void graph_simplify(struct graph *graph);

@@ -67,7 +67,7 @@ static bool update_liveness(const struct connector *connector, u32 index, u64 *l
 		binding->port = bitset_has(live, binding->home) ? 0 : UNBOUND;
 		bitset_remove(live, binding->home);
 	}
-	region_mark(region, connector->graph->options.ordered_memory);
+	region_mark(region);
 	vec_for_each(binding, &region->entries)
 		if (region->values.at[binding->value].use_count)
 			bitset_add(live, binding->home);

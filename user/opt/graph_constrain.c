@@ -191,8 +191,9 @@ static void find_repeatable(struct graph *graph, struct region *region)
 				  !operation->input_count && !operation->loads &&
 				  !operation->stores;
 
-		node->is_repeatable =
-			is_constant || is_address || operation->algebra == ALGEBRA_LOAD;
+		node->is_repeatable = is_constant || is_address ||
+				      (operation->algebra == ALGEBRA_LOAD &&
+				       region->values.at[node->outputs[0]].use_count);
 		node->pool_entry = is_constant && operation->constant && may_pool
 					   ? find_pool_entry(graph, node)
 					   : GRAPH_MAX_POOL;

@@ -143,7 +143,7 @@ static void fuse(struct graph *graph, struct region *region)
 
 static void tidy(const struct graph *graph, struct region *region)
 {
-	region_mark(region, graph->options.ordered_memory);
+	region_mark(region);
 	region_sweep(region);
 }
 

@@ -59,6 +59,8 @@ TEST(random_candidates_behave_as_their_source_and_are_proved)
 {
 	struct lowering *lowering = lowering_create();
 
+	printf("%" PRIu64 " are run, and one in %d is proved\n", unit_cases(100) * CANDIDATES_EACH,
+	       CANDIDATES_EACH / PROVED_EACH);
 	for (u64 seed = 0; seed < unit_cases(100); seed++) {
 		struct specimen specimen;
 
