@@ -110,7 +110,8 @@ def test_the_solver_finds_the_one_input(ordo, place):
 def test_levels_of_one_compiler(ordo):
     text = "long f(long *p, int n) { long s = n; for (int i = 0; i < 5; i++) " \
            "if (p[i] > s) s = p[i]; *p = s; return g(s) + n; }"
-    assert verify(ordo, text, compiled(ordo, text, "gcc", "-c", "-O0"), status=0)["verdict"] == "equal"
+    plain = compiled(ordo, text, "gcc", "-c", "-O0")
+    assert verify(ordo, text, plain, status=0)["verdict"] == "equal"
 
 
 def test_linked_files(ordo):

@@ -280,12 +280,11 @@ static bool find_example(struct inquiry *inquiry, const struct question *questio
 	struct terms *terms = inquiry->terms;
 	term given = both(terms, question->given, keeps_promises(inquiry));
 	term premises[] = { both(terms, given, has_valid_pointers(inquiry, true)),
-			    both(terms, given, has_valid_pointers(inquiry, false)), given };
+			    both(terms, given, has_valid_pointers(inquiry, false)),
+			    question->needs_valid_pointers ? 0 : given };
 
-	for (size_t i = 0;
-	     i < ARRAY_SIZE(premises) - question->needs_valid_pointers && seconds_left(inquiry) > 0;
-	     i++)
-		if ((!i || premises[i] != premises[i - 1]) &&
+	for (size_t i = 0; i < ARRAY_SIZE(premises) && seconds_left(inquiry) > 0; i++)
+		if (premises[i] && (!i || premises[i] != premises[i - 1]) &&
 		    solver_are_equal(inquiry->solver, question->a, question->b, premises[i],
 				     seconds_left(inquiry) / 2) == ANSWER_NOT_ALWAYS &&
 		    confirm_model(inquiry))
