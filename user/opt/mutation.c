@@ -286,7 +286,7 @@ void mutate_candidate(const struct mutator *mutator, struct candidate *candidate
 	static const struct {
 		unsigned int share;
 		bool (*make)(const struct change *change);
-	} kinds[] = { { 120, change_order },  { 20, regroup },	       { 14, change_form },
+	} kinds[] = { { 170, change_order },  { 20, regroup },	       { 14, change_form },
 		      { 12, change_keeping }, { 12, change_spilling }, { 12, change_port },
 		      { 6, change_register }, { 3, change_carrier },   { 1, change_saves } };
 	struct change change = { mutator, candidate,
@@ -296,7 +296,7 @@ void mutate_candidate(const struct mutator *mutator, struct candidate *candidate
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		size_t kind = 0;
 
-		for (size_t left = draw(&change, 200); left >= kinds[kind].share; kind++)
+		for (size_t left = draw(&change, 250); left >= kinds[kind].share; kind++)
 			left -= kinds[kind].share;
 		if (kinds[kind].make(&change))
 			return;

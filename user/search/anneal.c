@@ -18,7 +18,8 @@
 static int step(struct problem *problem, void **current, double progress)
 {
 	double tolerance = FIRST_TOLERANCE * pow(LAST_TOLERANCE / FIRST_TOLERANCE, progress), ratio;
-	double limit = 1 - tolerance * log(1 - random_fraction(problem->random));
+	double limit = 1 - fmax(problem->roughness, 1) * tolerance *
+				   log(1 - random_fraction(problem->random));
 	void *brood[BROOD], *picked;
 	size_t count = strategy_breed(problem, problem->ops->mutate, *current, brood, BROOD);
 	int err;

@@ -8,10 +8,10 @@
 #include "verify/check.h"
 
 #define MOST_STARTS 16
-#define SAMPLES_PER_START 40000
+#define SAMPLES_PER_START 20000
 /* Shares of the search's time. */
-#define POLISH_SHARE 0.08
-#define LAST_ROUND_SHARE 0.5
+#define POLISH_SHARE 0.04
+#define LAST_ROUND_SHARE 0.4
 #define RANKING_SHARE 0.004
 #define CHALLENGE_INTERVAL 0.02
 

@@ -42,6 +42,7 @@ struct problem {
 	size_t decisions;   /* that make up a candidate */
 	double from, until; /* the part of a longer search that this one is, from 0 to 1 */
 	u32 depth;	    /* further samples for a second look, as steps get smaller */
+	double roughness;   /* how many times the usual loss a step may be allowed; 0 is once */
 };
 
 struct strategy {

@@ -10,7 +10,9 @@
 
 #define PLACEMENT_MOVE_SHARE 0.01
 /* One instruction more or less is lost in a sample's noise, so the static guess has a say. */
-#define WORK_SAY 0.3
+#define WORK_SAY 0.4
+/* Any change may move all later registers, so neighbours differ more than two orders do. */
+#define ROUGHNESS 3.0
 /* A change that adds more than about this many instructions is seldom worth measuring. */
 #define USUAL_EXTRA_WORK 2.0
 #define POLISH_FIRST_TOLERANCE 0.4
@@ -288,7 +290,7 @@ int trial_improve(struct workshop *workshop, const struct variant *variant, stru
 	struct random *random = &workshop->study->random;
 	u32 hottest = variant_hottest_region(variant);
 	struct search search = { { &ops, random, variant->graph->regions.at[hottest].nodes.count,
-				   options->from, options->until },
+				   options->from, options->until, .roughness = ROUGHNESS },
 				 workshop,
 				 variant,
 				 options,
