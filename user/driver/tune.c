@@ -12,8 +12,9 @@
 
 /* Compiling again for starting points may take this share of the budget. */
 #define MODELS_SHARE 0.04
-/* For writing and printing the result. */
+/* For proving, writing and printing the result. */
 #define CLOSING_SECONDS 0.05
+#define CLOSING_SECONDS_PER_INSN 30e-6
 /* Of the function's time, for a block to be searched unasked. */
 #define WORTHWHILE_SHARE 0.1
 #define FEWEST_INSNS 3
@@ -144,7 +145,8 @@ static int search(struct session *session, struct tune_options options)
 		options.features = declared_features(session);
 	options.models = models.functions.at;
 	options.model_count = models.functions.count;
-	options.deadline -= CLOSING_SECONDS;
+	options.deadline -=
+		CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
 	err = tune_on_core(session, &options);
 	models_free(&models);
 	return err;
