@@ -5,6 +5,7 @@ import ctypes
 import ctypes.util
 import functools
 import hashlib
+import itertools
 import os
 import shlex
 import subprocess
@@ -18,6 +19,11 @@ from cryptography.hazmat.primitives.poly1305 import Poly1305
 KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 COMPILER = [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-Wall", "-Wextra", "-Werror"]
 BN254_PRIME = 21888242871839275222246405745257275088696311157297823662689037894645226208583
+P256_ORDER = 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551
+BLS12_381_SEED = -0xd201000000010000
+BLS12_381_PRIME = (
+    (BLS12_381_SEED - 1)**2 * (BLS12_381_SEED**4 - BLS12_381_SEED**2 + 1) // 3 + BLS12_381_SEED
+)
 ETREORDER_SUM = 3 * sum(range(4096))
 
 needs_fma = pytest.mark.skipif(
@@ -190,6 +196,32 @@ def test_montgomery_mul(load):
     kernel.compute()
     for x, y, z in zip(integers(a, 64), integers(b, 64), integers(product, 64)):
         assert z == x * y * pow(2, -256, BN254_PRIME) % BN254_PRIME
+
+
+def field_products(kernel, count, limbs, bound):
+    """Yields x, y and their product: the prepared numbers, then edge values below the bound."""
+    a, b, product = (kernel.array(name, np.uint64, count, limbs) for name in ("a", "b", "product"))
+    edges = [0, 1, 2, 2**64 - 1, 2**128, 2**192 - 1, bound // 2, bound - 39, bound - 2, bound - 1]
+    pairs = list(itertools.product(edges, edges))
+    for batch in [[], *(pairs[first:first + count] for first in range(0, len(pairs), count))]:
+        for n, pair in enumerate(batch):
+            a[n], b[n] = (np.frombuffer(x.to_bytes(8 * limbs, "little"), np.uint64) for x in pair)
+        kernel.compute()
+        yield from zip(integers(a, 64), integers(b, 64), integers(product, 64))
+
+
+@pytest.mark.parametrize("name, count, limbs, prime", [
+    pytest.param("p256-order-helpers.c", 64, 4, P256_ORDER, id="p256-order"),
+    pytest.param("bls12-381-intrinsics.c", 32, 6, BLS12_381_PRIME, id="bls12-381"),
+])
+def test_field_montgomery(load, name, count, limbs, prime):
+    for x, y, z in field_products(load(f"field/{name}"), count, limbs, prime):
+        assert z == x * y * pow(2, -64 * limbs, prime) % prime
+
+
+def test_field_saturated(load):
+    for x, y, z in field_products(load("field/fe25519-overflow.c"), 96, 4, 2**256):
+        assert (x * y - z) % (2**255 - 19) == 0
 
 
 @needs_fma
