@@ -14,6 +14,9 @@ struct abi {
 	/* For unwinding: the return address's column, and the rules at any function's entry. */
 	u8 return_address;
 	u8 entry_rules[8], entry_rules_size;
+	/* The stack pointer's column, and how far below an aligned address it is at an entry. */
+	u8 stack_column, entry_depth, stack_alignment;
+	u32 protection_property; /* the GNU property of what all of a program's code must support */
 };
 
 extern const struct abi abi;

@@ -17,6 +17,14 @@ struct provenance {
 
 /* All is empty for an object that the user brought. The strings last as long as the object. */
 struct provenance provenance_find(const struct object *object);
+bool provenance_has_flag(const struct object *object, const char *flag);
+/* How the compiler signed the object, or an empty string. */
+const char *provenance_comment(const struct object *object);
+/* Also true if that is not known, since gcc's functions assume the most of each other. */
+bool provenance_is_gcc(const struct object *object);
+/* The protections of control flow that the object's note says that all its code supports. */
+u32 provenance_protections(const struct object *object);
+
 /* Appends the contents of the section. */
 void provenance_print(const struct provenance *provenance, struct buffer *contents);
 /* Whether two files that ordo compiled or read are the same, whatever commands made them. */

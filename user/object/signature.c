@@ -39,6 +39,8 @@ enum letter {
 	CUSTOM_CONVENTION = 'c',
 	PLAIN_CALLEES = 'p',
 	IN_BOUNDS = 'b',
+	MARKED_USED = 'u',
+	NARROW_PARAMETER = 'n',
 	STATES_PROMISES = 's', /* ordo 1.0 wrote only the first two */
 };
 
@@ -50,6 +52,8 @@ void signature_print(const struct signature *signature, const char *name, struct
 	buffer_append(lines, &(char){ CUSTOM_CONVENTION }, signature->custom_convention);
 	buffer_append(lines, &(char){ PLAIN_CALLEES }, signature->plain_callees);
 	buffer_append(lines, &(char){ IN_BOUNDS }, signature->in_bounds);
+	buffer_append(lines, &(char){ MARKED_USED }, signature->is_marked_used);
+	buffer_append(lines, &(char){ NARROW_PARAMETER }, signature->has_narrow_parameter);
 	buffer_printf(lines, "\t%s\n", name);
 }
 
@@ -73,6 +77,8 @@ static void read_fields(char *const *fields, struct signature *signature)
 	signature->custom_convention |= strchr(fields[2], CUSTOM_CONVENTION) != NULL;
 	signature->plain_callees = strchr(fields[2], PLAIN_CALLEES);
 	signature->in_bounds = strchr(fields[2], IN_BOUNDS);
+	signature->is_marked_used = strchr(fields[2], MARKED_USED);
+	signature->has_narrow_parameter = strchr(fields[2], NARROW_PARAMETER);
 }
 
 static void read_line(const char *line, const char *name, struct reading *reading)

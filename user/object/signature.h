@@ -38,8 +38,10 @@ struct signature {
 	bool custom_convention; /* it is not called by the platform's rules */
 	bool plain_callees;	/* all that it calls is known to keep the platform's rules */
 	bool in_bounds;		/* no pointer that it computes leaves the object that it began in */
-	bool knows_reserved;	/* the unit's source and flags were seen, so `reserved` is whole */
-	char reserved[128];	/* names of registers that the unit keeps for itself, with commas */
+	bool is_marked_used;	/* it is static, but no compiler may fit it to its callers */
+	bool has_narrow_parameter; /* an integer of under 32 bits */
+	bool knows_reserved; /* the unit's source and flags were seen, so `reserved` is whole */
+	char reserved[128];  /* names of registers that the unit keeps for itself, with commas */
 };
 
 /*

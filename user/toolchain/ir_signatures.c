@@ -73,6 +73,23 @@ static bool has_custom_convention(LLVMValueRef function, enum value_type returns
 						returns == TYPE_UNKNOWN || returns == TYPE_VECTOR));
 }
 
+/* Whether `value` is in a list that __attribute__((used)) makes, perhaps behind a cast. */
+static bool is_marked_used(LLVMValueRef value)
+{
+	size_t length;
+
+	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef user = LLVMGetUser(use);
+		const char *name = LLVMGetValueName2(user, &length);
+
+		if (LLVMIsAGlobalValue(user)
+			    ? starts_with(name, "llvm.") && ends_with(name, ".used")
+			    : LLVMIsAConstant(user) && is_marked_used(user))
+			return true;
+	}
+	return false;
+}
+
 /* `signature` comes with what the body says. */
 static void describe_function(LLVMValueRef function, struct signature signature,
 			      struct buffer *lines)
@@ -87,6 +104,10 @@ static void describe_function(LLVMValueRef function, struct signature signature,
 				    : value_type(LLVMGetReturnType(type));
 	for (unsigned int i = 0; i < MIN(count, room); i++)
 		signature.parameters[i] = (char)parameter_kind(function, i);
+	for (unsigned int i = 0; i < count; i++)
+		signature.has_narrow_parameter |= has_attribute(function, i, "zeroext") ||
+						  has_attribute(function, i, "signext");
+	signature.is_marked_used = is_marked_used(function);
 	if (count > room || LLVMIsFunctionVarArg(type))
 		signature.parameters[MIN(count, room)] = PARAMETER_OTHER;
 	signature.custom_convention = has_custom_convention(function, signature.returns);
@@ -137,23 +158,6 @@ void ir_print_signatures(LLVMModuleRef module, struct buffer *lines)
 	signature_print_reserved("", lines);
 	print_named_registers(module, lines);
 	print_fixed_registers(module, lines);
-}
-
-/* Whether `value` is in a list that __attribute__((used)) makes, perhaps behind a cast. */
-static bool is_marked_used(LLVMValueRef value)
-{
-	size_t length;
-
-	for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
-		LLVMValueRef user = LLVMGetUser(use);
-		const char *name = LLVMGetValueName2(user, &length);
-
-		if (LLVMIsAGlobalValue(user)
-			    ? starts_with(name, "llvm.") && ends_with(name, ".used")
-			    : LLVMIsAConstant(user) && is_marked_used(user))
-			return true;
-	}
-	return false;
 }
 
 void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines)

@@ -19,4 +19,8 @@ const struct abi abi = {
 	/* The frame address is rsp + 8, just above the return address. */
 	.entry_rules = { DW_CFA_def_cfa, DWARF_RSP, 8, DW_CFA_offset | DWARF_RETURN_ADDRESS, 1 },
 	.entry_rules_size = 5,
+	.stack_column = DWARF_RSP,
+	.entry_depth = 8,
+	.stack_alignment = 16,
+	.protection_property = GNU_PROPERTY_X86_FEATURE_1_AND,
 };

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Giving a unit one function from another build of it. */
+#ifndef ORDO_EMIT_GRAFT_H
+#define ORDO_EMIT_GRAFT_H
+
+#include "object/object.h"
+
+/*
+ * `host` and `donor` are one source, built by any compilers with any flags. Returns a copy of the
+ * host in which the function with that symbol is the donor's, and which the caller frees. Or else
+ * returns NULL after appending the reason to `why_not`, as a clause about the function: "it ...".
+ */
+struct object *graft_function(const struct object *host, const struct object *donor,
+			      const char *name, struct buffer *why_not);
+/* The same with a cutting that was taken for this host, or for one with the same function. */
+struct object *graft_cutting(const struct object *host, const struct object *cutting,
+			     const char *name, struct buffer *why_not);
+
+#endif
