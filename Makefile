@@ -26,7 +26,7 @@ ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SA
 ORDO_LIBS = $(call LLVM_QUERY,--ldflags --libs) -lZydis -lelf -lmsgpackc -ljansson -lcrypto \
 	-lxxhash -lgmp -lRmath -lm
 
-LIBRARY_SOURCES := $(filter-out user/cli/% %.bpf.c %.hosted.c, \
+LIBRARY_SOURCES := $(filter-out user/cli/% user/front/% %.bpf.c %.hosted.c, \
 	$(wildcard user/*/*.c user/target/$(ISA)/*.c))
 CLI_SOURCES := $(wildcard user/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
@@ -42,7 +42,7 @@ $(BUILD)/%.o: %.c
 	@echo "  CC   $<"
 	@$(CC) $(ORDO_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/ordo: $(call objects,$(CLI_SOURCES) $(LIBRARY_SOURCES))
+$(BUILD)/ordo-core: $(call objects,$(CLI_SOURCES) $(LIBRARY_SOURCES))
 	@echo "  LD   $@"
 	@$(link)
 

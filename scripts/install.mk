@@ -6,8 +6,8 @@ VERSION := $(shell sed -n 's/^\#define ORDO_VERSION "\(.*\)"/\1/p' user/cli/comm
 DOCS = $(PREFIX)/share/doc/ordo
 DKMS_TREE = $(DESTDIR)/usr/src/ordo-$(VERSION)
 # Each is SOURCE:PLACE, below PREFIX.
-PROGRAMS = $(BUILD)/ordo:bin/ordo scripts/slurm/ordo-slurm:bin/ordo-slurm \
-	scripts/quiet-host:bin/ordo-quiet-host
+PROGRAMS = $(BUILD)/ordo:bin/ordo $(BUILD)/ordo-core:bin/ordo-core \
+	scripts/slurm/ordo-slurm:bin/ordo-slurm scripts/quiet-host:bin/ordo-quiet-host
 DATA = $(BUILD)/ordo.1:share/man/man1/ordo.1 \
 	$(BUILD)/ordo.bash:share/bash-completion/completions/ordo \
 	$(foreach page,$(wildcard README.md docs/*.* docs/*/*.* kernels/*.* kernels/*/*.*),$(page):share/doc/ordo/$(page))

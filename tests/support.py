@@ -12,7 +12,8 @@ ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "kernels"
 BUILD = ROOT / os.environ.get("ORDO_BUILD", "build")
 # The tool compiles with the clang of the LLVM that it is linked to.
-LINKED = (BUILD / "ordo").exists() and re.search(rb"libLLVM\D+(\d+)", (BUILD / "ordo").read_bytes())
+CORE = BUILD / "ordo-core"
+LINKED = CORE.exists() and re.search(rb"libLLVM\D+(\d+)", CORE.read_bytes())
 LLVM_MAJOR = int(LINKED[1]) if LINKED else 14
 # Published counts are those of one compiler's instructions.
 THESIS_FLAGS = ("-O1", "--march", "ivybridge", *(() if LLVM_MAJOR == 14 else ("--cc", "clang-14")))

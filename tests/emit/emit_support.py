@@ -64,6 +64,12 @@ class Elf:
         return loaded, exported
 
 
+def code_of(path, name):
+    elf = Elf(path)
+    section, start, size = next(symbol[3:] for symbol in elf.symbols if symbol[0] == name)
+    return elf.bytes(elf.sections[section])[start:start + size]
+
+
 def unwind_rows(path):
     """For each range of code, the rules at each place where they change."""
     frames, initial = [], {}

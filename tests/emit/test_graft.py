@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from emit_support import PROGRAMS, Elf, output_of
+from emit_support import PROGRAMS, code_of, output_of
 from support import BUILD, needs, run
 
 UNIT, MAIN = PROGRAMS / "graft_unit.c", PROGRAMS / "graft_main.c"
@@ -28,12 +28,6 @@ def results(folder, unit, link):
         unit = folder / "unit.so"
     lines = output_of(folder, "gcc", LINKS[link][1], MAIN, unit).splitlines()
     return {name: [int(n) for n in numbers] for name, *numbers in map(str.split, lines)}
-
-
-def code_of(path, name):
-    elf = Elf(path)
-    section, start, size = next(symbol[3:] for symbol in elf.symbols if symbol[0] == name)
-    return elf.bytes(elf.sections[section])[start:start + size]
 
 
 def line_of(program, name):

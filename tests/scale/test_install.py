@@ -13,7 +13,7 @@ from support import BUILD, ROOT, Ordo, run
 
 # It takes the build as it is, since other tests are running that.
 MAKE = ("make", f"BUILD={BUILD}",
-        *(f"--assume-old={BUILD / name}" for name in ("ordo", "ordo.1", "ordo.bash")))
+        *(f"--assume-old={BUILD / name}" for name in ("ordo", "ordo-core", "ordo.1", "ordo.bash")))
 
 
 def make(*arguments):

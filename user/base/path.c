@@ -11,6 +11,21 @@ char *folder_of(const char *path)
 	return slash ? xasprintf("%.*s", (int)MAX(slash - path, 1), path) : xstrdup(".");
 }
 
+const char *name_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+void remove_if_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		unlink(path);
+}
+
 bool same_file(const char *a, const char *b)
 {
 	struct stat first, second;

@@ -7,9 +7,13 @@
 
 /* What comes before the last slash, or ".". The caller frees it. */
 char *folder_of(const char *path);
+/* What comes after it. */
+const char *name_of(const char *path);
 /* Whether both paths exist and lead to one file or folder. */
 bool same_file(const char *a, const char *b);
 /* Makes a folder and those above it, unless they exist. */
 int make_folders(const char *path);
+/* A device or a pipe stays. */
+void remove_if_regular(const char *path);
 
 #endif

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "cli/cc.h"
 #include "cli/commands.h"
 #include "cli/permuter.h"
 
@@ -53,6 +54,8 @@ int main(int argc, char **argv)
 		print_overview(stderr);
 		return EXIT_USAGE;
 	}
+	if (argc > 2 && equals(argv[1], "cc") && *argv[2] != '-')
+		return cc_main(argv + 2);
 	/* So that a limit on file size is an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (permuter_knows(argv[1]) && !equals(argv[1], "--help"))

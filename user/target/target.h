@@ -6,6 +6,7 @@
 #ifndef ORDO_TARGET_TARGET_H
 #define ORDO_TARGET_TARGET_H
 
+#include "base/words.h"
 #include "code/function.h"
 #include "target/relocation.h"
 
@@ -72,6 +73,8 @@ struct target {
 	bool (*decode)(const u8 *bytes, size_t size, struct insn *insn);
 	/* The name of the extension that an instruction needs, or NULL. */
 	const char *(*extension)(const u8 *bytes, size_t size);
+	/* Adds the macros that a compiler predefines if its flags allow that extension. */
+	void (*extension_macros)(const char *extension, struct words *macros);
 	/* Rough cycles from the last input to the result. They only seed a search that measures. */
 	unsigned int (*latency)(const struct insn *insn);
 	/* The registers that could take the place of one use. */

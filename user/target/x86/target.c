@@ -5,6 +5,7 @@
 #include "target/x86/cpu_names.h"
 #include "target/x86/decode.h"
 #include "target/x86/encode.h"
+#include "target/x86/extensions.h"
 #include "target/x86/latency.h"
 #include "target/x86/layout.h"
 #include "target/x86/lift.h"
@@ -35,6 +36,7 @@ const struct target isa = {
 
 	.decode = x86_decode,
 	.extension = x86_extension,
+	.extension_macros = x86_extension_macros,
 	.latency = x86_latency,
 	.alternatives = x86_alternatives,
 	.rename = x86_rename,

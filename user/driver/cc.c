@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The build's own object is the host if its code has the entries' keys and can take their code.
+ * Otherwise the unit is compiled again with the flags that ordo adds when it tunes a source.
+ */
+#include "driver/cc.h"
+
+#include <spawn.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/process.h"
+#include "emit/graft.h"
+#include "emit/reach.h"
+#include "object/annotation.h"
+#include "object/elf.h"
+#include "object/provenance.h"
+#include "store/compilation.h"
+#include "store/entry.h"
+#include "store/key.h"
+#include "store/store.h"
+#include "target/target.h"
+#include "toolchain/compile.h"
+
+#define COMPILER_SECONDS 3600
+
+static const struct {
+	const char *gcc, *clang; /* NULL if there is no such attempt */
+} added_flags[] = {
+	{ "", "" },
+	{ "-ffunction-sections -fdata-sections -fno-ipa-ra",
+	  "-ffunction-sections -fdata-sections" },
+	{ "-ffunction-sections -fdata-sections -fno-ipa-ra -fno-ipa-stack-alignment" },
+};
+
+struct offer {
+	const char *path;
+	struct entry entry;
+	struct object *cutting; /* NULL if the build rules it out */
+	bool is_meant;		/* for this very unit, and not for another of its name */
+	bool has_key, is_used;	/* in the last attempt */
+	size_t refused_in;	/* the attempt that `why_not` is from; later ones know more */
+	struct buffer why_not;
+};
+
+struct build {
+	char *const *argv;
+	struct compilation compilation;
+	char *store, *output;
+	struct words paths;
+	VEC(struct offer) offers;
+	bool has_loss; /* an entry is not used, and that was reported */
+	/* For asking the compiler about the unit. The last two are filled when first needed. */
+	struct compile_options options;
+	struct object *described;
+	struct buffer macros;
+};
+
+/* One compilation, with all that could be grafted into it. */
+struct attempt {
+	size_t number;
+	struct object *object;
+	size_t used;
+};
+
+static const char *field(const struct offer *offer, enum entry_field which)
+{
+	return offer->entry.fields[which];
+}
+
+static int run_compiler(char *const *argv, int *status)
+{
+	pid_t child;
+
+	errno = posix_spawnp(&child, argv[0], NULL, NULL, argv, environ);
+	if (errno)
+		return fail_errno("cannot run %s", argv[0]);
+	*status = process_wait(child);
+	return 0;
+}
+
+static char *quoted(const struct words *words)
+{
+	struct buffer text = { 0 };
+
+	vec_for_each(word, words) {
+		buffer_printf(&text, "%s'", text.size ? " " : "");
+		for (const char *at = *word; *at; at++)
+			buffer_printf(&text, *at == '\'' ? "'\"%c\"'" : "%c", *at);
+		buffer_printf(&text, "'");
+	}
+	return text.bytes ? (char *)text.bytes : xstrdup("");
+}
+
+static void read_offers(struct build *build)
+{
+	const char *model = getenv("ORDO_CPU");
+
+	vec_for_each(path, &build->paths) {
+		struct offer offer = { *path };
+		int err = entry_read(*path, &offer.entry);
+
+		build->has_loss |= err != 0;
+		if (err || (model && *model && !equals(model, field(&offer, ENTRY_MODEL))))
+			entry_free(&offer.entry);
+		else
+			vec_push(&build->offers, offer);
+	}
+}
+
+static bool names_source(const struct build *build, const struct offer *offer)
+{
+	char *path = xasprintf("%s/../%s", build->store, field(offer, ENTRY_SOURCE));
+	bool is_named = false;
+
+	vec_for_each(source, &build->compilation.sources)
+		is_named |= same_file(path, *source);
+	free(path);
+	return is_named;
+}
+
+static bool allows_extensions(struct build *build, struct offer *offer)
+{
+	struct words needs = { 0 };
+
+	words_split_quoted(&needs, field(offer, ENTRY_NEEDS));
+	if (needs.count && !build->macros.size)
+		compile_list_macros(&build->options, &build->macros);
+	vec_for_each(macro, &needs)
+		if (!offer->why_not.size && !strstr(buffer_text(&build->macros), *macro))
+			buffer_printf(&offer->why_not,
+				      "it needs %s, which these flags do not allow", *macro);
+	words_free(&needs);
+	return !offer->why_not.size;
+}
+
+/* An edit can take back a restrict, say, and leave the compiler's code as it was. */
+static bool keeps_promises(struct build *build, struct offer *offer)
+{
+	char *promises;
+
+	if (!*field(offer, ENTRY_PROMISES))
+		return true;
+	if (!build->described &&
+	    compile_file(build->compilation.sources.at[0], &build->options, &build->described))
+		return refuse(&offer->why_not, "its source cannot be read for its types");
+	promises = key_promises(build->described, field(offer, ENTRY_FUNCTION));
+	if (!equals(promises, field(offer, ENTRY_PROMISES)))
+		buffer_printf(&offer->why_not, "it was %s, and is now %s",
+			      field(offer, ENTRY_PROMISES), promises);
+	free(promises);
+	return !offer->why_not.size;
+}
+
+static void prepare_offer(struct build *build, struct offer *offer, const struct object *object)
+{
+	bool is_there = reach_function(object, field(offer, ENTRY_FUNCTION));
+
+	offer->is_meant = *field(offer, ENTRY_SOURCE) ? names_source(build, offer) : is_there;
+	if (!is_there)
+		buffer_printf(&offer->why_not, "it is gone or inlined");
+	else if (allows_extensions(build, offer) && keeps_promises(build, offer) &&
+		 compile_assembly(offer->path, buffer_text(&offer->entry.assembly),
+				  &offer->cutting))
+		buffer_printf(&offer->why_not, "its text cannot be assembled");
+}
+
+/* Another entry for the same function, for another CPU, that comes before it or is used. */
+static bool has_rival(const struct build *build, const struct offer *offer, bool must_be_used)
+{
+	vec_for_each(other, &build->offers)
+		if (other != offer &&
+		    equals(field(other, ENTRY_FUNCTION), field(offer, ENTRY_FUNCTION)) &&
+		    (other->is_used || (!must_be_used && other < offer && other->is_meant)))
+			return true;
+	return false;
+}
+
+/* Keys are those of the compiler's code, before any function has changed. */
+static void try_offer(struct offer *offer, const struct object *host, struct attempt *attempt)
+{
+	const char *function = field(offer, ENTRY_FUNCTION);
+	struct buffer why_not = { 0 };
+	struct object *grafted = NULL;
+	char *key = key_of(host, function, &why_not);
+
+	offer->has_key = key && equals(key, field(offer, ENTRY_KEY));
+	if (offer->has_key)
+		grafted = graft_cutting(attempt->object, offer->cutting, function, &why_not);
+	else if (key)
+		buffer_printf(&why_not, "its source, its compiler or its flags have changed");
+	if (!grafted && attempt->number >= offer->refused_in) {
+		SWAP(offer->why_not, why_not);
+		offer->refused_in = attempt->number;
+	}
+	buffer_free(&why_not);
+	offer->is_used = grafted;
+	attempt->used += offer->is_used;
+	if (grafted)
+		SWAP(attempt->object, grafted);
+	object_free(grafted);
+	free(key);
+}
+
+static struct attempt try_offers(struct build *build, const struct object *host, size_t number)
+{
+	struct attempt attempt = { number, object_clone(host) };
+
+	vec_for_each(offer, &build->offers)
+		offer->is_used = false;
+	vec_for_each(offer, &build->offers)
+		if (offer->cutting && !has_rival(build, offer, true))
+			try_offer(offer, host, &attempt);
+	return attempt;
+}
+
+/* Only the first flags that are added bring the code closer to what was tuned. */
+static bool may_gain_by(const struct build *build, size_t number)
+{
+	vec_for_each(offer, &build->offers)
+		if (offer->cutting && !offer->is_used && !has_rival(build, offer, true) &&
+		    (number == 1 || offer->has_key))
+			return true;
+	return false;
+}
+
+/* The flags that were added tell the grafter what the unit's callers assume. */
+static int read_output(const struct build *build, const char *added, struct object **object)
+{
+	struct buffer file = { 0 }, provenance = { 0 };
+	int err = buffer_read_file(&file, build->output, INPUT_MAX_BYTES);
+
+	provenance_print(&(struct provenance){ "", "", "", added }, &provenance);
+	annotation_add(&file, PROVENANCE_SECTION, &provenance);
+	err = err ?: elf_read(build->output, &file, object);
+	buffer_free(&provenance);
+	buffer_free(&file);
+	return err;
+}
+
+/* The user has seen the compiler's messages already. */
+static int compile_again(const struct build *build, const char *added, struct object **object)
+{
+	struct process_result result;
+	struct words argv = { 0 };
+	int err = 0;
+
+	for (char *const *word = build->argv; *word; word++)
+		words_add(&argv, *word);
+	words_split_quoted(&argv, added);
+	if (!process_run(argv.at, COMPILER_SECONDS, &result))
+		err = fail(EIO, "%s fails when it compiles %s again with '%s': %s", argv.at[0],
+			   build->compilation.sources.at[0], added, buffer_text(&result.errors));
+	process_result_free(&result);
+	words_free(&argv);
+	return err ?: read_output(build, added, object);
+}
+
+static const char *flags_of_attempt(const struct object *object, size_t number)
+{
+	if (number >= ARRAY_SIZE(added_flags))
+		return NULL;
+	return provenance_is_gcc(object) ? added_flags[number].gcc : added_flags[number].clang;
+}
+
+static int repeat_attempt(struct build *build, const struct object *plain, struct attempt *attempt,
+			  size_t number)
+{
+	struct object *host = NULL;
+	int err = compile_again(build, flags_of_attempt(plain, number), &host);
+
+	object_free(attempt->object);
+	*attempt = err ? (struct attempt){ number } : try_offers(build, host, number);
+	object_free(host);
+	return err;
+}
+
+/* Ends with the first of the best attempts, so that the compiler's other files are that one's. */
+static int find_best(struct build *build, const struct object *plain, struct attempt *attempt)
+{
+	size_t best = 0, most;
+
+	*attempt = try_offers(build, plain, 0);
+	most = attempt->used;
+	for (size_t i = 1; may_gain_by(build, i) && flags_of_attempt(plain, i); i++) {
+		if (repeat_attempt(build, plain, attempt, i))
+			break;
+		best = attempt->used > most ? i : best;
+		most = MAX(most, attempt->used);
+	}
+	return attempt->object && attempt->number == best
+		       ? 0
+		       : repeat_attempt(build, plain, attempt, best);
+}
+
+static void report_unused(struct build *build)
+{
+	vec_for_each(offer, &build->offers) {
+		if (offer->is_used || !offer->is_meant || has_rival(build, offer, false))
+			continue;
+		notice("'%s' keeps the compiler's code: %s. Tune it again, or remove %s",
+		       field(offer, ENTRY_FUNCTION), buffer_text(&offer->why_not), offer->path);
+		build->has_loss = true;
+	}
+}
+
+static int graft_offers(struct build *build)
+{
+	struct attempt attempt = { 0 };
+	struct object *plain = NULL;
+	struct buffer file = { 0 };
+	int err = 0;
+
+	if (read_output(build, "", &plain)) {
+		build->has_loss = true;
+		return 0;
+	}
+	vec_for_each(offer, &build->offers)
+		prepare_offer(build, offer, plain);
+	err = find_best(build, plain, &attempt);
+	if (!err && attempt.used)
+		err = elf_write(attempt.object, &file)
+			      ?: buffer_write_file(&file, build->output, 0666);
+	buffer_free(&file);
+	object_free(attempt.object);
+	object_free(plain);
+	return err;
+}
+
+static const char *obstacle(const struct compilation *compilation)
+{
+	if (compilation->product != PRODUCT_OBJECT || compilation->sources.count > 1)
+		return "its source must be compiled alone, with -c";
+	return compilation->is_for_lto ? "with -flto the linker makes the code; add -fno-lto"
+				       : NULL;
+}
+
+static int use_store(struct build *build)
+{
+	const char *why_not = obstacle(&build->compilation), *strict = getenv("ORDO_STRICT");
+	int err = 0;
+
+	read_offers(build);
+	vec_for_each(offer, &build->offers) {
+		offer->is_meant = !*field(offer, ENTRY_SOURCE) || names_source(build, offer);
+		buffer_printf(&offer->why_not, "%s", why_not ?: "");
+	}
+	if (!why_not && build->offers.count)
+		err = graft_offers(build);
+	if (!err)
+		report_unused(build);
+	if (!err && build->has_loss && strict && *strict && !equals(strict, "0"))
+		err = fail(ESTALE, "an entry is not used, which ORDO_STRICT makes an error");
+	return err;
+}
+
+static void remove_outputs(const struct compilation *compilation)
+{
+	vec_for_each(source, &compilation->sources) {
+		char *path = compilation->product == PRODUCT_OBJECT
+				     ? compilation_object(compilation, *source)
+				     : xstrdup(compilation->output ?: "a.out");
+
+		remove_if_regular(path);
+		free(path);
+	}
+}
+
+static void build_free(struct build *build)
+{
+	vec_for_each(offer, &build->offers) {
+		entry_free(&offer->entry);
+		object_free(offer->cutting);
+		buffer_free(&offer->why_not);
+	}
+	vec_free(&build->offers);
+	words_free(&build->paths);
+	buffer_free(&build->macros);
+	object_free(build->described);
+	compilation_free(&build->compilation);
+	free(build->output);
+	free(build->store);
+}
+
+int cc_compile(char *const *argv, int *status)
+{
+	struct build build = { argv, .store = store_find() };
+	const struct compilation *compilation = &build.compilation;
+	int err = run_compiler(argv, status);
+	char *compiler, *flags;
+
+	compilation_parse(argv, &build.compilation);
+	compiler = compilation->compiler.count == 1 ? xstrdup(argv[0])
+						    : quoted(&compilation->compiler);
+	flags = quoted(&compilation->flags);
+	build.options =
+		(struct compile_options){ "0", isa.generic_cpu, flags, compiler, .quiet = true };
+	vec_for_each(source, &compilation->sources)
+		if (build.store && compilation->product != PRODUCT_OTHER)
+			store_list(build.store, *source, &build.paths);
+	if (!err && !*status && build.paths.count) {
+		build.output = compilation_object(compilation, compilation->sources.at[0]);
+		err = use_store(&build);
+		if (err)
+			remove_outputs(compilation);
+	}
+	build_free(&build);
+	free(compiler);
+	free(flags);
+	return err;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/compilation.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+#define DEEPEST_RESPONSE_FILE 8
+#define RESPONSE_FILE_MAX_BYTES ((size_t)16 << 20)
+
+/* Each word of these lists lies between spaces. */
+#define SOURCE_SUFFIXES " .c .i .cc .cpp .cxx .c++ .C .ii .s .S "
+#define WRITES_NO_CODE " -E -S -M -MM -fsyntax-only -### --version --help -emit-llvm "
+#define TAKES_VALUE                                                                             \
+	" -o -x -I -D -U -L -l -B -T -u -z -MF -MT -MQ -MJ -include -imacros -isystem -iquote " \
+	"-idirafter -isysroot -iprefix --sysroot --param -target -mllvm -Xclang -Xlinker "      \
+	"-Xassembler -Xpreprocessor -dumpbase -dumpbase-ext -dumpdir -aux-info "
+
+static bool is_listed(const char *list, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = list; length && (at = strstr(at + 1, word));)
+		if (at[-1] == ' ' && at[length] == ' ')
+			return true;
+	return false;
+}
+
+/* A pipe is left for the compiler to read. */
+static bool read_response_file(const char *path, struct words *words)
+{
+	struct buffer text = { 0 };
+	struct stat status;
+	int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC)
+								 : -1;
+	bool is_read = fd >= 0 && buffer_read_fd(&text, fd, RESPONSE_FILE_MAX_BYTES) == 0;
+
+	if (is_read)
+		words_split_quoted(words, buffer_text(&text));
+	if (fd >= 0)
+		close(fd);
+	buffer_free(&text);
+	return is_read;
+}
+
+static void expand(const char *word, int depth, struct words *words)
+{
+	struct words inner = { 0 };
+
+	if (*word != '@' || depth == DEEPEST_RESPONSE_FILE || !read_response_file(word + 1, &inner))
+		words_add(words, word);
+	vec_for_each(each, &inner)
+		expand(*each, depth + 1, words);
+	words_free(&inner);
+}
+
+static bool is_source(const char *word)
+{
+	return *word != '-' && is_listed(SOURCE_SUFFIXES, strrchr(word, '.') ?: "");
+}
+
+static bool is_about_output(const char *option)
+{
+	return equals(option, "-c") || starts_with(option, "-o") || starts_with(option, "-M") ||
+	       starts_with(option, "-Wp,-M") || starts_with(option, "-save-temps") ||
+	       starts_with(option, "-g");
+}
+
+/* `value` is NULL unless it is a word of its own. */
+static void read_option(struct compilation *compilation, const char *option, const char *value)
+{
+	if (starts_with(option, "-o"))
+		compilation->output = value ?: option + strlen("-o");
+	if (equals(option, "-c"))
+		compilation->product = MAX(compilation->product, PRODUCT_OBJECT);
+	if (is_listed(WRITES_NO_CODE, option))
+		compilation->product = PRODUCT_OTHER;
+	if (equals(option, "-flto") || starts_with(option, "-flto=") || equals(option, "-fno-lto"))
+		compilation->is_for_lto = !equals(option, "-fno-lto");
+	if (is_about_output(option))
+		return;
+	words_add(&compilation->flags, option);
+	if (value)
+		words_add(&compilation->flags, value);
+}
+
+void compilation_parse(char *const *argv, struct compilation *compilation)
+{
+	const struct words *words = &compilation->words;
+	size_t i = 0;
+
+	*compilation = (struct compilation){ 0 };
+	for (; *argv; argv++)
+		expand(*argv, 0, &compilation->words);
+	for (; i < words->count && *words->at[i] != '-' && !is_source(words->at[i]); i++)
+		words_add(&compilation->compiler, words->at[i]);
+	for (; i < words->count; i++) {
+		const char *word = words->at[i];
+
+		if (is_source(word))
+			words_add(&compilation->sources, word);
+		else if (*word == '-')
+			read_option(compilation, word,
+				    is_listed(TAKES_VALUE, word) ? words->at[++i] : NULL);
+	}
+	if (compilation->output &&
+	    (equals(compilation->output, "-") || starts_with(compilation->output, "/dev/null")))
+		compilation->product = PRODUCT_OTHER;
+}
+
+char *compilation_object(const struct compilation *compilation, const char *source)
+{
+	const char *name = name_of(source);
+
+	if (compilation->output)
+		return xstrdup(compilation->output);
+	return xasprintf("%.*s.o", (int)(strrchr(name, '.') - name), name);
+}
+
+void compilation_free(struct compilation *compilation)
+{
+	words_free(&compilation->words);
+	words_free(&compilation->compiler);
+	words_free(&compilation->flags);
+	words_free(&compilation->sources);
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "target/x86/extensions.h"
+
+static const char *const in_every_processor[] = {
+	"I86",	      "I186",	      "I386",	  "I486",    "I486REAL", "PENTIUMREAL",
+	"PENTIUMMMX", "PPRO",	      "CMOV",	  "FCMOV",   "X87",	 "LONGMODE",
+	"FAT_NOP",    "SSE_PREFETCH", "SSEMXCSR", "SSE2MMX", "PAUSE",	 "CET",
+};
+
+/* Where Zydis's name is not the macro's. */
+static const struct {
+	const char *extension, *stem;
+} stems[] = {
+	{ "ADOX_ADCX", "ADX" },	   { "BMI1", "BMI" },	     { "SSE4", "SSE4_1" },
+	{ "SSE42", "SSE4_2" },	   { "AVX2GATHER", "AVX2" }, { "PCLMULQDQ", "PCLMUL" },
+	{ "AVX_VNNI", "AVXVNNI" }, { "AVXAES", "AES" },	     { "AVX_GFNI", "GFNI" },
+};
+
+static void add_macro(struct words *macros, const char *prefix, const char *stem, size_t length)
+{
+	char *macro = xasprintf("__%s%.*s__", prefix, (int)length, stem);
+
+	words_add(macros, macro);
+	free(macro);
+}
+
+/* Such as AVX512F_512, AVX512BW_KOP or AVX512_VBMI_128. */
+static void add_avx512(const char *rest, struct words *macros)
+{
+	const char *stem = rest + (*rest == '_');
+
+	add_macro(macros, "AVX512", stem, strcspn(stem, "_"));
+	if (ends_with(stem, "_128") || ends_with(stem, "_256"))
+		words_add(macros, "__AVX512VL__");
+}
+
+void x86_extension_macros(const char *extension, struct words *macros)
+{
+	const char *stem = extension;
+
+	for (size_t i = 0; i < ARRAY_SIZE(in_every_processor); i++)
+		if (equals(extension, in_every_processor[i]))
+			return;
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
+		if (equals(extension, stems[i].extension))
+			stem = stems[i].stem;
+	if (starts_with(extension, "AVX512"))
+		add_avx512(extension + strlen("AVX512"), macros);
+	else
+		add_macro(macros, "", stem, strlen(stem));
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a compiler shows that its flags allow an extension. */
+#ifndef ORDO_TARGET_X86_EXTENSIONS_H
+#define ORDO_TARGET_X86_EXTENSIONS_H
+
+#include "base/words.h"
+
+void x86_extension_macros(const char *extension, struct words *macros);
+
+#endif
