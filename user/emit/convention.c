@@ -214,8 +214,9 @@ static bool is_entered_aligned(const struct object *object, struct place entry, 
 		     at += MAX(line.insn.length, 1))
 			if (isa.read_line(object, caller->section, at, &line) &&
 			    leads_to(object, &line, entry) &&
-			    !branches_aligned(object, (struct place){ caller->section, (s64)at },
-					      &line, entry, level))
+			    (strstr(caller->name, ".cold") ||
+			     !branches_aligned(object, (struct place){ caller->section, (s64)at },
+					       &line, entry, level)))
 				return false;
 	}
 	return true;

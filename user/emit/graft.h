@@ -7,12 +7,13 @@
 
 /*
  * `host` and `donor` are one source, built by any compilers with any flags. Returns a copy of the
- * host in which the function with that symbol is the donor's, and which the caller frees. Or else
- * returns NULL after appending the reason to `why_not`, as a clause about the function: "it ...".
+ * host in which the function with that symbol is the donor's. It has its `file`, its signatures and
+ * the host's provenance, like any input, and the caller frees it. Or else returns NULL after
+ * appending the reason to `why_not`, as a clause about the function: "it ...".
  */
 struct object *graft_function(const struct object *host, const struct object *donor,
 			      const char *name, struct buffer *why_not);
-/* The same with a cutting that was taken for this host, or for one with the same function. */
+/* The same, without a `file`, for a cutting that was taken for a host with this very function. */
 struct object *graft_cutting(const struct object *host, const struct object *cutting,
 			     const char *name, struct buffer *why_not);
 
