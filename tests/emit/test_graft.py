@@ -113,7 +113,8 @@ REFUSALS = {
     "shrunk": ("gcc", "clang-14", "the static variable 'mode'",
                "static int mode; void set(void) { mode = 7; } int f(int x) { return x * mode; }"),
     "shrunk byte": ("gcc", "clang-14", "shrunk the static variable 'mode'",
-                    "static char mode; void set(void) { mode = 7; } int f(int x) { return x * mode; }"),
+                    "static char mode; void set(void) { mode = 7; }"
+                    "int f(int x) { return x * mode; }"),
     "split": ("clang-14", "gcc", "the static variable 's",
               "static struct { long a, b; } s; long g(long x) { return s.b += x; }"
               "long f(long x) { return s.a += x; }"),

@@ -130,7 +130,7 @@ def test_it_is_a_launcher_for_cmake(project):
 
 
 def test_an_unrelated_edit_and_a_checkout_with_crlf_keep_the_winner(project):
-    project.write("src/mix.c", "/* New. */ long first = 4; double scale(double x) { return x * 1.5; }"
+    project.write("src/mix.c", "/* New. */ long first = 4; double by(double x) { return x * 1.5; }"
                   + MIX.replace("9, 8", "1, 8"))
     project.entry.write_bytes(b"\xef\xbb\xbf" + project.entry.read_bytes().replace(b"\n", b"\r\n"))
     project.write("flags", "-O2 '-c' src/mix.c")

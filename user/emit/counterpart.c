@@ -216,12 +216,12 @@ static bool find_constant(const struct builds *builds, const struct part *part, 
 static void find_static_function(const struct builds *builds, const struct reference *reference,
 				 const char **name)
 {
-	const struct part *part = &builds->donor.parts.at[reference->part];
+	const char *its_name = builds->donor.parts.at[reference->part].function->name;
 	const struct part *own =
-		reach_part(&builds->host, reach_function(builds->host.object, part->symbol->name));
+		reach_part(&builds->host, reach_function(builds->host.object, its_name));
 
 	if (reference->use != REFERENCE_CALL && own && (own->uses & REFERENCE_ADDRESS))
-		*name = part->symbol->name;
+		*name = its_name;
 }
 
 /* Whether the donor's calls of a global function would do for the host's version of it. */
@@ -269,7 +269,7 @@ static bool find_global(const struct builds *builds, const struct reference *ref
 
 static bool is_piece_of_function(const struct part *part)
 {
-	return part->kind == PART_FUNCTION && strstr(part->symbol->name, ".cold");
+	return part->function && strstr(part->function->name, ".cold");
 }
 
 static bool find_name(const struct builds *builds, const struct reference *reference,
@@ -297,7 +297,7 @@ static bool find_name(const struct builds *builds, const struct reference *refer
 		return find_global(builds, reference, symbol, name);
 	if (builds->is_descendant && symbol && reach_symbol(builds->host.object, symbol->name))
 		*name = symbol->name;
-	else if (part->kind == PART_FUNCTION)
+	else if (part->function)
 		find_static_function(builds, reference, name);
 	else if (part->kind == PART_OUTSIDE)
 		return refuse(builds->why_not, "it uses '%s', which is neither code nor data",
