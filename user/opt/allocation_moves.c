@@ -117,7 +117,7 @@ static u8 choose_victim(const struct allocator *allocator, u64 among)
 		const struct life *life = &allocator->lives[value];
 		u32 distance = 1 + allocation_next_use(allocator, value) - allocator->position;
 
-		if (life->registers & ~BIT(reg))
+		if ((life->registers & ~BIT(reg)) || life->keeping == KEEPING_DEFERRED)
 			return reg;
 		distance <<= MOST_SPILL_BIAS + allocator->plan->values[value].spill_bias +
 			     (is_safe_elsewhere(life, reg) || life->exit_slot != NOWHERE);

@@ -95,7 +95,10 @@ static int cost_of(const struct allocator *allocator, const struct writing *writ
 			cost -= is_tied;
 		else if (!registers || (form->fixed_inputs[i] != REG_NONE &&
 					!(registers & BIT(form->fixed_inputs[i]))))
-			cost += COPY_COST + (is_tied && writing->later_use[i] != NEVER);
+			cost += COPY_COST +
+				(is_tied ? writing->later_use[i] != NEVER
+					 : form->fixed_inputs[i] != REG_NONE && i < 2 &&
+						   writing->later_use[!i] < writing->later_use[i]);
 		else if (is_tied && writing->later_use[i] != NEVER &&
 			 !(registers & (registers - 1)))
 			cost += COPY_COST;
@@ -190,7 +193,9 @@ static void pass_use(struct allocator *allocator, u16 value)
 		for (size_t i = 0; i < maker->operation.input_count; i++)
 			pass_use(allocator, maker->inputs[i]);
 	}
-	if (!life->next_use || life->keeping == KEEPING_DEFERRED)
+	/* In a register that some form fixes, it may well serve the next such form too. */
+	if (!life->next_use ||
+	    (life->keeping == KEEPING_DEFERRED && !(life->registers & allocator->contested)))
 		allocation_release(allocator, value);
 }
 

@@ -33,8 +33,9 @@ static struct plan *first_plan(const struct region *region)
 	for (u16 i = 0; i < region->nodes.count; i++) {
 		const struct node *node = &region->nodes.at[i];
 		const struct node *next = i + 1U < region->nodes.count ? node + 1 : NULL;
-		bool was_folded = node->is_repeatable && next &&
-				  next->operation.source == node->operation.source;
+		bool was_folded = node->is_repeatable &&
+				  (node->is_reloaded ||
+				   (next && next->operation.source == node->operation.source));
 
 		plan->order[i] = i;
 		plan->nodes[i] = (struct node_choice){ { node->inputs[0], node->inputs[1] },

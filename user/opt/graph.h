@@ -50,6 +50,8 @@ struct node {
 	u16 flag_sources[FLAG_LIMIT]; /* the last to write each before it, or NO_INDEX */
 	u8 flags_needed;
 	bool is_live;
+	bool is_reloaded,
+		is_duplicate; /* a load that the source does again; and such a later one */
 
 	struct forms forms;
 	VEC(u16) predecessors; /* in memory's order and in its flag range; values are not listed */

@@ -84,7 +84,7 @@ void region_mark(struct region *region)
 		/* A load whose value nobody needs is there for its own sake, as a volatile one is.
 		 */
 		node->is_live = node->flags_needed || operation->stores || operation->may_fault ||
-				operation->loads;
+				(operation->loads && !node->is_duplicate);
 		for (size_t j = 0; j < operation->output_count; j++)
 			node->is_live |= region->values.at[node->outputs[j]].use_count;
 		if (!node->is_live)

@@ -141,6 +141,61 @@ static void fuse(struct graph *graph, struct region *region)
 	}
 }
 
+static bool is_same_load(const struct node *a, const struct node *b)
+{
+	const struct memory_operand *own = &a->operation.own->address,
+				    *other = &b->operation.own->address;
+
+	return a->operation.outputs->bytes == b->operation.outputs->bytes &&
+	       a->operation.input_count == b->operation.input_count &&
+	       !memcmp(a->inputs, b->inputs, a->operation.input_count * sizeof(u16)) &&
+	       own->base == other->base && own->index == other->index &&
+	       own->scale == other->scale && own->segment == other->segment &&
+	       own->is_on_stack == other->is_on_stack && own->relocation == other->relocation &&
+	       own->symbol == other->symbol && own->offset == other->offset;
+}
+
+/* By value: whether it is a load that only wide products use. */
+static bool *find_loaded_factors(const struct region *region)
+{
+	bool *is_factor = xcalloc(region->values.count, sizeof(bool));
+
+	vec_for_each(node, &region->nodes) {
+		for (size_t i = 0; i < node->operation.input_count; i++)
+			is_factor[node->inputs[i]] &= node->operation.output_count == MOST_OUTPUTS;
+		if (node->operation.algebra == ALGEBRA_LOAD && node->operation.own)
+			is_factor[node->outputs[0]] = region->values.at[node->outputs[0]].use_count;
+	}
+	vec_for_each(binding, &region->exits)
+		is_factor[binding->value] = false;
+	return is_factor;
+}
+
+/* A factor that is loaded for each product becomes one value, so that neighbours can share it. */
+static void merge_factors(struct region *region)
+{
+	bool *is_factor = find_loaded_factors(region);
+
+	vec_for_each(node, &region->nodes) {
+		if (node->operation.algebra != ALGEBRA_LOAD || !is_factor[node->outputs[0]])
+			continue;
+		for (const struct node *later = node + 1;
+		     later <= vec_last(&region->nodes) && !later->operation.stores; later++) {
+			if (later->operation.algebra != ALGEBRA_LOAD ||
+			    !is_factor[later->outputs[0]] || !is_same_load(node, later))
+				continue;
+			is_factor[later->outputs[0]] = false;
+			region->nodes.at[later - region->nodes.at].is_duplicate =
+				node->is_reloaded = true;
+			vec_for_each(user, &region->nodes)
+				for (size_t i = 0; i < user->operation.input_count; i++)
+					if (user->inputs[i] == later->outputs[0])
+						user->inputs[i] = node->outputs[0];
+		}
+	}
+	free(is_factor);
+}
+
 static void tidy(const struct graph *graph, struct region *region)
 {
 	region_mark(region);
@@ -154,6 +209,8 @@ void graph_simplify(struct graph *graph)
 		tidy(graph, region);
 		if (graph->options.uses_rules)
 			fuse(graph, region);
+		if (graph->options.uses_rules && !graph->options.ordered_memory)
+			merge_factors(region);
 		tidy(graph, region);
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "exec/slot.h"
+#include "opt/polish.h"
 #include "search/paired.h"
 #include "target/target.h"
 
@@ -33,15 +34,6 @@ struct search {
 	double started, instruction_work;
 };
 
-static double work_of(const struct variant *variant, const struct candidate *candidate)
-{
-	double work = 0;
-
-	for (size_t i = 0; i < candidate->graph->regions.count; i++)
-		work += variant->work_weights[i] * candidate->plans[i]->work;
-	return work + variant->work_weights[0] * lowering_frame_work(candidate);
-}
-
 /* Takes over a lowered candidate. */
 static struct trial *assemble(const struct workshop *workshop, const struct variant *variant,
 			      struct candidate *candidate, u32 placement)
@@ -51,7 +43,7 @@ static struct trial *assemble(const struct workshop *workshop, const struct vari
 
 	*trial = (struct trial){ candidate,
 				 { space->input, .hot_block = space->hot_block, placement },
-				 work_of(variant, candidate) };
+				 polish_work(candidate, variant->work_weights) };
 	lowering_assemble(candidate, workshop->pads, &trial->version.code);
 	if (trial->version.code.bytes.size + CACHE_LINE <= slot_size_for(space->input))
 		return trial;
@@ -100,22 +92,14 @@ static double work_of_an_instruction(const struct variant *variant)
 	return WORK_INSTRUCTION * variant->work_weights[variant_hottest_region(variant)];
 }
 
-/* A lowered mutant whose work has grown by less than a random multiple of `tolerance`; or NULL. */
 static struct candidate *mutant_within(const struct workshop *workshop,
 				       const struct variant *variant,
 				       const struct candidate *parent, double tolerance)
 {
-	struct random *random = &workshop->study->random;
-	struct mutator mutator = { random, variant->shares, workshop->orders };
-	struct candidate *mutant = candidate_copy(parent);
+	struct mutator mutator = { &workshop->study->random, variant->shares, workshop->orders };
 
-	mutate_candidate(&mutator, mutant);
-	if (lowering_run(workshop->lowering, mutant) &&
-	    work_of(variant, mutant) <=
-		    work_of(variant, parent) - tolerance * log(1 - random_fraction(random)))
-		return mutant;
-	candidate_free(mutant);
-	return NULL;
+	return polish_mutant(&mutator, workshop->lowering, parent, variant->work_weights,
+			     tolerance);
 }
 
 void trial_polish(const struct workshop *workshop, const struct variant *variant,

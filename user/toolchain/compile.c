@@ -129,6 +129,26 @@ int compile_assembly(const char *name, const char *text, struct object **object)
 	return err;
 }
 
+bool compile_to_scalar_ir(const char *path, const struct compile_options *options,
+			  struct buffer *ir)
+{
+	struct compile_options own = *options;
+	struct unit unit;
+	int err;
+
+	own.quiet = true;
+	own.cc = own.passes = NULL;
+	unit_init(&unit, path, &own);
+	err = buffer_read_file(&unit.contents, path, INPUT_MAX_BYTES);
+	if (!err && compile_is_source(path))
+		err = unit_make_scalar_ir(&unit);
+	else if (has_suffix(path, ".ll "))
+		unit_clean_text(&unit.contents);
+	SWAP(*ir, unit.contents);
+	unit_free(&unit);
+	return !err;
+}
+
 struct inputs {
 	const struct compile_options *options;
 	struct program *program;

@@ -19,6 +19,10 @@ int compile_file(const char *path, const struct compile_options *options, struct
  */
 int compile_assembly(const char *name, const char *text, struct object **object);
 
+/* C or C++ as the LLVM in use optimises it without vectors, or IR as it is. Nothing is reported. */
+bool compile_to_scalar_ir(const char *path, const struct compile_options *options,
+			  struct buffer *ir);
+
 /* Appends the macros that the compiler predefines with these options; nothing if it fails. */
 void compile_list_macros(const struct compile_options *options, struct buffer *macros);
 

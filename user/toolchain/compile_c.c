@@ -256,3 +256,22 @@ int unit_compile_c(struct unit *unit)
 				      compiler->cpu, false);
 	return err ?: compile_and_describe(unit);
 }
+
+/* The object shows which static functions must be kept. */
+int unit_make_scalar_ir(struct unit *unit)
+{
+	struct words portable = { 0 };
+	struct process_result result;
+	int err;
+
+	flags_append_portable(&portable, &unit->cflags);
+	SWAP(unit->cflags, portable);
+	words_free(&portable);
+	err = unit_compile_c(unit);
+	if (err)
+		return err;
+	unit_run_on_c(unit, &unit->compiler, &unit->flags,
+		      "-O3 -g0 -fno-vectorize -fno-slp-vectorize -c -emit-llvm",
+		      unit->marked.size ? &unit->marked : NULL, &result);
+	return unit_finish_step(unit, unit->compiler.name, &result);
+}

@@ -16,6 +16,7 @@
 #include "object/signature.h"
 #include "target/target.h"
 #include "toolchain/ir_body.h"
+#include "toolchain/ir_routine.h"
 #include "toolchain/ir_signatures.h"
 
 /* Everything here runs in a child that is about to exit, so nothing is disposed of. */
@@ -82,7 +83,8 @@ static LLVMModuleRef parse_ir(const struct llvm_job *job)
 	if (LLVMParseIRInContext(LLVMContextCreate(), input, &module, &message)) {
 		complain(message);
 		fprintf(stderr,
-			"ordo reads the IR of LLVM %d and older. If this IR is newer, give the C "
+			LLVM_TOO_OLD
+			" %d and older. If this IR is newer, give the C "
 			"source or the object, name its clang with --cc, or build ordo with a newer "
 			"LLVM_CONFIG.\n",
 			LLVM_VERSION_MAJOR);
@@ -183,13 +185,16 @@ static LLVMModuleRef load_and_optimise(const struct llvm_job *job, LLVMTargetMac
 
 static int compile(const void *argument)
 {
-	LLVMTargetMachineRef machine = create_machine(argument);
-	LLVMModuleRef module = load_and_optimise(argument, machine);
+	const struct llvm_job *job = argument;
+	LLVMTargetMachineRef machine = create_machine(job);
+	LLVMModuleRef module = load_and_optimise(job, machine);
 
 	if (!module)
 		return EXIT_FAILURE;
 	separate_sections(module);
 	append_signatures(module);
+	if (job->body)
+		ir_replace_body(LLVMGetNamedFunction(module, job->function), job->body);
 	return emit_object(machine, module);
 }
 
@@ -218,6 +223,29 @@ static const char *code_model_flag(LLVMModuleRef module)
 	if (!LLVMIsAConstantInt(number) || LLVMConstIntGetZExtValue(number) >= ARRAY_SIZE(flags))
 		return "";
 	return flags[LLVMConstIntGetZExtValue(number)];
+}
+
+/* Writes the struct, its statements and its names. */
+static int read_routine(const void *argument)
+{
+	const struct llvm_job *job = argument;
+	LLVMModuleRef module = load_and_optimise(job, create_machine(job));
+	LLVMValueRef function = module ? LLVMGetNamedFunction(module, job->function) : NULL;
+	struct routine routine = { 0 };
+	struct buffer why = { 0 };
+
+	if (!module)
+		return EXIT_FAILURE;
+	if (!function || LLVMIsDeclaration(function))
+		return complain("the IR does not define it");
+	if (*code_model_flag(module))
+		return complain("it is not for the small code model");
+	if (!ir_read_routine(function, &routine, &why))
+		return complain(buffer_text(&why));
+	return write_fully(STDOUT_FILENO, &routine, sizeof(routine)) ||
+	       write_fully(STDOUT_FILENO, routine.statements.at,
+			   routine.statements.count * sizeof(struct statement)) ||
+	       write_fully(STDOUT_FILENO, routine.names.bytes, routine.names.size);
 }
 
 /* Writes the members of llvm_prepared in their order, the strings with their NULs. */
@@ -287,6 +315,26 @@ bool llvm_prepare(const struct llvm_job *job, struct process_result *result,
 bool llvm_compile(const struct llvm_job *job, struct process_result *result)
 {
 	return process_call(compile, job, COMPILE_SECONDS, result);
+}
+
+bool llvm_read_routine(const struct llvm_job *job, struct process_result *result,
+		       struct routine *routine)
+{
+	const u8 *statements;
+	size_t size;
+
+	*routine = (struct routine){ 0 };
+	if (!process_call(read_routine, job, COMPILE_SECONDS, result))
+		return false;
+	memcpy(routine, result->output.bytes, sizeof(*routine));
+	statements = result->output.bytes + sizeof(*routine);
+	size = routine->statements.count * sizeof(struct statement);
+	routine->statements.at = xmemdup(statements, size);
+	routine->statements.room = routine->statements.count;
+	routine->names = (struct buffer){ 0 };
+	buffer_append(&routine->names, statements + size,
+		      result->output.size - sizeof(*routine) - size);
+	return true;
 }
 
 bool llvm_assemble(const struct llvm_job *job, struct process_result *result)

@@ -6,7 +6,11 @@
 #ifndef ORDO_TOOLCHAIN_LLVM_H
 #define ORDO_TOOLCHAIN_LLVM_H
 
+#include "code/routine.h"
 #include "toolchain/tool.h"
+
+/* How the line begins that says which LLVM some IR needs. */
+#define LLVM_TOO_OLD "ordo reads the IR of LLVM"
 
 struct llvm_job {
 	const char *name;	    /* of the user's file */
@@ -16,6 +20,8 @@ struct llvm_job {
 	bool fixed_address;	    /* generate code that is not position-independent */
 	const struct words *flags;  /* LLVM's own options, or NULL */
 	const char *passes;	    /* a pipeline to run first, or NULL */
+	const char *function;	    /* to read, or whose body to replace */
+	const char *body;	    /* assembly that llvm_compile puts in its place, or NULL */
 };
 
 struct llvm_prepared {
@@ -40,6 +46,9 @@ bool llvm_prepare(const struct llvm_job *job, struct process_result *result,
  * shipping, since LLVM-C leaves out what a compiler's driver would set.
  */
 bool llvm_compile(const struct llvm_job *job, struct process_result *result);
+/* One function of the IR as a routine. Call routine_free even if it fails. */
+bool llvm_read_routine(const struct llvm_job *job, struct process_result *result,
+		       struct routine *routine);
 /* Assembly to an object. */
 bool llvm_assemble(const struct llvm_job *job, struct process_result *result);
 /* IR to the lines of the signature section. */

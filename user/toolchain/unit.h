@@ -43,6 +43,8 @@ const char *compile_function(const struct compile_options *options);
 int unit_compile_c(struct unit *unit);
 int unit_compile_ir(struct unit *unit, const char *march);
 int unit_assemble(struct unit *unit);
+/* Turns C into bitcode instead. */
+int unit_make_scalar_ir(struct unit *unit);
 /* For the compiler's own output, and for ordo's. */
 int unit_assemble_generated(struct unit *unit);
 int unit_assemble_quickly(struct unit *unit);
