@@ -57,6 +57,8 @@ EQUAL = {
              "jnz 1b; mov %rcx,%rax; ret", "i64"),
     "vector": ("void f(u32 *restrict a, u32 *restrict b) { for (int i = 4; i--;) a[i] ^= b[i]; }",
                "mov (%rsi),%rax; xor %rax,(%rdi); mov 8(%rsi),%rax; xor %rax,8(%rdi); ret"),
+    "aligned variable": tuple(f"{move} v(%rip),%xmm0; ret; .data; .p2align 4; v: .quad 1,2"
+                              for move in ("movups", "movaps")),
     "real": ("mulsd %xmm1,%xmm0; ret", "movapd %xmm0,%xmm2; mulsd %xmm1,%xmm2;"
              "movapd %xmm2,%xmm0; ret", "f64"),
 }
@@ -82,6 +84,45 @@ DIFFERENT = {
                         "double f(double a, double b, double c) { return a + (b + c); }", "xmm0"),
     "null": ("long f(long *p) { return p ? *p : 0; }", "mov (%rdi),%rax; ret", "ends"),
 }
+
+# No random input gets past this, so a verdict on what follows is the prover's.
+NEEDLE = "imul $0x1234567,%r9,%r11; cmp $0x7654321,%r11; je 9f; xor %eax,%eax; ret; 9: "
+OWN = "; .type k,@function; k: "
+
+# One text, and what its two versions have in the place of the @@.
+NOT_EQUAL = {
+    "unused division": ("mov %rdi,%rax; xor %edx,%edx; @@; mov $1,%eax; ret", "div %rsi", "nop"),
+    "flags of a helper": ("xor %eax,%eax; call k; @@; ret" + OWN + "stc; ret", "setc %al", "nop"),
+    "exported helper": ("call k; mov %rcx,%rax; ret; .globl k" + OWN + "mov $@@,%ecx; ret", "1", "2"),
+    "after a last call": ("call k; .size f,.-f; mov $@@,%eax; ret" + OWN + "ret", "1", "2"),
+    "x87 argument": ("sub $@@,%rsp; fildq 16(%rsp); fistpq (%rdi); add $@@,%rsp; ret", "8", "24"),
+    "jump through a slot": ("mov @@,-8(%rsp); jmp *-8(%rsp)", "%rdi", "%rsi"),
+    "argument on a save": ("push %rbx; movq $@@,(%rsp); call g; add $8,%rsp; ret", "1", "2"),
+    "count of vectors": ("mov $@@,%eax; jmp printf", "1", "0"),
+    "upper half at a call": ("vmovq %xmm0,%rdi; @@; jmp g", "nop", "vzeroupper"),
+    "alignment": ("@@ v(%rip),%xmm0; ret", "movups", "movaps"),
+    "own alignment": ("@@ v(%rip),%xmm0; ret; .data; .p2align 4; .quad 0; v: .quad 1,2",
+                      "movups", "movaps"),
+    "first pointer": ("mov v(%rip),%rax; ret; .data; v: .quad @@", "g", "h"),
+    "nameless variable": ("mov 1f(%rip),%rax; ret; .data; v: .quad 0; .size v,8; 1: .quad @@",
+                          "1", "2"),
+    "inside a no-op": (".byte 0xeb,3,0x0f,0x1f,0x80; mov $@@,%al; ret; nop; ret", "1", "2"),
+    "table of functions": ("lea t(%rip),%rdx; movslq (%rdx),%rax; add %rdx,%rax; jmp *%rax"
+                           + OWN + "mov $@@,%eax; ret; .section .rodata; t: .long k-t", "1", "2"),
+}
+
+
+@pytest.mark.parametrize("name", NOT_EQUAL)
+def test_not_equal(ordo, name):
+    text, *parts = NOT_EQUAL[name]
+    a, b = (NEEDLE + text.replace("@@", part) for part in parts)
+    assert verify(ordo, a, b, "--returns", "i64", "--timeout", "2s")["verdict"] != "equal"
+
+
+def test_a_narrow_argument_must_be_extended(ordo):
+    a = "long k(signed char); long f(long x) { return k(x); }"
+    assert verify(ordo, a, "movsbl %dil,%edi; jmp k", status=0)["verdict"] == "equal"
+    assert verify(ordo, a, "jmp k", "--timeout", "2s")["verdict"] == "unknown"
 
 
 @pytest.mark.parametrize("name", EQUAL)

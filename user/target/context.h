@@ -18,6 +18,8 @@ u32 context_architecture(void);
 /* For the first or second part of a result. */
 u8 context_result_register(bool is_vector, unsigned int part);
 u8 context_vector_argument(unsigned int index);
+/* Its low byte tells a variadic callee how many of those there are. */
+u8 context_vector_count_register(void);
 
 void context_read(const void *context, struct register_file *registers);
 void context_write(void *context, const struct register_file *registers);

@@ -123,6 +123,9 @@ static bool have_same_stores(struct machine *const machines[SIDES])
 static void compare_memory(struct agreement *agreement, struct machine *const machines[SIDES],
 			   term dead)
 {
+	/* In ordo's pipelined loops, a division may still be to come. */
+	if (agreement->world->faults_owed && !agreement->world->options->is_same_unit)
+		differ(agreement, machines, "a fault in a division");
 	if (have_same_stores(machines))
 		return;
 	for (int side = 0; side < SIDES; side++) {
@@ -151,8 +154,9 @@ static void compare_register(struct agreement *agreement, struct machine *const 
 	bool is_same = reg < REG_LIMIT ||
 		       agreement_holds(agreement, symbolic_flag(a, reg), symbolic_flag(b, reg));
 
-	/* Code that never names a register's upper part makes no promise of it. */
-	words = agreement->named & REG(reg) ? MIN(words, agreement->vector_words) : words;
+	/* ordo rebuilds no function that may hand on more of a vector than its code shows. */
+	if (agreement->world->options->is_same_unit && (agreement->named & REG(reg)))
+		words = MIN(words, agreement->vector_words);
 	for (unsigned int word = 0; word < words && 64 * word < bits && is_same; word++)
 		is_same = agreement_holds(
 			agreement,

@@ -32,7 +32,7 @@ void world_forget_accesses(struct world *world)
 	table_free(&world->bytes);
 	table_free(&world->hazards);
 	world->bytes = world->hazards = (struct table){ sizeof(struct byte_key) };
-	world->facts.count = 0;
+	world->facts.count = world->faults_owed = 0;
 }
 
 s64 world_find_paired_block(const struct world *world, const struct inbound *inbound)
@@ -400,8 +400,15 @@ static void require_alignment(struct symbolic *cpu, term address, unsigned int b
 
 static void may_fault(struct symbolic *cpu, term cause)
 {
-	if (!is_sources_hazard(machine_of(cpu), (struct byte_key){ cause }))
-		refuse(machine_of(cpu), "may fault where the first does not");
+	const struct machine *machine = machine_of(cpu);
+	struct world *world = machine->world;
+	size_t known = world->hazards.count;
+
+	table_add(&world->hazards, &(struct byte_key){ cause, machine->side });
+	if (!is_sources_hazard(machine, (struct byte_key){ cause, SOURCE }))
+		refuse(machine, "may fault where the first does not");
+	else if (world->hazards.count > known)
+		world->faults_owed += machine->side == SOURCE ? 1 : -1;
 }
 
 static term resolve(struct symbolic *cpu, const struct insn *insn, const struct fixup *fixup)

@@ -53,6 +53,7 @@ struct world {
 	/* Of the source, since the machines were last compared. */
 	struct table bytes, hazards;
 	VEC(struct byte_facts) facts;
+	u32 faults_owed;   /* that the other has not been seen to risk */
 	bool has_new_fact; /* on a byte that had others, so earlier terms may be too cautious */
 };
 

@@ -24,9 +24,13 @@ static u64 hash_of_text(u64 kind, const char *text)
 
 static void remember(struct names *names, term base, struct named named)
 {
+	u32 number;
+
 	names->bases.key_size = sizeof(base);
-	if (table_add(&names->bases, &base) == names->named.count)
-		vec_push(&names->named, named);
+	number = table_add(&names->bases, &base);
+	if (number == names->named.count)
+		vec_add(&names->named);
+	names->named.at[number] = named;
 }
 
 static const struct named *recall(const struct names *names, term base)
@@ -98,15 +102,20 @@ static u64 name_place(struct names *names, const struct function *function, stru
 	if (!names->is_same_unit && (section_is_code(section) || section_is_variable(section)))
 		symbol = symbol_before(object, *place);
 	if (symbol) {
+		u64 low_bits = MAX(section->alignment, 1) | symbol->value;
+
 		place->offset -= (s64)symbol->value;
-		return hash_of_text(KIND_NAME, symbol->name);
+		hash = hash_of_text(KIND_NAME, symbol->name);
+		remember(names, term_stable(names->terms, hash, 64),
+			 (struct named){ .alignment = low_bits & -low_bits });
+		return hash;
 	}
 	if (names->is_same_unit)
 		return hash_of_section(object, section);
 	hash = hash_with(hash_of_contents(object, section), section->size);
 	if (!section->relocations.count && !section_is_variable(section))
 		remember(names, term_stable(names->terms, hash, 64),
-			 (struct named){ .section = section });
+			 (struct named){ .section = section, section->alignment });
 	return hash;
 }
 
@@ -178,5 +187,5 @@ bool names_is_aligned(struct names *names, term address, unsigned int bytes)
 	u64 offset;
 	const struct named *named = recall(names, term_split(names->terms, address, &offset));
 
-	return named && named->section && named->section->alignment >= bytes && offset % bytes == 0;
+	return named && named->alignment >= bytes && offset % bytes == 0;
 }

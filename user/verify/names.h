@@ -10,6 +10,7 @@
 struct named {
 	term content;		       /* of a slot that holds an address; or none */
 	const struct section *section; /* of constants; or NULL */
+	u64 alignment;		       /* in the object that named it last; or 0 */
 };
 
 struct names {

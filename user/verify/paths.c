@@ -122,8 +122,7 @@ static void require_alignment(struct symbolic *cpu, term address, unsigned int b
 
 	if (root == ROOT_STACK && bytes <= STACK_ALIGNMENT && at.base == at.root)
 		address = term_constant(cpu->terms, at.offset + STACK_WORD);
-	else if (root == ROOT_SYMBOL ||
-		 (root == ROOT_CONSTANTS && names_is_aligned(&space->names, at.root, bytes)))
+	else if (root && names_is_aligned(&space->names, at.root, bytes))
 		address = term_add(cpu->terms, 64, address, at.root, -1);
 	add_case(path, &path->summary->is_misaligned,
 		 term_truncate(cpu->terms, address, __builtin_ctz(bytes)));
@@ -284,15 +283,16 @@ static void pass(struct path *path, u64 name, term value)
 static void pass_slot(struct path *path, const struct slot *slot)
 {
 	struct terms *terms = path->cpu.terms;
+	unsigned int bits = slot->is_extended && slot->reg != REG_NONE ? 32 : slot->bits;
 
-	for (unsigned int word = 0; 64 * word < slot->bits; word++) {
+	for (unsigned int word = 0; 64 * word < bits; word++) {
 		term value = slot->reg != REG_NONE ? symbolic_word(&path->cpu, slot->reg, word)
 						   : load(&path->cpu,
 							  term_offset(terms, *stack_pointer(path),
 								      STACK_WORD * slot->position),
 							  STACK_WORD);
 
-		pass(path, NAME_OF_CALL, term_truncate(terms, value, MIN(slot->bits, 64)));
+		pass(path, NAME_OF_CALL, term_truncate(terms, value, MIN(bits, 64)));
 	}
 }
 
@@ -316,6 +316,7 @@ static void pass_everything(struct path *path)
 		pass_slot(path, &(struct slot){ isa.argument_registers[i], .bits = 64 });
 	for (unsigned int i = 0; i < VECTOR_ARGUMENT_REGISTERS; i++)
 		pass_slot(path, &(struct slot){ context_vector_argument(i), .bits = 512 });
+	pass_slot(path, &(struct slot){ context_vector_count_register(), .bits = 8 });
 	vec_for_each(store, &path->memory.stores) {
 		if (store->at.area != AREA_STACK || is_saved_register(path, store->value) ||
 		    (store->at.base == base && (s64)(store->at.offset - top) < 0))

@@ -2,6 +2,7 @@
 #include "verify/proof.h"
 
 #include "sched/flow.h"
+#include "target/semantics.h"
 #include "target/stack.h"
 #include "verify/lockstep.h"
 #include "verify/product.h"
@@ -110,6 +111,26 @@ static bool has_own_loop(const struct function *function)
 	return false;
 }
 
+/*
+ * An instruction without semantics is only compared with its twin. So its operand must lie where
+ * both frames are the same, and are compared.
+ */
+static bool events_keep_to_frame(const struct function *function, const struct stack_use *stack)
+{
+	vec_for_each(block, &function->blocks) {
+		const struct stack_note *note = stack->notes[block - function->blocks.at];
+
+		for (const struct insn *insn = block->insns.at; insn <= block_last(block);
+		     insn++, note++)
+			if (note->names_stack && !semantics_can_execute(insn) &&
+			    (insn_ends_block(insn)
+				     ? note->position < 0 || note->top
+				     : note->position + insn->access_size > stack->saves_end))
+				return false;
+	}
+	return true;
+}
+
 static bool try_all(const struct prover *prover)
 {
 	const struct stack_use *stack = &prover->stacks[SOURCE];
@@ -117,7 +138,8 @@ static bool try_all(const struct prover *prover)
 	if (attempt(prover, FRAMES_FLAT, false, true))
 		return true;
 	if (!is_entered_by_calls_alone(prover->sides[SOURCE].function) ||
-	    !is_entered_by_calls_alone(prover->sides[OTHER].function))
+	    !is_entered_by_calls_alone(prover->sides[OTHER].function) ||
+	    !events_keep_to_frame(prover->sides[SOURCE].function, stack))
 		return false;
 	for (int allows_lead = 0; allows_lead <= has_own_loop(prover->sides[SOURCE].function);
 	     allows_lead++)

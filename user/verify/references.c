@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "verify/references.h"
 
+#include <xxhash.h>
+
+#include "base/random.h"
 #include "target/target.h"
 
 #define MOST_FUNCTIONS 200
@@ -85,6 +88,25 @@ static void check_data(struct references *references, const struct object *objec
 	}
 }
 
+/* Proofs pair the entries of a function's own jump tables, and of no others. */
+static bool is_foreign_table(const struct function *function, struct place place)
+{
+	const struct object *object = function->object;
+	const struct section *section = &object->sections.at[place.section];
+
+	vec_for_each(inbound, &function->inbound)
+		if (inbound->section == place.section &&
+		    (s64)section->relocations.at[inbound->relocation].offset == place.offset)
+			return false;
+	vec_for_each(entry, &section->relocations) {
+		u32 target = object_place(object, entry->symbol, entry->addend).section;
+
+		if ((s64)entry->offset == place.offset)
+			return target && section_is_code(&object->sections.at[target]);
+	}
+	return false;
+}
+
 static bool holds_address(const struct object *object, const struct insn *insn)
 {
 	bool holds = object_place_of_address(object, insn->address.offset).section;
@@ -118,6 +140,8 @@ static void follow(struct references *references, const struct function *first,
 			if (object->symbols.at[fixup->target].binding == STB_WEAK &&
 			    !section_is_variable(&object->sections.at[place.section]))
 				references->problem = "uses a weak constant";
+			if (is_foreign_table(function, place))
+				references->problem = "uses a table that leads to other code";
 			check_data(references, object, place.section, is_seen);
 		} else if (insn->flow == FLOW_NEXT && (!symbol || symbol->type != STT_FUNC)) {
 			references->problem = "uses data that lies among its code";
@@ -130,6 +154,30 @@ static void follow(struct references *references, const struct function *first,
 	}
 }
 
+/* Of a callee in another file, a last call shows that it does not return. */
+static bool is_seen_to_return(const struct references *references, const struct function *caller,
+			      const struct insn *call)
+{
+	const struct symbol *symbol = references_callee(caller, call);
+
+	vec_for_each(callee, &references->functions)
+		vec_for_each(block, &(*callee)->blocks)
+			if (symbol == &caller->object->symbols.at[(*callee)->symbol] &&
+			    block_last(block)->flow == FLOW_RETURN)
+				return true;
+	return false;
+}
+
+static bool runs_on(const struct references *references, const struct function *function)
+{
+	const struct insn *last =
+		function->blocks.count ? block_last(vec_last(&function->blocks)) : NULL;
+
+	return !last || last->flow == FLOW_BRANCH ||
+	       (last->flow == FLOW_NEXT && !last->is_padding && !last->is_opaque) ||
+	       (last->flow == FLOW_CALL && is_seen_to_return(references, function, last));
+}
+
 void references_find(const struct function *function, struct references *references)
 {
 	bool *is_seen = xcalloc(function->object->sections.count, sizeof(bool));
@@ -137,15 +185,12 @@ void references_find(const struct function *function, struct references *referen
 	*references = (struct references){ 0 };
 	for (size_t i = 0; i <= references->functions.count; i++) {
 		const struct function *next = i ? references->functions.at[i - 1] : function;
-		const struct insn *last =
-			next->blocks.count ? block_last(vec_last(&next->blocks)) : NULL;
 
-		if (!last || last->flow == FLOW_BRANCH ||
-		    (last->flow == FLOW_NEXT && !last->is_padding && !last->is_opaque))
-			references->problem = "runs on into the code after it";
 		vec_for_each(block, &next->blocks)
 			vec_for_each(insn, &block->insns)
 				follow(references, function, next, insn, is_seen);
+		if (runs_on(references, next))
+			references->problem = "runs on into the code after it";
 	}
 	free(is_seen);
 }
@@ -167,37 +212,52 @@ const struct symbol *references_variable(const struct object *object, const char
 	return NULL;
 }
 
-u64 references_extent(const struct object *object, const struct symbol *variable)
+/* The bytes up to the next symbol, all of which go by this one's name. */
+static u64 room_of(const struct object *object, const struct symbol *variable)
 {
 	u64 end = object->sections.at[variable->section].size;
 
 	vec_for_each(symbol, &object->symbols)
 		if (symbol->section == variable->section && symbol->value > variable->value)
 			end = MIN(end, symbol->value);
-	return MIN(variable->size ?: end, end - MIN(end, variable->value));
+	return end - MIN(end, variable->value);
 }
 
-static u8 first_value(const struct object *object, const struct symbol *variable, u64 offset)
+u64 references_extent(const struct object *object, const struct symbol *variable)
 {
-	const struct buffer *bytes = &object->sections.at[variable->section].bytes;
+	return MIN(variable->size ?: UINT64_MAX, room_of(object, variable));
+}
 
-	return variable->value + offset < bytes->size ? bytes->bytes[variable->value + offset] : 0;
+/* Zeros do not show in it, so padding makes no difference. */
+static u64 hash_of_first_value(const struct object *object, const struct symbol *variable)
+{
+	const struct section *section = &object->sections.at[variable->section];
+	u64 room = room_of(object, variable), hash = 0;
+
+	for (u64 i = 0; i < room && variable->value + i < section->bytes.size; i++)
+		if (section->bytes.bytes[variable->value + i])
+			hash = hash_with(hash_with(hash, i),
+					 section->bytes.bytes[variable->value + i]);
+	vec_for_each(pointer, &section->relocations) {
+		const char *name = object->symbols.at[pointer->symbol].name;
+		u64 offset = pointer->offset - variable->value;
+
+		if (offset < room)
+			hash += XXH3_64bits_withSeed(
+				name, strlen(name),
+				hash_with(hash_with(offset, pointer->type), pointer->addend));
+	}
+	return hash;
 }
 
 const char *references_changed_variable(const struct object *a, const struct object *b)
 {
 	vec_for_each(symbol, &a->symbols) {
 		const struct symbol *other = references_variable(b, symbol->name);
-		u64 size;
 
-		if (!other || references_variable(a, symbol->name) != symbol)
-			continue;
-		size = MIN(MAX(references_extent(a, symbol), references_extent(b, other)),
-			   MAX(a->sections.at[symbol->section].bytes.size,
-			       b->sections.at[other->section].bytes.size));
-		for (u64 i = 0; i < size; i++)
-			if (first_value(a, symbol, i) != first_value(b, other, i))
-				return symbol->name;
+		if (other && references_variable(a, symbol->name) == symbol &&
+		    hash_of_first_value(a, symbol) != hash_of_first_value(b, other))
+			return symbol->name;
 	}
 	return NULL;
 }

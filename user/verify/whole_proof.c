@@ -3,6 +3,7 @@
 
 #include "sched/flow.h"
 #include "sched/origins.h"
+#include "target/target.h"
 #include "verify/proof.h"
 
 static void analyse(struct function *function, const struct prototype *prototype)
@@ -29,22 +30,40 @@ void whole_proof_prepare(struct function *function, enum value_type returns,
 	analyse(function, prototype);
 }
 
+/* The blocks of a frozen function need not be all that it runs. */
+static bool is_proved(const struct function *a, const struct function *b,
+		      const struct proof_options *options)
+{
+	struct buffer why = { 0 };
+	bool is = !a->frozen && !b->frozen && proof_find(a, b, options, &why);
+
+	buffer_free(&why);
+	return is;
+}
+
+/* Assembly may take a result from any register, whatever the callee's binding. */
+static void prepare_callee(struct function *callee)
+{
+	vec_for_each(block, &callee->blocks)
+		if (callee->is_hand_written && block_last(block)->flow == FLOW_RETURN)
+			block->leaves = isa.registers | isa.flags;
+	analyse(callee, &(struct prototype){ 0 });
+}
+
 static bool are_callees_proved(const struct references references[2],
 			       const struct proof_options *options)
 {
-	struct buffer why = { 0 };
 	size_t proved = 0;
 
 	vec_for_each(a, &references[0].functions) {
 		vec_for_each(b, &references[1].functions) {
 			if (equals((*a)->name, (*b)->name) && !(*a)->has_side_entries &&
-			    !(*b)->has_side_entries && proof_find(*a, *b, options, &why)) {
+			    !(*b)->has_side_entries && is_proved(*a, *b, options)) {
 				proved++;
 				break;
 			}
 		}
 	}
-	buffer_free(&why);
 	return proved == references[0].functions.count && proved == references[1].functions.count;
 }
 
@@ -79,7 +98,7 @@ bool whole_proof_is_possible(const struct function *const functions[2],
 
 	for (int side = 0; side < 2; side++) {
 		vec_for_each(callee, &references[side].functions)
-			analyse(*callee, &(struct prototype){ 0 });
+			prepare_callee(*callee);
 		if (references[side].problem && why->size == told)
 			buffer_printf(why, "the %s %s", side ? "second" : "first",
 				      references[side].problem);
@@ -105,10 +124,7 @@ bool whole_proof_find(const struct function *const functions[2],
 		      const struct references references[2], bool uses_solver, double deadline)
 {
 	struct proof_options options = { .uses_solver = uses_solver, deadline };
-	struct buffer why = { 0 };
-	bool is_proved = proof_find(functions[0], functions[1], &options, &why) &&
-			 are_callees_proved(references, &options);
 
-	buffer_free(&why);
-	return is_proved;
+	return is_proved(functions[0], functions[1], &options) &&
+	       are_callees_proved(references, &options);
 }

@@ -30,6 +30,11 @@ u8 context_vector_argument(unsigned int index)
 	return XMM0 + index;
 }
 
+u8 context_vector_count_register(void)
+{
+	return RAX;
+}
+
 void context_read(const void *context, struct register_file *registers)
 {
 	const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;

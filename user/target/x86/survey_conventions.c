@@ -115,6 +115,8 @@ static void describe_call(const struct function *function, regset not_passed, st
 	    (symbol_in_section(callee) && !signature.known &&
 	     (function->is_hand_written || function->object->is_linked))) {
 		call->reads = EVERYTHING;
+		call->writes |= ALL_FLAGS;
+		call->merges |= ALL_FLAGS;
 		return;
 	}
 	/* A callee may preserve more than it must, so no register counts as overwritten. */
