@@ -135,6 +135,53 @@ def test_saved_registers_are_proved_across_opaque_code(ordo, body):
         assert "kernel" in rebuild(ordo, seed)
 
 
+@pytest.mark.parametrize("name", ["unit.c", "unit.o"])
+def test_a_wide_vector_passes_through_whole(plain_ordo, name):
+    ordo = plain_ordo
+    if "avx" not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip("this processor has no AVX")
+    vector = "typedef float wide __attribute__((vector_size(32)));"
+    compile_unit(ordo, vector + """wide kernel(wide a, float *p, float b) { float x = a[0];
+        p[0] = x * b + p[1]; p[2] = x / p[3]; p[4] = (x - p[5]) * x; return a; }
+        float narrow(float a, float *p) { p[0] *= a; return a + p[1]; }""", "gcc", "-mavx")
+    ordo.write("main.c", vector + """wide kernel(wide, float *, float);
+        int main(void) { return kernel((wide){ 1, 2, 3, 4, 5 }, (float[6]){ 0 }, 2)[4] != 5; }""")
+    flags = ["--cflags", "-mavx"] if name == "unit.c" else []
+    told = ordo("emit", name, *flags, *RANDOM, "-o", "result.o").stdout
+    assert "1 of 2" in told and "kernel, refused: it may hand on a vector" in told
+    output_of(ordo.folder, "gcc", "-mavx", "main.c", "result.o")
+
+
+def test_unused_arithmetic_still_raises_its_exception(ordo):
+    compile_unit(ordo, 'void kernel(double x) { __asm__ volatile("" :: "x"(1 / x)); }', "gcc")
+    ordo.write("main.c", """#include <fenv.h>
+        void kernel(double);
+        int main(void) { kernel(0); return !fetestexcept(FE_DIVBYZERO); }""")
+    assert "kernel" in rebuild(ordo, unit="unit.c")
+    output_of(ordo.folder, "gcc", "main.c", "result.o", "-lm")
+
+
+def test_volatile_locals_stay_in_memory(ordo):
+    ordo.write("unit.c", """long kernel(long a) { volatile long key = a; a = key; key = 0x77;
+        return a; }""")
+    assert "kernel" in rebuild(ordo, unit="unit.c")
+    assert re.search(r"0x77,.*\(%rsp\)", run("objdump", "-d", ordo.folder / "result.o").stdout)
+
+
+def test_a_frame_address_stays_on_the_chain(ordo):
+    compile_unit(ordo, """long walk(void *);
+        long kernel(long *p) { *p *= 3; return walk(__builtin_frame_address(0)) + 1; }""", "gcc")
+    assert "address of its frame" in ordo("emit", "unit.o", *RANDOM, "-o", "result.o").stdout
+
+
+def test_a_register_that_only_clears_the_carries_is_not_reserved(ordo):
+    compile_unit(ordo, """.globl kernel; .type kernel,@function; .ident "a compiler"
+        kernel: mov %rdi,%rax; xor %r10d,%r10d; mov (%rsi),%rcx; adc %rcx,%rax; ret
+        .size kernel,.-kernel
+        """, "gcc", name="unit.s")
+    assert "kernel" in rebuild(ordo)
+
+
 def test_the_summary_and_refusals(ordo):
     compile_unit(ordo, KERNEL + "int grows(int n) { volatile char a[n]; return a[1]; }", "gcc")
     told = ordo("emit", "unit.o", *RANDOM, "-o", "result.o").stdout

@@ -83,8 +83,8 @@ void region_mark(struct region *region)
 
 		/* A load whose value nobody needs is there for its own sake, as a volatile one is.
 		 */
-		node->is_live = node->flags_needed || operation->stores || operation->may_fault ||
-				(operation->loads && !node->is_duplicate);
+		node->is_live = node->is_kept || node->flags_needed || operation->stores ||
+				operation->may_fault || (operation->loads && !node->is_duplicate);
 		for (size_t j = 0; j < operation->output_count; j++)
 			node->is_live |= region->values.at[node->outputs[j]].use_count;
 		if (!node->is_live)

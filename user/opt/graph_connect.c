@@ -90,6 +90,24 @@ static void find_liveness(const struct connector *connector)
 	free(live);
 }
 
+/*
+ * What the source computes in vain is there on purpose: to raise a floating-point exception, or as
+ * the work of a benchmark.
+ */
+static bool keep_unused_work(struct graph *graph)
+{
+	bool has_any = false;
+
+	vec_for_each(region, &graph->regions) {
+		vec_for_each(node, &region->nodes) {
+			node->is_kept = !node->is_live && node->operation.input_count &&
+					node->operation.algebra != ALGEBRA_COPY;
+			has_any |= node->is_kept;
+		}
+	}
+	return has_any;
+}
+
 /* Leaves the live bindings alone, and adds those of what only passes through. */
 static void bind_live(const struct connector *connector, struct region *region, const u64 *live_out)
 {
@@ -241,6 +259,8 @@ void graph_connect(struct graph *graph)
 		connector.of[i] = (struct liveness){ bitset_new(graph->location_end),
 						     bitset_new(graph->location_end) };
 	find_liveness(&connector);
+	if (keep_unused_work(graph))
+		find_liveness(&connector);
 	for (size_t i = 0; i < graph->regions.count; i++) {
 		bind_live(&connector, &graph->regions.at[i], connector.of[i].out);
 		free(connector.of[i].in);

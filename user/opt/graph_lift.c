@@ -301,6 +301,8 @@ static const char *lift(struct lifter *lifter)
 	graph->has_calls = stack->has_calls;
 	graph->uses_red_zone = stack->uses_red_zone && !stack->is_shared;
 	choose_registers(lifter);
+	if (dialect_may_cut_vectors(&graph->dialect, graph->function))
+		return "it may hand on a vector that is wider than its instructions show";
 	return frame_slots_find(graph, stack, &lifter->slots) ?: lift_regions(lifter);
 }
 

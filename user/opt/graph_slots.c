@@ -117,6 +117,8 @@ const char *frame_slots_find(struct graph *graph, const struct stack_use *use,
 			     struct frame_slots *slots)
 {
 	struct accesses accesses = list_accesses(graph, use);
+	/* Any local variable may be a volatile one. */
+	bool keeps_locals = use->is_shared || graph->options.ordered_memory;
 	u32 counts[2] = { 0 };
 
 	for (const struct access *next = accesses.at; next && next < accesses.at + accesses.count;)
@@ -125,7 +127,7 @@ const char *frame_slots_find(struct graph *graph, const struct stack_use *use,
 	for (size_t i = slots->count; i--;) {
 		struct frame_slot *slot = &slots->at[i];
 
-		slot->is_value &= !use->is_shared || slot->position >= use->saves_end;
+		slot->is_value &= !keeps_locals || slot->position >= use->saves_end;
 		slot->is_value = slot->is_value && counts[slot->class] < MOST_SLOTS;
 		if (slot->is_value)
 			slot->place = slot_location(slot->class, counts[slot->class]++);

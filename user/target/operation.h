@@ -97,6 +97,9 @@ struct dialect {
 feature_set features_from_macros(const char *macros);
 feature_set features_of_block(const struct block *block);
 struct dialect dialect_of(const struct function *function, feature_set declared);
+/* Whether it may hand on a vector that is wider than its instructions show, which a move would cut.
+ */
+bool dialect_may_cut_vectors(const struct dialect *dialect, const struct function *function);
 /* Whether integers may wait in vector registers. */
 bool dialect_can_park(const struct dialect *dialect);
 

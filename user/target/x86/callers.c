@@ -90,8 +90,14 @@ static regset read_by(const struct insn *insn)
 		insn->flow == FLOW_CALL || insn->flow == FLOW_INDIRECT ||
 		(IS_AMONG(insn->flow, FLOW_JUMP, FLOW_BRANCH) && insn_target_block(insn) < 0);
 
-	return with_role(insn, USE_READ, 0) |
+	return with_role(insn, USE_READ, 0) | (insn->reads & ALL_FLAGS) |
 	       (passes_arguments ? ALL_REGISTERS & ~PURE_SCRATCH : 0);
+}
+
+/* As before a chain of carries. Any register will do for that. */
+static bool only_clears_flags(const struct insn *insn, regset live)
+{
+	return insn->opcode == MNEMONIC(XOR) && !insn->reads && (insn->writes & live & ALL_FLAGS);
 }
 
 /* Follows the instructions' own operands backwards. `needed` is for the start of each block. */
@@ -113,9 +119,11 @@ static struct loose_ends trace_operands(const struct function *function)
 				const struct insn *insn = &block->insns.at[j];
 				regset written = with_role(insn, USE_WRITE, 0);
 
-				ends.set_unread |= written & ~live & ~set_later;
+				if (!only_clears_flags(insn, live))
+					ends.set_unread |= written & ~live & ~set_later;
 				set_later |= written;
-				live = (live & ~written) | read_by(insn);
+				live &= ~written & ~(insn->writes & ALL_FLAGS);
+				live |= read_by(insn);
 			}
 			changed |= live != needed[i];
 			needed[i] = live;

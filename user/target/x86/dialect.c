@@ -83,6 +83,75 @@ struct dialect dialect_of(const struct function *function, feature_set declared)
 	return dialect;
 }
 
+/* The registers that still hold what other code put there, and those of them that may be wide. */
+struct foreign {
+	regset intact, suspect;
+};
+
+static bool has_scalar_result(const struct signature *signature)
+{
+	return signature->returns != TYPE_UNKNOWN && signature->returns != TYPE_VECTOR;
+}
+
+static struct foreign foreign_at_entry(const struct signature *signature)
+{
+	if (!signature->known)
+		return (struct foreign){ VECTOR_ARGUMENTS };
+	if (strchr(signature->parameters, PARAMETER_VECTOR) ||
+	    strchr(signature->parameters, PARAMETER_OTHER))
+		return (struct foreign){ VECTOR_ARGUMENTS, VECTOR_ARGUMENTS };
+	return (struct foreign){ 0 };
+}
+
+/* Returns the suspects that the block hands on. Without a type, a look at one makes it so. */
+static regset follow_foreign(const struct function *function, const struct block *block,
+			     struct foreign *held)
+{
+	regset handed = 0;
+
+	vec_for_each(insn, &block->insns) {
+		if (insn->flow == FLOW_CALL) {
+			handed |= held->suspect & insn->reads;
+			*held = (struct foreign){ REG(XMM0) };
+		} else if (!insn->is_opaque) {
+			held->intact &= ~insn->writes;
+			held->suspect = (held->suspect | insn->reads) & held->intact;
+		}
+	}
+	if (block_last(block)->flow == FLOW_RETURN && has_scalar_result(&function->signature))
+		return handed;
+	return handed | (held->suspect & block->leaves);
+}
+
+/* Legacy moves leave the upper parts where they are. */
+bool dialect_may_cut_vectors(const struct dialect *dialect, const struct function *function)
+{
+	struct foreign *starts;
+	regset handed = 0;
+
+	if (!(dialect->features & FEATURE_AVX) ||
+	    dialect->vector_bytes >= (__builtin_cpu_supports("avx512f") ? 64 : 32))
+		return false;
+	starts = xcalloc(function->blocks.count, sizeof(*starts));
+	starts[0] = foreign_at_entry(&function->signature);
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		vec_for_each(block, &function->blocks) {
+			struct foreign held = starts[block - function->blocks.at];
+
+			handed |= follow_foreign(function, block, &held);
+			vec_for_each(next, &block->successors) {
+				has_changed |= (held.intact & ~starts[*next].intact) ||
+					       (held.suspect & ~starts[*next].suspect);
+				starts[*next].intact |= held.intact;
+				starts[*next].suspect |= held.suspect;
+			}
+		}
+	}
+	free(starts);
+	return handed & dialect->registers;
+}
+
 bool dialect_can_park(const struct dialect *dialect)
 {
 	return dialect->features & FEATURE_SSE2;

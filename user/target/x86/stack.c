@@ -18,6 +18,7 @@ struct tracer {
 	const struct function *function;
 	struct stack_use *use;
 	s64 highest_address; /* that goes into a register */
+	s64 data_end;	     /* of all that it stores in its frame, saved registers aside */
 	bool has_plain_rbp;
 };
 
@@ -144,6 +145,7 @@ static void follow(struct tracer *tracer, const struct insn *insn, struct pointe
 		   struct stack_note *note)
 {
 	struct stack_use *use = tracer->use;
+	regset pushed = at->pushed;
 
 	*note = (struct stack_note){ at->stack };
 	if (insn->is_padding)
@@ -162,6 +164,8 @@ static void follow(struct tracer *tracer, const struct insn *insn, struct pointe
 	} else {
 		follow_operands(tracer, insn, at, note);
 	}
+	if (note->names_stack && note->position < 0 && insn->stores && at->pushed == pushed)
+		tracer->data_end = MAX(tracer->data_end, note->position + insn->access_size);
 	use->has_calls |= insn->is_opaque;
 	use->uses_red_zone |= note->names_stack && note->position < MIN(note->top, at->stack);
 	if (at->stack > 0)
@@ -217,7 +221,7 @@ static void drop_frame_pointers_saves(const struct tracer *tracer)
 
 void stack_use_find(const struct function *function, struct stack_use *use)
 {
-	struct tracer tracer = { function, use, INT64_MIN };
+	struct tracer tracer = { function, use, INT64_MIN, INT64_MIN };
 
 	*use = (struct stack_use){ xcalloc(function->blocks.count, sizeof(*use->notes)),
 				   function->blocks.count, .frame_pointer = REG_NONE };
@@ -225,6 +229,9 @@ void stack_use_find(const struct function *function, struct stack_use *use)
 		use->notes[i] = xcalloc(function->blocks.at[i].insns.count, sizeof(**use->notes));
 	follow_blocks(&tracer);
 	use->is_shared |= use->has_calls;
+	/* Where one path saves a register, another may keep a variable or pass an argument. */
+	use->saves_end =
+		MIN(MAX(use->saves_end, (tracer.data_end + STACK_WORD - 1) & -STACK_WORD), 0);
 	if (use->frame_pointer != REG_NONE && tracer.has_plain_rbp)
 		complain(&tracer, "its frame pointer holds other values too");
 	if (use->frame_pointer != REG_NONE)
@@ -233,6 +240,9 @@ void stack_use_find(const struct function *function, struct stack_use *use)
 	 */
 	if (tracer.highest_address > use->saves_end - !function->frame)
 		complain(&tracer, "it takes the address of its arguments or saved registers");
+	/* That is where a walk along the frame pointers starts. */
+	if (use->frame_pointer != REG_NONE && tracer.highest_address >= -STACK_WORD)
+		complain(&tracer, "it takes the address of its frame");
 }
 
 bool insn_reads_canary(const struct insn *insn)
