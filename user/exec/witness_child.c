@@ -29,10 +29,10 @@ static struct {
 	size_t page_count;
 } child;
 
-static void __attribute__((noreturn)) leave(int status)
+/* Before a call that is known not to return, AddressSanitizer makes a forbidden system call. */
+static void leave(int status)
 {
-	for (;;)
-		syscall(SYS_exit_group, status);
+	syscall(SYS_exit_group, status);
 }
 
 static bool is_in_frame(u64 address, u64 owned)

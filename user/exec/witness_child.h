@@ -60,8 +60,7 @@ struct witness {
 };
 
 /* Fills the record, and ends the process: with status 0 if the record is valid. */
-void witness_child_run(const struct witness *witness, const struct example *example, u64 junk)
-	__attribute__((noreturn));
+void witness_child_run(const struct witness *witness, const struct example *example, u64 junk);
 
 /* What an example has at an aligned address. */
 u64 witness_first_word(const struct example *example, u64 address);
