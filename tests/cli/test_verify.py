@@ -93,8 +93,16 @@ OWN = "; .type k,@function; k: "
 NOT_EQUAL = {
     "unused division": ("mov %rdi,%rax; xor %edx,%edx; @@; mov $1,%eax; ret", "div %rsi", "nop"),
     "flags of a helper": ("xor %eax,%eax; call k; @@; ret" + OWN + "stc; ret", "setc %al", "nop"),
-    "exported helper": ("call k; mov %rcx,%rax; ret; .globl k" + OWN + "mov $@@,%ecx; ret", "1", "2"),
+    "exported helper": ("call k; mov %rcx,%rax; ret; .globl k" + OWN + "mov $@@,%ecx; ret",
+                        "1", "2"),
     "after a last call": ("call k; .size f,.-f; mov $@@,%eax; ret" + OWN + "ret", "1", "2"),
+    "after the end": ("nop; .size f,.-f; mov $@@,%eax; ret", "1", "2"),
+    "recursion": ("test %edi,%edi; je 1f; xor %edi,%edi; call f; mov %rcx,%rax; ret;"
+                  "1: mov $@@,%ecx; xor %eax,%eax; ret", "1", "2"),
+    "masked argument": ("sub $@@,%rsp; vmaskmovpd 16(%rsp),%xmm1,%xmm0; vmovq %xmm0,%rax;"
+                        "add $@@,%rsp; ret", "8", "24"),
+    "case outside": ("and $1,%edi; jmp *t(,%rdi,8); 1: ret" + OWN + "mov $@@,%eax; ret;"
+                     ".section .rodata; t: .quad 1b,k", "1", "2"),
     "x87 argument": ("sub $@@,%rsp; fildq 16(%rsp); fistpq (%rdi); add $@@,%rsp; ret", "8", "24"),
     "jump through a slot": ("mov @@,-8(%rsp); jmp *-8(%rsp)", "%rdi", "%rsi"),
     "argument on a save": ("push %rbx; movq $@@,(%rsp); call g; add $8,%rsp; ret", "1", "2"),
@@ -113,13 +121,15 @@ NOT_EQUAL = {
 
 
 @pytest.mark.parametrize("name", NOT_EQUAL)
-def test_not_equal(ordo, name):
+def test_not_equal(plain_ordo, name):
     text, *parts = NOT_EQUAL[name]
     a, b = (NEEDLE + text.replace("@@", part) for part in parts)
-    assert verify(ordo, a, b, "--returns", "i64", "--timeout", "2s")["verdict"] != "equal"
+    result = verify(plain_ordo, a, b, "--returns", "i64", "--timeout", "1s")
+    assert result["verdict"] != "equal" and "crashed" not in result.get("reason", "")
 
 
-def test_a_narrow_argument_must_be_extended(ordo):
+def test_a_narrow_argument_must_be_extended(plain_ordo):
+    ordo = plain_ordo
     a = "long k(signed char); long f(long x) { return k(x); }"
     assert verify(ordo, a, "movsbl %dil,%edi; jmp k", status=0)["verdict"] == "equal"
     assert verify(ordo, a, "jmp k", "--timeout", "2s")["verdict"] == "unknown"
@@ -148,7 +158,8 @@ def test_the_solver_finds_the_one_input(ordo, place):
     assert (example["arguments"]["rdi"] if place == "x" else example["memory"][word]) == hex(MAGIC)
 
 
-def test_levels_of_one_compiler(ordo):
+def test_levels_of_one_compiler(plain_ordo):
+    ordo = plain_ordo
     text = "long f(long *p, int n) { long s = n; for (int i = 0; i < 5; i++) " \
            "if (p[i] > s) s = p[i]; *p = s; return g(s) + n; }"
     plain = compiled(ordo, text, "gcc", "-c", "-O0")

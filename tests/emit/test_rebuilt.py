@@ -174,6 +174,28 @@ def test_a_frame_address_stays_on_the_chain(ordo):
     assert "address of its frame" in ordo("emit", "unit.o", *RANDOM, "-o", "result.o").stdout
 
 
+@pytest.mark.parametrize("flag", ["-fpie", "-fno-pie"])
+def test_a_cold_case_finds_its_frame(plain_ordo, flag):
+    ordo = plain_ordo
+    cases = "".join(f"case {k}: s += g(s + {k}); break;" for k in range(1, 6))
+    compile_unit(ordo, f"""long g(long);
+        long kernel(long k, long a, long b) {{ long s = g(a);
+            switch (k) {{ case 0: throw 1; {cases} }} return s + a * b; }}
+        long warm(long k, long s) {{ switch (k) {{ {cases} }} return s; }}
+        """, "g++", flag, name="unit.cc")
+    ordo.write("main.cc", """long kernel(long, long, long); long g(long x) { return x; }
+        int main() { try { kernel(0, 1, 2); } catch (int) { return 0; } return 1; }""")
+    assert rebuild(ordo).keys() == {"_Z4warmll"}
+    output_of(ordo.folder, "g++", "-no-pie", "main.cc", "result.o")
+
+
+def test_traps_against_speculation_stay(ordo):
+    compile_unit(ordo, KERNEL, "gcc", "-mharden-sls=all")
+    assert "kernel" in rebuild(ordo)
+    listing = run("objdump", "-d", ordo.folder / "result.o").stdout
+    assert len(re.findall(r"\tret.*\n.*int3", listing)) == listing.count("\tret") > 0
+
+
 def test_a_register_that_only_clears_the_carries_is_not_reserved(ordo):
     compile_unit(ordo, """.globl kernel; .type kernel,@function; .ident "a compiler"
         kernel: mov %rdi,%rax; xor %r10d,%r10d; mov (%rsi),%rcx; adc %rcx,%rax; ret

@@ -54,6 +54,7 @@ struct function {
 	bool has_callers;	 /* in its own object */
 	bool has_side_entries;
 	bool has_unknown_entries; /* control may reach blocks in ways that `successors` omits */
+	bool has_outward_table;	  /* some cases of a jump table lie outside it, as in a cold part */
 	regset reserved;	  /* registers that unwinding or the unit may read at any moment */
 	regset unreserved;	  /* callee-saved ones that are known to be no global variables */
 	regset saved;		  /* extra registers that are pushed around the whole function */

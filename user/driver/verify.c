@@ -127,7 +127,8 @@ static bool prepare(struct pairing *pairing)
 	pairing->can_run = pairing->can_run &&
 			   !counterexample_prepare(&pairing->pair, functions, &pairing->interface);
 	if (agree || pairing->options->returns)
-		return whole_proof_is_possible(functions, pairing->references, &pairing->reason);
+		return whole_proof_is_possible(pairing->functions, pairing->references,
+					       &pairing->reason);
 	buffer_printf(&pairing->reason, "they return different types; give --returns");
 	return false;
 }

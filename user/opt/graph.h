@@ -52,7 +52,7 @@ struct node {
 	bool is_live;
 	bool is_reloaded,
 		is_duplicate; /* a load that the source does again; and such a later one */
-	bool is_kept; /* though nothing uses it */
+	bool is_kept;	      /* though nothing uses it */
 
 	struct forms forms;
 	VEC(u16) predecessors; /* in memory's order and in its flag range; values are not listed */

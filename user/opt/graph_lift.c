@@ -47,6 +47,8 @@ static const char *check_function(const struct function *function)
 	if (function->has_side_entries || function->has_unknown_entries ||
 	    function->has_own_convention)
 		refusal = refusal ?: "it is not entered by an ordinary call alone";
+	if (function->has_outward_table)
+		refusal = refusal ?: "some cases of its switch lie in other code";
 	if (function->blocks.at->live_in & ANY_FLAG)
 		refusal = refusal ?: "it reads its caller's flags";
 	if (function->frame) {

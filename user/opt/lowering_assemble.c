@@ -131,6 +131,9 @@ static void write_region(struct assembly *assembly, u32 index)
 	if (region->last)
 		write_last(assembly, region, span);
 	span->end = code->bytes.size;
+	if (region->last && region->last->flow > FLOW_BRANCH &&
+	    assembly->candidate->graph->function->blocks.at[region->block].is_guarded)
+		write_trap(code);
 	/* A pipelined loop's first and last stage lie outside its block. */
 	if (region->places_block || (code->blocks.count > region->block && !region[-1].target))
 		vec_last(&code->blocks)->size = span->end - vec_last(&code->blocks)->offset;

@@ -14,6 +14,8 @@
  */
 bool semantics_execute(struct symbolic *cpu, const struct insn *insn, regset wanted);
 bool semantics_can_execute(const struct insn *insn);
+/* Whether it may access memory in other ways than by the loads and stores of code/symbolic.h. */
+bool semantics_hide_access(const struct insn *insn);
 /* 1 if a conditional branch is taken, or else 0. No term if it is not decided by flags alone. */
 term semantics_condition(struct symbolic *cpu, const struct insn *branch);
 /* Whether all that it computes is known, so that no unknown function stands for a result. */

@@ -34,6 +34,7 @@ void write_store(struct code *code, const struct dialect *dialect, const struct 
 /* Makes both carriers' flags 0. */
 void write_carries_clear(struct code *code);
 void write_padding(struct code *code, size_t bytes);
+void write_trap(struct code *code);
 
 /* An instruction as it is, but that a direct jump gets its long form. */
 void write_verbatim(struct code *code, const struct insn *insn);

@@ -112,17 +112,18 @@ static bool has_own_loop(const struct function *function)
 }
 
 /*
- * An instruction without semantics is only compared with its twin. So its operand must lie where
- * both frames are the same, and are compared.
+ * An access that the machines do not see is only compared with its twin. So it must lie where both
+ * frames are the same, and are compared.
  */
-static bool events_keep_to_frame(const struct function *function, const struct stack_use *stack)
+static bool hidden_accesses_are_shared(const struct function *function,
+				       const struct stack_use *stack)
 {
 	vec_for_each(block, &function->blocks) {
 		const struct stack_note *note = stack->notes[block - function->blocks.at];
 
 		for (const struct insn *insn = block->insns.at; insn <= block_last(block);
 		     insn++, note++)
-			if (note->names_stack && !semantics_can_execute(insn) &&
+			if (note->names_stack && semantics_hide_access(insn) &&
 			    (insn_ends_block(insn)
 				     ? note->position < 0 || note->top
 				     : note->position + insn->access_size > stack->saves_end))
@@ -139,7 +140,8 @@ static bool try_all(const struct prover *prover)
 		return true;
 	if (!is_entered_by_calls_alone(prover->sides[SOURCE].function) ||
 	    !is_entered_by_calls_alone(prover->sides[OTHER].function) ||
-	    !events_keep_to_frame(prover->sides[SOURCE].function, stack))
+	    prover->sides[SOURCE].function->has_outward_table ||
+	    !hidden_accesses_are_shared(prover->sides[SOURCE].function, stack))
 		return false;
 	for (int allows_lead = 0; allows_lead <= has_own_loop(prover->sides[SOURCE].function);
 	     allows_lead++)

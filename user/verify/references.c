@@ -136,11 +136,13 @@ static void follow(struct references *references, const struct function *first,
 		if (!place.section)
 			continue;
 		references->leaves_linked_code |= object->is_linked && !symbol;
+		references->is_recursive |=
+			place.section == first->section && place.offset == (s64)first->start;
 		if (!is_code) {
 			if (object->symbols.at[fixup->target].binding == STB_WEAK &&
 			    !section_is_variable(&object->sections.at[place.section]))
 				references->problem = "uses a weak constant";
-			if (is_foreign_table(function, place))
+			if (function->has_outward_table || is_foreign_table(function, place))
 				references->problem = "uses a table that leads to other code";
 			check_data(references, object, place.section, is_seen);
 		} else if (insn->flow == FLOW_NEXT && (!symbol || symbol->type != STT_FUNC)) {
@@ -170,11 +172,14 @@ static bool is_seen_to_return(const struct references *references, const struct 
 
 static bool runs_on(const struct references *references, const struct function *function)
 {
-	const struct insn *last =
-		function->blocks.count ? block_last(vec_last(&function->blocks)) : NULL;
+	const struct insn *last;
 
-	return !last || last->flow == FLOW_BRANCH ||
-	       (last->flow == FLOW_NEXT && !last->is_padding && !last->is_opaque) ||
+	if (!function->blocks.count)
+		return true;
+	last = block_last(vec_last(&function->blocks));
+	while (last->is_padding && last > vec_last(&function->blocks)->insns.at)
+		last--;
+	return last->flow == FLOW_BRANCH || last->flow == FLOW_NEXT ||
 	       (last->flow == FLOW_CALL && is_seen_to_return(references, function, last));
 }
 

@@ -8,6 +8,7 @@
 struct references {
 	VEC(struct function *) functions;    /* that it calls or points to, at any depth */
 	bool has_variables, takes_addresses; /* the latter of those functions */
+	bool is_recursive;
 	bool leaves_linked_code; /* for data or libraries, whose names a linked file does not give
 				  */
 	const char *problem;	 /* why the list is not whole, or NULL */

@@ -44,6 +44,8 @@ static bool is_proved(const struct function *a, const struct function *b,
 /* Assembly may take a result from any register, whatever the callee's binding. */
 static void prepare_callee(struct function *callee)
 {
+	if (callee->is_hand_written)
+		callee->signature.returns = TYPE_UNKNOWN;
 	vec_for_each(block, &callee->blocks)
 		if (callee->is_hand_written && block_last(block)->flow == FLOW_RETURN)
 			block->leaves = isa.registers | isa.flags;
@@ -90,7 +92,7 @@ static bool differ_only_in(const struct function *a, const struct function *b)
 	return true;
 }
 
-bool whole_proof_is_possible(const struct function *const functions[2],
+bool whole_proof_is_possible(struct function *const functions[2],
 			     const struct references references[2], struct buffer *why)
 {
 	const char *variable = NULL;
@@ -99,6 +101,8 @@ bool whole_proof_is_possible(const struct function *const functions[2],
 	for (int side = 0; side < 2; side++) {
 		vec_for_each(callee, &references[side].functions)
 			prepare_callee(*callee);
+		if (references[side].is_recursive)
+			prepare_callee(functions[side]);
 		if (references[side].problem && why->size == told)
 			buffer_printf(why, "the %s %s", side ? "second" : "first",
 				      references[side].problem);

@@ -10,7 +10,7 @@
 void whole_proof_prepare(struct function *function, enum value_type returns,
 			 const struct prototype *prototype);
 /* Whether equal names mean equal things in both, as any proof needs. If not, it appends why. */
-bool whole_proof_is_possible(const struct function *const functions[2],
+bool whole_proof_is_possible(struct function *const functions[2],
 			     const struct references references[2], struct buffer *why);
 bool whole_proof_find(const struct function *const functions[2],
 		      const struct references references[2], bool uses_solver, double deadline);

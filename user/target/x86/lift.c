@@ -264,6 +264,7 @@ int x86_lift(const struct object *object, u32 symbol, enum value_type returns,
 	form_blocks(&survey);
 	connect_blocks(&survey);
 	function->has_unknown_entries = survey.takes_own_label || is_table_shared(&survey);
+	function->has_outward_table = survey_has_outward_table(&survey);
 	stop_unknown_blocks(function);
 	survey_conventions(&survey);
 

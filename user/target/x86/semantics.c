@@ -85,6 +85,13 @@ bool semantics_can_execute(const struct insn *insn)
 	return !(insn->barrier || insn->flow != FLOW_NEXT) || prepare(&step, NULL, insn);
 }
 
+bool semantics_hide_access(const struct insn *insn)
+{
+	struct step step;
+
+	return !prepare(&step, NULL, insn) || (!step.meaning && step_is_vague(&step));
+}
+
 term semantics_condition(struct symbolic *cpu, const struct insn *branch)
 {
 	struct step step;

@@ -92,6 +92,7 @@ void step_settle_flags(struct step *step);
 	} while (0)
 
 /* semantics_unknown.c */
+bool step_is_vague(const struct step *step);
 void step_run_unknown(struct step *step);
 
 static inline term step_constant(struct step *step, u64 value)

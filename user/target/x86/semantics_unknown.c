@@ -141,6 +141,14 @@ static bool is_vague(const struct step *step, const ZydisDecodedOperand *operand
 			 MNEMONIC(VMASKMOVPD), MNEMONIC(VPMASKMOVD), MNEMONIC(VPMASKMOVQ)));
 }
 
+bool step_is_vague(const struct step *step)
+{
+	for (int i = 0; i < step->decoded.head.operand_count; i++)
+		if (is_vague(step, &step->decoded.operands[i]))
+			return true;
+	return false;
+}
+
 static bool may_skip_write(const struct step *step, const ZydisDecodedOperand *operand)
 {
 	return (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) ||
@@ -290,8 +298,7 @@ void step_run_unknown(struct step *step)
 		call.reach = reaches[decoded->head.mnemonic];
 	if (call.reach.extent >= SCALAR && operand_is_vector(step->operands[0]))
 		call.rest = step->operands[call.reach.extent == SCALAR_FUSED ? 0 : step->count - 2];
-	for (int i = 0; i < decoded->head.operand_count; i++)
-		call.is_vague |= is_vague(step, &decoded->operands[i]);
+	call.is_vague = step_is_vague(step);
 	whole = step_input(step, apply(&call));
 
 	/* A register that is named twice gets the first result, and so that comes last. */

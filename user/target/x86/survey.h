@@ -121,6 +121,8 @@ s64 survey_add_inbound(struct survey *survey, struct inbound inbound);
 /* For that too: the relocations of one data section, and what an executable has none for. */
 void survey_data_relocations(struct survey *survey, u32 index);
 void survey_linked_data(struct survey *survey);
+/* Whether a jump table of an object leads both into the function and out of it. */
+bool survey_has_outward_table(const struct survey *survey);
 /* And what its exception table names. */
 void survey_exceptions(struct survey *survey);
 /* Makes barriers of entry hooks, probes and the instructions that other sections record. */

@@ -148,7 +148,8 @@ static regset live_on_leaving(const struct survey *survey, const struct block *b
 		return function->is_hand_written ? EVERYTHING : PRESERVED;
 	case FLOW_INDIRECT:
 		/* A table may also lead to a cold part. */
-		return function->has_side_entries ? EVERYTHING : by_tail_call;
+		return function->has_side_entries || function->has_outward_table ? EVERYTHING
+										 : by_tail_call;
 	case FLOW_JUMP:
 	case FLOW_BRANCH:
 		if (is_last && last->flow == FLOW_BRANCH)

@@ -87,6 +87,14 @@ void survey_relatives(struct survey *survey)
 	}
 }
 
+static struct place named_by_code(const struct object *object, const struct relocation *relocation)
+{
+	bool is_relative = x86_relocation_type(relocation->type)->is_relative;
+
+	return object_place(object, relocation->symbol,
+			    relocation->addend + (is_relative ? DISTANCE_BYTES : 0));
+}
+
 static bool is_distance_to_code(const struct object *object, struct place place)
 {
 	const struct relocation *entry =
@@ -108,10 +116,7 @@ static u64 *find_anchors(struct survey *survey, u32 index)
 		if (!section_is_code(&object->sections.at[i]))
 			continue;
 		vec_for_each(relocation, &object->sections.at[i].relocations) {
-			bool is_relative = x86_relocation_type(relocation->type)->is_relative;
-			struct place place = object_place(
-				object, relocation->symbol,
-				relocation->addend + (is_relative ? DISTANCE_BYTES : 0));
+			struct place place = named_by_code(object, relocation);
 
 			if (place.section != index || (u64)place.offset >= size ||
 			    !is_distance_to_code(object, place))
@@ -202,6 +207,56 @@ void survey_data_relocations(struct survey *survey, u32 index)
 		follow_distance(survey, inbound, &run);
 	}
 	free(anchors);
+}
+
+/* The next place that any code names. */
+static s64 find_table_end(const struct object *object, struct place start)
+{
+	s64 end = INT64_MAX;
+
+	vec_for_each(section, &object->sections) {
+		for (size_t i = 0; section_is_code(section) && i < section->relocations.count;
+		     i++) {
+			struct place place = named_by_code(object, &section->relocations.at[i]);
+
+			if (place.section == start.section && place.offset > start.offset)
+				end = MIN(end, place.offset);
+		}
+	}
+	return end;
+}
+
+static bool leads_in_and_out(const struct survey *survey, struct place start)
+{
+	const struct object *object = survey->function->object;
+	const struct section *section = &object->sections.at[start.section];
+	const struct relocation *entry = section_relocation_at(section, start.offset);
+	s64 end = entry ? find_table_end(object, start) : 0;
+	bool leads_in = false, leads_out = false;
+
+	for (s64 at = start.offset; entry && at < end; entry = section_relocation_at(section, at)) {
+		const struct relocation_type *type = x86_relocation_type(entry->type);
+		s64 bias = type->is_relative ? at - start.offset : 0;
+		struct place target = object_place(object, entry->symbol, entry->addend - bias);
+
+		leads_in |= survey_offset(survey, target) > 0;
+		/* Impossible cases lead to the end. */
+		leads_out |= survey_is_end(survey, target) ? !!survey_function_at(object, target)
+							   : survey_offset(survey, target) < 0;
+		at += MAX(type->size, 1);
+	}
+	return leads_in && leads_out;
+}
+
+bool survey_has_outward_table(const struct survey *survey)
+{
+	vec_for_each(insn, &survey->insns) {
+		struct place place = survey_named_place(survey, insn);
+
+		if (survey->has_table && place.section && leads_in_and_out(survey, place))
+			return true;
+	}
+	return false;
 }
 
 /*

@@ -84,6 +84,11 @@ void write_padding(struct code *code, size_t bytes)
 	x86_fill_nops(buffer_extend(&code->bytes, bytes), bytes);
 }
 
+void write_trap(struct code *code)
+{
+	*buffer_extend(&code->bytes, 1) = X86_TRAP;
+}
+
 bool branch_is_plain(const struct insn *branch)
 {
 	const u8 *bytes = branch->bytes;
