@@ -10,6 +10,8 @@ static SCHEMA(schedule_summary, FIELD(rank, NULLABLE), FIELD(cost), FIELD(gain))
 static SCHEMA(best_summary, STRUCT(verdict, verdict_record, INLINE),
 	      STRUCT(schedule, schedule_summary, INLINE), FIELD(gain_low), FIELD(gain_high),
 	      FIELD(confirmed), FIELD(confirmed_cost, OPTIONAL));
+static SCHEMA(starts_summary, STRUCT(record, starts_record, INLINE), FIELD(start),
+	      FIELD(start_gain), STRUCT(proof, proof_record));
 SCHEMA(summary, FIELD(function), FIELD(entry), FIELD(backend), FIELD(unit), FIELD(cpu),
        STRUCT(compiler, compiler_record, OPTIONAL), FIELD(calls), FIELD(warmup), FIELD(schedules),
        FIELD(exact), FIELD(measured), FIELD(verified), FIELD(enumerated), FIELD(coverage),
@@ -17,7 +19,8 @@ SCHEMA(summary, FIELD(function), FIELD(entry), FIELD(backend), FIELD(unit), FIEL
        STRUCT(baseline, baseline_summary), STRUCT(best, best_summary),
        STRUCT(worst, schedule_summary), FIELD(improved),
        STRUCT(second_baseline, second_baseline_summary, WHEN(has_second_baseline)),
-       STRUCT(search, search_record, OPTIONAL));
+       STRUCT(search, search_record, OPTIONAL),
+       STRUCT(starts, starts_summary, INLINE, WHEN(has_starts)));
 
 static SCHEMA(reference_cost, FIELD(name), FIELD(cost), FIELD(faster_schedules), FIELD(fastest),
 	      FIELD(median), FIELD(slowest), FIELD(same_code, WHEN(is_second_baseline)),

@@ -47,6 +47,16 @@ summarize_second_baseline(const struct second_baseline_record *second,
 						 second->same_code };
 }
 
+static struct starts_summary summarize_starts(const struct run *run)
+{
+	const struct starts_record *record = &run->starts;
+
+	return (struct starts_summary){ record,
+					run->verdict.improved ? record->start : record->reference,
+					run->verdict.improved ? record->start_gain : 0,
+					&run->verdict.proof };
+}
+
 static const char *coverage_of(const struct run *run, const struct ranking *ranking)
 {
 	u64 count;
@@ -91,5 +101,7 @@ struct summary summary_of(const struct run *run, const struct ranking *ranking)
 		.has_second_baseline = run_has(run, RECORD_SECOND_BASELINE),
 		.second_baseline = summarize_second_baseline(&run->second_baseline, ranking),
 		.search = search,
+		.has_starts = run_has(run, RECORD_STARTS),
+		.starts = summarize_starts(run),
 	};
 }

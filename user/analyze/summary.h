@@ -29,6 +29,14 @@ struct best_summary {
 	double confirmed_cost;		      /* on the scale of the verdict's baseline_cost */
 };
 
+/* What `optimize` adds. Where it ships the baseline, that is the start. */
+struct starts_summary {
+	const struct starts_record *record;
+	const char *start;
+	double start_gain;
+	const struct proof_record *proof;
+};
+
 struct summary {
 	const char *function, *entry, *backend, *unit, *cpu;
 	const struct compiler_record *compiler;
@@ -48,6 +56,8 @@ struct summary {
 	bool has_second_baseline;
 	struct second_baseline_summary second_baseline;
 	const struct search_record *search; /* NULL unless there was one */
+	bool has_starts;
+	struct starts_summary starts;
 };
 
 #define COVERAGE_ALL "all"

@@ -58,6 +58,14 @@ void words_split_quoted(struct words *words, const char *text)
 	}
 }
 
+bool words_have(const struct words *words, const char *word)
+{
+	vec_for_each(listed, words)
+		if (equals(*listed, word))
+			return true;
+	return false;
+}
+
 void words_free(struct words *words)
 {
 	vec_for_each(word, words)

@@ -16,6 +16,7 @@ void words_add(struct words *words, const char *word);
 void words_split(struct words *words, const char *text, char separator);
 /* Adds the words of `text` as a shell finds them, honouring quotes but expanding nothing. */
 void words_split_quoted(struct words *words, const char *text);
+bool words_have(const struct words *words, const char *word);
 void words_free(struct words *words);
 
 /* Looks for the known word nearest to a mistyped one. Set `typed` and leave the rest zero. */

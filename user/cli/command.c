@@ -325,7 +325,8 @@ void command_print_help(const struct command *command)
 	for (const struct option_group *const *group = command->groups; *group; group++) {
 		printf("\n%s:\n", (*group)->title);
 		for (const struct option_spec *spec = (*group)->options; spec->name; spec++)
-			print_option(spec);
+			if (spec == find_spec(command, spec->name, 0))
+				print_option(spec);
 	}
 	printf("\nExamples:\n%s", command->examples);
 }

@@ -18,6 +18,8 @@ static const struct output {
 	{ "noise", "perfetto", "" },
 	{ "tune", "output", "/best.s" },
 	{ "tune", "output", "/best.o" },
+	{ "optimize", "output", "/best.s" },
+	{ "optimize", "output", "/best.o" },
 	{ "contest", "output", "/best.s", "tune" },
 	{ "contest", "output", "/best.o", "tune" },
 	{ NULL, "output", "/" LOG_FILE, "resume" },

@@ -50,7 +50,8 @@ static bool tunes_nothing(const struct invocation *invocation)
 /* A run that is resumed brings its own moves. */
 static bool lacks_peepholes(const struct invocation *invocation)
 {
-	const char *moves = option_text(invocation, "moves") ?: "";
+	const char *moves = option_text(invocation, "moves")
+				    ?: equals(invocation->command->name, "optimize") ? "all" : "";
 
 	return !strstr(moves, "peephole") && !strstr(moves, "all") &&
 	       !option_given(invocation, "resume");

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 #include "cli/measuring.h"
-#include "report/terminal.h"
 #include "report/tuning.h"
 
 #define DEFAULT_BUDGET 10.0
@@ -61,10 +60,7 @@ static int run(struct invocation *invocation)
 	if (err)
 		run_free(session.input.run);
 	err = err ?: tune_job(&session, NULL, options);
-	if (err)
-		return err;
-	return option_given(invocation, "json") ? terminal_print_run(session.folder, true)
-						: tuning_print(session.folder);
+	return err ?: tuning_print(session.folder, option_given(invocation, "json"));
 }
 
 const struct option_group tune_group = {

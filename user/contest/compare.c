@@ -33,14 +33,6 @@ static const u8 type_sizes[TYPE_COUNT] = {
 	[TYPE_F32] = 4, [TYPE_F64] = 8, [TYPE_F80] = 10, [TYPE_VECTOR] = 16,
 };
 
-static bool is_listed(const struct words *words, const char *word)
-{
-	vec_for_each(listed, words)
-		if (equals(*listed, word))
-			return true;
-	return false;
-}
-
 void tolerance_learn(struct tolerance *tolerance, const char *ir)
 {
 	struct words lines = { 0 };
@@ -233,9 +225,9 @@ static bool results_agree(const struct comparison *comparison)
 
 static enum value_type element_of(const struct tolerance *tolerance, const struct region *region)
 {
-	if (is_listed(&tolerance->floats, region->name) && region->size % sizeof(float) == 0)
+	if (words_have(&tolerance->floats, region->name) && region->size % sizeof(float) == 0)
 		return TYPE_F32;
-	if (is_listed(&tolerance->doubles, region->name) && region->size % sizeof(double) == 0)
+	if (words_have(&tolerance->doubles, region->name) && region->size % sizeof(double) == 0)
 		return TYPE_F64;
 	return TYPE_UNKNOWN;
 }
@@ -288,7 +280,7 @@ static bool region_agrees(const struct comparison *comparison, const struct regi
 			      ours->name, ours->size);
 		return false;
 	}
-	if (!is_listed(unchecked, ours->name))
+	if (!words_have(unchecked, ours->name))
 		words_add(unchecked, ours->name);
 	return true;
 }

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "emit/graft.h"
+#include "object/annotation.h"
 #include "object/provenance.h"
 #include "toolchain/llvm.h"
 
@@ -54,7 +56,7 @@ bool contest_make_ir(const struct contest *contest, struct buffer *ir)
 	return succeeded;
 }
 
-static struct compile_options options_for(const struct contest *contest,
+struct compile_options contest_options_for(const struct contest *contest,
 					  const struct recipe *recipe)
 {
 	struct compile_options options = contest->compile;
@@ -68,12 +70,29 @@ static struct compile_options options_for(const struct contest *contest,
 	return options;
 }
 
-static struct object *copy_object(const struct object *object)
+void contest_options_free(struct compile_options *options)
 {
-	struct object *copy = object_clone(object);
+	free((char *)options->cc);
+	free((char *)options->cflags);
+	free((char *)options->passes);
+}
 
-	copy->file = buffer_clone(&object->file);
-	return copy;
+static int graft_program(const struct contest *contest, struct object *donor,
+			 struct contender *contender)
+{
+	const struct contender *baseline = contest->contenders.at[0];
+	const struct function *own = baseline->function;
+	int err = donor ? 0 : compile_file(own->object->name, &contender->built_with, &donor);
+	struct object *grafted =
+		err ? NULL : graft_function(own->object, donor, own->name, &contender->why);
+	struct object *object;
+
+	err = grafted ? annotation_reread(grafted, grafted, &object) : -EINVAL;
+	if (!err)
+		program_copy_with(&contender->program, &baseline->program, own->object, object);
+	object_free(grafted);
+	object_free(donor);
+	return err;
 }
 
 static int compile_program(const struct contest *contest, const struct recipe *recipe,
@@ -90,7 +109,7 @@ static int compile_program(const struct contest *contest, const struct recipe *r
 			SWAP(object, kernel);
 		else if (!is_kernel && (recipe->passes || !compile_is_source(path)) &&
 			 contest->contenders.count)
-			object = copy_object(contest->contenders.at[0]->program.objects.at[i]);
+			object = object_clone_with_file(contest->contenders.at[0]->program.objects.at[i]);
 		else
 			err = compile_file(path, &contender->built_with, &object);
 		if (!err)
@@ -131,8 +150,18 @@ static struct contender *contender_create(const struct contest *contest,
 	struct contender *contender = xcalloc(1, sizeof(*contender));
 
 	contender->name = xstrdup(recipe->name);
-	contender->built_with = options_for(contest, recipe);
+	contender->built_with = contest_options_for(contest, recipe);
 	contender->cost = contender->gain = (struct interval){ NAN, NAN, NAN };
+	return contender;
+}
+
+struct contender *contender_unbuilt(const struct contest *contest, const struct recipe *recipe,
+				    const char *why)
+{
+	struct contender *contender = contender_create(contest, recipe);
+
+	contender->standing = STANDING_UNBUILT;
+	buffer_printf(&contender->why, "%s", why);
 	return contender;
 }
 
@@ -142,8 +171,9 @@ struct contender *contender_build(const struct contest *contest, const struct re
 	struct contender *contender = contender_create(contest, recipe);
 	const char *missing;
 
-	if (compile_program(contest, recipe, kernel, contender))
-		buffer_printf(&contender->why, "the compiler fails");
+	if (contest->grafts ? graft_program(contest, kernel, contender)
+			    : compile_program(contest, recipe, kernel, contender))
+		buffer_printf(&contender->why, "%s", contender->why.size ? "" : "the compiler fails");
 	else if ((missing = missing_function(contest, &contender->program)))
 		buffer_printf(&contender->why, "it does not define '%s', as %s does", missing,
 			      contest->files->at[contest->kernel]);
@@ -163,7 +193,7 @@ static enum standing try_exercise(const struct contest *contest, struct contende
 	struct state state;
 	int err;
 
-	if (exercise.stimulus.flavour)
+	if (exercise.stimulus.flavour && exercise.stimulus.flavour != FLAVOUR_PERTURBED)
 		buffer_printf(why, "on edge values, ");
 	else if (exercise.stimulus.seed)
 		buffer_printf(why, "on another input, ");
@@ -201,9 +231,7 @@ void contender_free(struct contender *contender)
 	placements_free(&contender->placements);
 	function_free(contender->function);
 	program_free(&contender->program);
-	free((char *)contender->built_with.cc);
-	free((char *)contender->built_with.cflags);
-	free((char *)contender->built_with.passes);
+	contest_options_free(&contender->built_with);
 	words_free(&contender->unchecked);
 	buffer_free(&contender->why);
 	free(contender->name);
@@ -236,25 +264,27 @@ struct contender *contest_enter(struct contest *contest, const struct recipe *re
 	return contender;
 }
 
-static char *name_baseline(const struct contest *contest)
+char *contest_name_build(const char *path, const struct compile_options *options)
 {
-	const struct compile_options *options = &contest->compile;
-	const char *cflags = options->cflags ?: "";
+	const char *cflags = options && options->cflags ? options->cflags : "";
 
-	if (!contest_has_source(contest) && !contest_has_ir(contest))
-		return xstrdup(contest->files->at[contest->kernel]);
+	if (!options || (!compile_is_source(path) && !compile_is_ir(path)))
+		return xstrdup(path);
 	/* All get these flags, but the others override a level among them. */
 	if (starts_with(cflags, "-O") || strstr(cflags, " -O"))
 		return xasprintf("%s %s", options->cc ?: "clang", cflags);
 	return xasprintf("%s -O%s", options->cc ?: "clang", options->level ?: "2");
 }
 
-static int load_baseline(struct contest *contest)
+/* Copies `built` if it is given. */
+static int load_baseline(struct contest *contest, const struct program *built)
 {
 	struct recipe recipe = { "", .shows_errors = true };
 	struct contender *baseline = contender_create(contest, &recipe);
-	int err = compile_program(contest, &recipe, NULL, baseline);
+	int err = built ? 0 : compile_program(contest, &recipe, NULL, baseline);
 
+	if (built)
+		program_copy_with(&baseline->program, built, NULL, NULL);
 	err = err ?: load_program(contest, baseline);
 	vec_push(&contest->contenders, baseline);
 	if (err)
@@ -262,7 +292,7 @@ static int load_baseline(struct contest *contest)
 	while (baseline->program.objects.at[contest->kernel] != baseline->function->object)
 		contest->kernel++;
 	free(baseline->name);
-	baseline->name = name_baseline(contest);
+	baseline->name = contest_name_build(contest->files->at[contest->kernel], &contest->compile);
 	contest->workload.returns = baseline->workload.returns;
 	if (!contest->workload.returns)
 		return fail(
@@ -271,6 +301,16 @@ static int load_baseline(struct contest *contest)
 			"type with --returns",
 			contest->workload.entry);
 	return 0;
+}
+
+static void adopt_calibration(struct contest *contest, const struct harness *harness)
+{
+	contest->calibration = *harness_calibration(harness);
+	contest->options = harness_further_options(harness);
+	contest->options.calibration = &contest->calibration;
+	contest->options.events = NULL;
+	contest->sampler =
+		sampler_create(&contest->calibration, NULL, random_next(&contest->random));
 }
 
 /* Verifying calls the entry any number of times, so it keeps to one input; only timing rotates. */
@@ -282,11 +322,7 @@ static int calibrate_on_baseline(struct contest *contest)
 
 	if (err)
 		return err;
-	contest->calibration = *harness_calibration(harness);
-	contest->options = harness_further_options(harness);
-	contest->options.calibration = &contest->calibration;
-	contest->sampler =
-		sampler_create(&contest->calibration, NULL, random_next(&contest->random));
+	adopt_calibration(contest, harness);
 	harness_close(harness);
 	return 0;
 }
@@ -364,19 +400,34 @@ static bool takes_edge_values(const struct contest *contest)
 }
 
 /* Those that the baseline itself does not take are left out. */
+static void add_odd_data(struct contest *contest, const struct stimulus *stimuli, size_t count)
+{
+	double timeout = fmin(fmax(PATIENCE * contest->calibration.sample_seconds, LEAST_TIMEOUT),
+			      contest->options.backend_options.timeout);
+	struct buffer why = { 0 };
+
+	for (size_t i = 0; i < count && has_room(contest); i++)
+		add_exercise(contest, (struct exercise){ stimuli[i], 1 }, timeout, &why);
+	buffer_free(&why);
+}
+
 static void add_edge_values(struct contest *contest)
 {
 	static const struct stimulus edges[] = { { 1, FLAVOUR_EDGES },
 						 { 0, FLAVOUR_HIGHEST },
 						 { 0, FLAVOUR_LOWEST },
 						 { 4, FLAVOUR_EDGES } };
-	double timeout = fmin(fmax(PATIENCE * contest->calibration.sample_seconds, LEAST_TIMEOUT),
-			      contest->options.backend_options.timeout);
-	struct buffer why = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(edges) && has_room(contest); i++)
-		add_exercise(contest, (struct exercise){ edges[i], 1 }, timeout, &why);
-	buffer_free(&why);
+	add_odd_data(contest, edges, ARRAY_SIZE(edges));
+}
+
+void contest_vary_low_bits(struct contest *contest)
+{
+	static const struct stimulus varied[] = { { 1, FLAVOUR_PERTURBED },
+						  { 2, FLAVOUR_PERTURBED },
+						  { 3, FLAVOUR_PERTURBED } };
+
+	add_odd_data(contest, varied, ARRAY_SIZE(varied));
 }
 
 static int observe_baseline(struct contest *contest)
@@ -426,7 +477,7 @@ static int check_names(const struct state *state, const struct words *names)
 
 int contest_open(struct contest *contest)
 {
-	int err = load_baseline(contest);
+	int err = load_baseline(contest, NULL);
 
 	err = err ?: calibrate_on_baseline(contest);
 	err = err ?: observe_baseline(contest);
@@ -435,6 +486,17 @@ int contest_open(struct contest *contest)
 	if (!err)
 		find_floats(contest);
 	return err;
+}
+
+int contest_open_for_grafts(struct contest *contest, struct harness *harness)
+{
+	const struct workload *workload = harness_runner(harness)->workload;
+	int err = load_baseline(contest, workload->program);
+
+	contest->grafts = true;
+	adopt_calibration(contest, harness);
+	err = err ?: workload_follow(&contest->contenders.at[0]->workload, workload);
+	return err ?: observe_baseline(contest);
 }
 
 void contest_free(struct contest *contest)

@@ -14,12 +14,6 @@
 #define SEARCH_SHARE 0.8
 /* A pipeline has hung once it takes this many times as long as -O3, and a second. */
 #define PATIENCE 10
-#define PLACEMENT_SECONDS 0.01
-#define GLANCE_SECONDS 0.01
-#define STARE_SECONDS 0.06
-/* How near the best an object must seem for a closer look. Placement can be worth a third. */
-#define WORTH_PLACING 1.5
-#define PROMISING 1.05
 #define FINALISTS 4
 #define FINAL_THOROUGHNESS 0.5
 /* A pass that gains less than this is not needed. */
@@ -82,18 +76,10 @@ static double measure_object(struct search *search, const char *passes, struct o
 	struct contest *contest = search->contest;
 	struct contender *contender =
 		contender_build(contest, &(struct recipe){ "", .passes = passes }, object);
-	double ratio = INFINITY;
+	double ratio;
 
 	contender_verify(contest, contender);
-	contender_start(contest, contender, 0);
-	if (contender_is_verified(contender))
-		ratio = contender_time(contest, contender, GLANCE_SECONDS);
-	if (ratio < WORTH_PLACING * search->lowest_ratio) {
-		contender_place(contest, contender, PLACEMENT_SECONDS);
-		ratio = contender_time(contest, contender, GLANCE_SECONDS);
-	}
-	if (ratio < PROMISING * search->lowest_ratio)
-		ratio = contender_time(contest, contender, STARE_SECONDS);
+	ratio = contender_screen(contest, contender, search->lowest_ratio);
 	search->lowest_ratio = fmin(search->lowest_ratio, ratio);
 	search->result->measured += isfinite(ratio);
 	search->result->rejected += !isfinite(ratio);
@@ -387,6 +373,15 @@ static int begin(struct search *search)
 			    start ? "does not agree with the baseline" : "fails on this file");
 	search->best_ratio = start->ratio;
 	return 0;
+}
+
+bool passes_can_search(const struct contest *contest)
+{
+	struct buffer ir = { 0 };
+	bool has_ir = contest_make_ir(contest, &ir);
+
+	buffer_free(&ir);
+	return has_ir;
 }
 
 int passes_search(struct contest *contest, const struct strategy *strategy, double deadline,

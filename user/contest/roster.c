@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/progress.h"
+#include "toolchain/flags.h"
 
 #define SELECTIVE "-fschedule-insns -fselective-scheduling -fselective-scheduling2"
 #define UNFUSED "-ffp-contract=off"
@@ -75,19 +76,18 @@ static char *locate(const char *program)
 	return found;
 }
 
+static char *locate_compiler(const char *cc)
+{
+	return locate(equals(cc, "clang") ? compile_clang() : cc);
+}
+
 static bool is_installed(const char *cc)
 {
-	char *path = locate(equals(cc, "clang") ? compile_clang() : cc);
+	char *path = locate_compiler(cc);
 	bool found = path;
 
 	free(path);
 	return found;
-}
-
-static void append_quoted(struct buffer *flags, const char *word)
-{
-	for (buffer_printf(flags, " "); *word; word++)
-		buffer_printf(flags, "%s%c", strchr(" \t\n\v\f\r'\"\\", *word) ? "\\" : "", *word);
 }
 
 int roster_add_own(struct roster *roster, const char *text)
@@ -108,7 +108,7 @@ int roster_add_own(struct roster *roster, const char *text)
 		} else if (i == 0 && *words.at[i] != '-') {
 			recipe.cc = keep(roster, words.at[i]);
 		} else {
-			append_quoted(&flags, words.at[i]);
+			flags_print_quoted(&flags, words.at[i]);
 		}
 	}
 	recipe.flags = keep(roster, buffer_text(&flags));
@@ -138,19 +138,48 @@ static void add_toolchain(struct roster *roster, const char *cc, const char *fla
 	free(name);
 }
 
-static void add_other_versions(struct roster *roster, const char *family, const char *usual)
+/* `known` has the real paths of those that are listed. */
+static void list_if_new(struct words *compilers, const char *cc, struct words *known)
 {
-	char *usual_path = locate(usual);
+	char *path = locate_compiler(cc);
 
-	for (int version = OLDEST_VERSION; version <= NEWEST_VERSION; version++) {
-		char *cc = xasprintf("%s-%d", family, version), *path = locate(cc);
-
-		if (path && !equals(path, usual_path ?: ""))
-			add_toolchain(roster, cc, "-O3");
-		free(path);
-		free(cc);
+	if (path && !words_have(known, path)) {
+		words_add(known, path);
+		words_add(compilers, cc);
 	}
-	free(usual_path);
+	free(path);
+}
+
+void roster_list_compilers(struct words *compilers, const char *except)
+{
+	static const char *const families[] = { "gcc", "clang" };
+	struct words known = { 0 }, excepted = { 0 };
+
+	if (except)
+		list_if_new(&excepted, except, &known);
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		list_if_new(compilers, families[i], &known);
+	for (int version = NEWEST_VERSION; version >= OLDEST_VERSION; version--) {
+		for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+			char *cc = xasprintf("%s-%d", families[i], version);
+
+			list_if_new(compilers, cc, &known);
+			free(cc);
+		}
+	}
+	words_free(&known);
+	words_free(&excepted);
+}
+
+static void add_other_versions(struct roster *roster)
+{
+	struct words compilers = { 0 };
+
+	roster_list_compilers(&compilers, NULL);
+	vec_for_each(cc, &compilers)
+		if (strchr(*cc, '-'))
+			add_toolchain(roster, *cc, "-O3");
+	words_free(&compilers);
 }
 
 static int keep_only(struct roster *roster, size_t first, const char *only)
@@ -194,10 +223,8 @@ int roster_add_installed(struct roster *roster, const struct contest *contest, c
 	     one++)
 		if (has_source ? is_installed(one->cc) : one->takes_ir && contest_has_ir(contest))
 			add_toolchain(roster, one->cc, one->flags);
-	if (has_source) {
-		add_other_versions(roster, "clang", compile_clang());
-		add_other_versions(roster, "gcc", "gcc");
-	}
+	if (has_source)
+		add_other_versions(roster);
 	return only ? keep_only(roster, first, only) : 0;
 }
 

@@ -12,6 +12,12 @@
 /* For each contender. */
 #define PLACEMENT_SECONDS 0.04
 #define LAYOUT_SECONDS 0.012
+#define GLANCE_SECONDS 0.01
+#define STARE_SECONDS 0.06
+/* How near the best a contender must seem for a closer look. Placement can be worth a third. */
+#define WORTH_PLACING 1.5
+#define PROMISING 1.05
+#define LEAST_THOROUGHNESS 0.25
 
 /* Contenders that are timed together. Those that have lost their process are no entrants. */
 struct field {
@@ -61,7 +67,7 @@ static void disqualify_entrant(void *context, const struct failure *failure, int
 	disqualify(((struct field *)context)->contenders[failure->index], failure, err);
 }
 
-void contender_place(struct contest *contest, struct contender *contender, double seconds)
+static void contender_place(struct contest *contest, struct contender *contender, double seconds)
 {
 	struct experiment experiment = { .context = contender, .on_failure = disqualify };
 
@@ -105,7 +111,8 @@ static void field_free(struct field *field)
 	free(field->tallies);
 }
 
-double contender_time(struct contest *contest, struct contender *contender, double seconds)
+/* A started one's cost over the started baseline's. */
+static double contender_time(struct contest *contest, struct contender *contender, double seconds)
 {
 	struct field field = field_make(
 		contest, (struct contender *[]){ contender, contest->contenders.at[0] }, 2);
@@ -125,6 +132,30 @@ double contender_time(struct contest *contest, struct contender *contender, doub
 	ratio = result_cost(&results[0], state) / result_cost(&results[1], state);
 	field_free(&field);
 	return isnan(ratio) || !contender_is_verified(contender) ? INFINITY : ratio;
+}
+
+void contender_place_briefly(struct contest *contest, struct contender *contender)
+{
+	contender_place(contest, contender, GLANCE_SECONDS);
+}
+
+double contender_screen(struct contest *contest, struct contender *contender, double lowest)
+{
+	double ratio = INFINITY, started = seconds_now();
+
+	contender_start(contest, contender, 0);
+	if (contender_is_verified(contender)) {
+		contest->starting_seconds = seconds_now() - started;
+		ratio = contender_time(contest, contender, GLANCE_SECONDS);
+	}
+	if (ratio < WORTH_PLACING * lowest) {
+		contender_place_briefly(contest, contender);
+		ratio = contender_time(contest, contender, GLANCE_SECONDS);
+	}
+	if (ratio < PROMISING * lowest)
+		ratio = contender_time(contest, contender, STARE_SECONDS);
+	contender_stop(contender);
+	return ratio;
 }
 
 static int arrange(void *context, u32 layout)
@@ -165,6 +196,18 @@ void contenders_rank(struct contest *contest, struct contender *const *contender
 	}
 	replication_free(&replication);
 	field_free(&field);
+}
+
+void contenders_rank_within(struct contest *contest, struct contender *const *contenders,
+			    size_t count, double seconds)
+{
+	double sample = sampler_sample_seconds(contest->sampler);
+	double each = fmax(PLACEMENT_SECONDS, MOST_PLACEMENTS * sample) +
+		      LAYOUTS * (contest->starting_seconds + ATTEMPTS * fmax(LAYOUT_SECONDS, sample));
+	double thoroughness = seconds / each / (double)count;
+
+	if (thoroughness >= LEAST_THOROUGHNESS)
+		contenders_rank(contest, contenders, count, fmin(thoroughness, 1));
 }
 
 int contest_rank(struct contest *contest)

@@ -5,6 +5,7 @@
 
 #include "driver/compare.h"
 #include "emit/emit.h"
+#include "exec/workload.h"
 #include "object/elf.h"
 #include "sched/selection.h"
 #include "target/target.h"
@@ -15,6 +16,7 @@ struct emission {
 	struct object *object;
 	struct buffer note; /* for the file's first line */
 	bool predates_proofs;
+	bool is_from_start; /* so it is proved against that, and not against the input */
 };
 
 /* Without a run, nothing was measured, so the code stays where the compiler put it. */
@@ -96,6 +98,7 @@ static int choose_best(struct emission *emission)
 	buffer_printf(&emission->note, run->verdict.improved ? "the fastest schedule found"
 							     : "the input's own order");
 	emission->predates_proofs = !run->verdict.proof.verdict;
+	emission->is_from_start = run->verdict.improved && run_has_other_start(run);
 	file = buffer_clone(&run->winner);
 	return elf_read(run->folder, &file, &emission->object);
 }
@@ -129,6 +132,28 @@ static int choose(struct emission *emission, const struct schedule_choice *choic
 	return err;
 }
 
+static int prove_against_start(const struct emission *emission)
+{
+	const struct input *input = emission->input;
+	struct model_options model = {
+		.strict_memory = input->space->rules.strict_memory,
+		.no_alias = text_map_get(&input->run->header.settings, "no-alias"),
+	};
+	struct space *space = NULL;
+	struct function *function;
+	struct object *start = NULL;
+	int err = run_read_start(input->run, input->space->input->object->name, &start);
+
+	err = err
+		      ?: workload_lift(&(struct program){ .objects = { &start, 1 } }, input->function,
+				       input->space->input->signature.returns, &function);
+	err = err ?: space_create(function, &model, &space);
+	err = err ?: check_object(space->input, emission->object, space->rules.strict_memory);
+	space_free(space);
+	object_free(start);
+	return err;
+}
+
 /* The first release pipelined in ways that the checker does not follow, and its winners must open.
  */
 static int prove(const struct emission *emission)
@@ -136,6 +161,8 @@ static int prove(const struct emission *emission)
 	const struct space *space = emission->input->space;
 	struct buffer why = { 0 };
 
+	if (emission->is_from_start)
+		return prove_against_start(emission);
 	if (!emission->predates_proofs)
 		return check_object(space->input, emission->object, space->rules.strict_memory);
 	if (!check_passes(space->input, emission->object, space->rules.strict_memory, &why))

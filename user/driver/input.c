@@ -58,10 +58,8 @@ int input_replace_objects(const struct input_options *options, struct input *inp
 {
 	struct program program = { 0 };
 
-	vec_for_each(object, &source->objects) {
-		vec_push(&program.objects, object_clone(*object));
-		(*vec_last(&program.objects))->file = buffer_clone(&(*object)->file);
-	}
+	vec_for_each(object, &source->objects)
+		vec_push(&program.objects, object_clone_with_file(*object));
 	SWAP(program.files, input->program.files);
 	input_free(input);
 	return input_adopt(options, &program, input);

@@ -220,6 +220,38 @@ int session_start(struct session *session)
 	return start_sampler(session, session->options.harness.backend_options.core);
 }
 
+void session_share(struct session *session, struct sampler *sampler)
+{
+	sampler_observe(sampler, neighbour_observer(session->neighbour));
+	sampler_observe(sampler, recorder_timekeeper(&session->recorder));
+}
+
+int session_follow(struct session *session, struct session *leader, struct program *program)
+{
+	struct harness_options harness = harness_further_options(leader->harness);
+	struct session_options options = leader->options;
+	struct study *study = &session->study;
+	int err;
+
+	options.folder = options.neighbour.path = harness.events = NULL;
+	options.input.run = NULL;
+	err = session_load(session, &options, program);
+	err = err ?: workload_follow(&session->workload, &leader->workload);
+	err = err ?: harness_open(&session->workload, &harness, &session->harness);
+	if (err)
+		return err;
+	*study = (struct study){
+		.sampler = sampler_create(harness.calibration, harness_instrument(session->harness),
+					  random_next(&leader->study.random)),
+		.recorder = &leader->recorder,
+		.previous = leader->previous,
+	};
+	study->random.state = random_next(&leader->study.random);
+	session_share(leader, study->sampler);
+	testbed_admit(leader->study.testbed, session->harness);
+	return 0;
+}
+
 /* What an earlier run shipped must not stay beside a log that does not speak of it. */
 static int remove_best(const char *folder)
 {
@@ -285,6 +317,8 @@ int session_begin(struct session *session)
 
 	session->study.space = space;
 	placements_list(&session->study.baseline, space->input, space->hot_block);
+	if (!session->options.folder)
+		return study_rank_placements(&session->study);
 	err = session->previous ? go_on(session) : begin_afresh(session);
 	stop_catch_signals();
 	return err;

@@ -59,6 +59,13 @@ int session_load(struct session *session, const struct session_options *options,
 int session_select_blocks(struct session *session, const char *blocks);
 /* Opens the harness on data that fits the kernel, or as the resumed run had it. */
 int session_start(struct session *session);
+/*
+ * In place of session_load and session_start, for another build of the leader's program, which it
+ * takes over. It has the leader's data, calibration and log, but its samples are not logged.
+ */
+int session_follow(struct session *session, struct session *leader, struct program *program);
+/* Lets a further sampler see the session's neighbour, and count towards its clocks. */
+void session_share(struct session *session, struct sampler *sampler);
 /* Writes the opening records and places the baseline. From here on, Ctrl-C only asks to stop. */
 int session_begin(struct session *session);
 /*

@@ -2,7 +2,6 @@
 #include "driver/tune.h"
 
 #include <math.h>
-#include <sched.h>
 
 #include "base/input_guard.h"
 #include "driver/models.h"
@@ -100,21 +99,19 @@ static int start_where_time_goes(struct session *session, double deadline, doubl
 	return err;
 }
 
-/*
- * The search and its samples take turns thousands of times a second. On one core, neither has to
- * wake another, and the core's sibling stays idle. Failing costs only speed.
- */
-static int tune_on_core(struct session *session, const struct tune_options *options)
+cpu_set_t tune_move_to_core(const struct session *session)
 {
 	cpu_set_t before = { 0 }, only = { 0 };
-	int err;
 
 	CPU_SET(session->options.harness.backend_options.core, &only);
 	if (sched_getaffinity(0, sizeof(before), &before) == 0)
 		sched_setaffinity(0, sizeof(only), &only);
-	err = tune(&session->study, options);
-	sched_setaffinity(0, sizeof(before), &before);
-	return err;
+	return before;
+}
+
+void tune_move_back(const cpu_set_t *before)
+{
+	sched_setaffinity(0, sizeof(*before), before);
 }
 
 /* Other inputs have only what their instructions show, unless the user names a processor. */
@@ -134,25 +131,23 @@ static feature_set declared_features(const struct session *session)
 static int search(struct session *session, struct tune_options options)
 {
 	struct models models = { 0 };
+	cpu_set_t cores;
 	int err;
 
 	if (!session->input.run && !session->previous && !options.peepholes && !options.pipelines)
 		models = models_compile(session->input.space->input, session->options.input.compile,
 					seconds_now() +
 						MODELS_SHARE * (options.deadline - seconds_now()));
-	options.keeps_to_selection = session->options.input.model.blocks;
-	if (options.peepholes)
-		options.features = declared_features(session);
 	options.models = models.functions.at;
 	options.model_count = models.functions.count;
-	options.deadline -=
-		CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
-	err = tune_on_core(session, &options);
+	cores = tune_move_to_core(session);
+	err = tune(&session->study, &options);
+	tune_move_back(&cores);
 	models_free(&models);
 	return err;
 }
 
-static int write_best(const struct session *session)
+int tune_write_best(const struct session *session)
 {
 	static const char *const names[] = { BEST_OBJECT, BEST_ASSEMBLY };
 	const struct function *input = session->input.space->input;
@@ -184,19 +179,51 @@ static int write_best(const struct session *session)
 	return err;
 }
 
+static double *make_shares(const struct session *session, int err)
+{
+	return xcalloc(err ? 0 : session->input.space->input->blocks.count, sizeof(double));
+}
+
+int tune_open(struct session *session, const struct session_options *session_options,
+	      struct program *program, struct tune_options *options)
+{
+	int err = session_load(session, session_options, program);
+	double *shares = make_shares(session, err);
+
+	options->shares = shares;
+	err = err ?: start_where_time_goes(session, options->deadline, shares);
+	err = err ?: session_begin(session);
+	if (err)
+		return err;
+	options->keeps_to_selection = session->options.input.model.blocks;
+	if (options->peepholes)
+		options->features = declared_features(session);
+	options->deadline -=
+		CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
+	return 0;
+}
+
+int tune_open_follower(struct session *session, struct session *leader, struct program *program,
+		       struct tune_options *options)
+{
+	int err = session_follow(session, leader, program);
+	double *shares = make_shares(session, err);
+
+	options->shares = shares;
+	if (err)
+		return err;
+	profile_blocks(session->harness, shares);
+	return choose_blocks(session, shares) ?: session_begin(session);
+}
+
 int tune_job(const struct session_options *session_options, struct program *program,
 	     struct tune_options options)
 {
 	struct session session;
-	int err = session_load(&session, session_options, program);
-	double *shares =
-		xcalloc(err ? 0 : session.input.space->input->blocks.count, sizeof(double));
+	int err = tune_open(&session, session_options, program, &options);
 
-	options.shares = shares;
-	err = err ?: start_where_time_goes(&session, options.deadline, shares);
-	err = err ?: session_begin(&session);
 	err = err ?: search(&session, options);
-	err = err ?: write_best(&session);
-	free(shares);
+	err = err ?: tune_write_best(&session);
+	free((double *)options.shares);
 	return session_close(&session, err, true);
 }

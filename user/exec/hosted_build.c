@@ -157,6 +157,19 @@ static struct object *make_data(const struct workload *workload)
 	return object;
 }
 
+/* Another build of the object may have it at another index. */
+static struct symbol counterpart(const struct object *object, struct callable callable)
+{
+	if (callable.symbol < object->symbols.count &&
+	    equals(object->symbols.at[callable.symbol].name, callable_name(callable)) &&
+	    symbol_in_section(&object->symbols.at[callable.symbol]))
+		return object->symbols.at[callable.symbol];
+	vec_for_each(symbol, &object->symbols)
+		if (symbol_in_section(symbol) && equals(symbol->name, callable_name(callable)))
+			return *symbol;
+	return (struct symbol){ 0 };
+}
+
 static struct object *with_aliases(const struct workload *workload, const struct object *original,
 				   struct object *object)
 {
@@ -168,7 +181,7 @@ static struct object *with_aliases(const struct workload *workload, const struct
 
 		if (callables[i].object != original)
 			continue;
-		alias = object->symbols.at[callables[i].symbol];
+		alias = counterpart(object, callables[i]);
 		alias.name = xstrdup(names[i]);
 		alias.binding = STB_GLOBAL;
 		alias.visibility = STV_DEFAULT;
@@ -326,6 +339,7 @@ static u64 key_of(const struct version *version, enum hosted_link link)
 	u64 key = XXH3_64bits_withSeed(version->code.bytes.bytes, version->code.bytes.size,
 				       hash_with(version_lead(version), link));
 
+	key = hash_with(key, (uintptr_t)version->function->object);
 	vec_for_each(relocation, &version->code.relocations)
 		key = hash_with(hash_with(hash_with(key, relocation->offset), relocation->symbol),
 				relocation->addend);

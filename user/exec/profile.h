@@ -11,4 +11,18 @@
  */
 void profile_blocks(struct harness *harness, double *shares);
 
+struct hot_function {
+	const struct object *object;
+	u32 symbol;
+	double share; /* of the time in the program's own code */
+};
+
+struct hot_functions {
+	struct hot_function *at;
+	size_t count, room;
+};
+
+/* Likewise adds each function of the program that was found running, the hottest first. */
+void profile_functions(struct harness *harness, struct hot_functions *functions);
+
 #endif

@@ -19,6 +19,8 @@
 struct bench {
 	struct testbed testbed;
 	struct harness *harness;
+	VEC(struct harness *) guests;
+	struct harness *first; /* the one that runs the first version */
 	struct hosted_builder *builder;
 	size_t count;
 
@@ -28,13 +30,21 @@ struct bench {
 	double starting_seconds; /* for the processes of one layout */
 	bool restarts;		 /* or else layouts differ in stack and caller alone */
 	struct hosted_process *processes[TESTBED_MAX_VERSIONS];
-	struct harness *image;
+	struct harness *image, *guest_image;
 };
+
+static struct harness *harness_for(const struct bench *bench, const struct version *version)
+{
+	vec_for_each(guest, &bench->guests)
+		if (harness_runner(*guest)->workload->function->object == version->function->object)
+			return *guest;
+	return bench->harness;
+}
 
 static int verify(struct testbed *testbed, const struct version *version, u32 most, u32 *inputs,
 		  struct failure *failure)
 {
-	return verify_version(((struct bench *)testbed)->harness, version, most, inputs, failure);
+	return verify_version(harness_for((struct bench *)testbed, version), version, most, inputs, failure);
 }
 
 static void stop_all(struct bench *bench)
@@ -44,7 +54,8 @@ static void stop_all(struct bench *bench)
 		bench->processes[i] = NULL;
 	}
 	harness_close(bench->image);
-	bench->image = NULL;
+	harness_close(bench->guest_image);
+	bench->image = bench->guest_image = NULL;
 }
 
 static void start_all(struct bench *bench, u32 build)
@@ -142,6 +153,7 @@ static int load(struct testbed *testbed, const struct version *const *versions, 
 	int err;
 
 	bench->count = count;
+	bench->first = harness_for(bench, versions[0]);
 	err = testbed->caveat.size ? 0 : load_programs(bench, versions, seconds, failure);
 	if (is_version_failure(err))
 		buffer_printf(&failure->text, ", once it is linked into a program");
@@ -158,16 +170,24 @@ static int load(struct testbed *testbed, const struct version *const *versions, 
 	return 0;
 }
 
+static int open_image(struct harness *like, u32 layout, struct harness **image)
+{
+	struct harness_options options = harness_further_options(like);
+
+	options.layout_seed = scramble(layout + 1) | 1;
+	return harness_open(harness_runner(like)->workload, &options, image);
+}
+
 static int arrange_image(struct bench *bench, u32 layout, struct instrument **instruments)
 {
-	struct harness_options options = harness_further_options(bench->harness);
 	int err;
 
 	stop_all(bench);
-	options.layout_seed = scramble(layout + 1) | 1;
-	err = harness_open(harness_runner(bench->harness)->workload, &options, &bench->image);
+	err = open_image(bench->harness, layout, &bench->image);
+	if (!err && bench->first != bench->harness)
+		err = open_image(bench->first, layout, &bench->guest_image);
 	for (size_t i = 0; i < bench->count && !err; i++)
-		instruments[i] = harness_instrument(bench->image);
+		instruments[i] = harness_instrument(!i && bench->guest_image ? bench->guest_image : bench->image);
 	return err;
 }
 
@@ -191,6 +211,7 @@ static void free_bench(struct testbed *testbed)
 
 	stop_all(bench);
 	hosted_builder_free(bench->builder);
+	vec_free(&bench->guests);
 	buffer_free(&testbed->caveat);
 	free(bench);
 }
@@ -202,6 +223,11 @@ struct testbed *testbed_create(struct harness *harness)
 
 	*bench = (struct bench){ { &ops, "linked programs" },
 				 harness,
-				 hosted_builder_create(harness_runner(harness)->workload) };
+				 .builder = hosted_builder_create(harness_runner(harness)->workload) };
 	return &bench->testbed;
+}
+
+void testbed_admit(struct testbed *testbed, struct harness *guest)
+{
+	vec_push(&((struct bench *)testbed)->guests, guest);
 }

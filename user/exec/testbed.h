@@ -35,6 +35,11 @@ struct harness;
 
 /* Ordinary programs from the system's linker; or, failing that, further images of the harness. */
 struct testbed *testbed_create(struct harness *harness);
+/*
+ * Lets that testbed take, as its first version, one of another build of the function's object. It
+ * borrows the harness of that build.
+ */
+void testbed_admit(struct testbed *testbed, struct harness *guest);
 
 static inline void testbed_free(struct testbed *testbed)
 {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/annotation.h"
 
-#include <elf.h>
+#include "object/elf.h"
+#include "object/provenance.h"
+#include "object/signature.h"
 
 static bool lies_within(const struct buffer *file, u64 offset, u64 size)
 {
@@ -57,4 +59,22 @@ void annotation_add(struct buffer *file, const char *name, const struct buffer *
 	if (lies_within(file, table[header.e_shstrndx].sh_offset, table[header.e_shstrndx].sh_size))
 		append_section(file, &header, table, name, contents);
 	free(table);
+}
+
+int annotation_reread(const struct object *edited, const struct object *described,
+		      struct object **object)
+{
+	static const char *const names[] = { SIGNATURE_SECTION, PROVENANCE_SECTION };
+	struct buffer file = { 0 };
+	int err = elf_write(edited, &file);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !err; i++) {
+		const struct section *section = object_find_section(described, names[i]);
+
+		if (section)
+			annotation_add(&file, names[i], &section->bytes);
+	}
+	if (err)
+		buffer_free(&file);
+	return err ?: elf_read(described->name, &file, object);
 }

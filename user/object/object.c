@@ -218,6 +218,14 @@ struct object *object_clone(const struct object *object)
 	return clone;
 }
 
+struct object *object_clone_with_file(const struct object *object)
+{
+	struct object *copy = object_clone(object);
+
+	copy->file = buffer_clone(&object->file);
+	return copy;
+}
+
 void object_free(struct object *object)
 {
 	if (!object)

@@ -141,6 +141,8 @@ void section_remove(struct section *section);
 void object_replace(struct object *object, struct place place, u64 size, struct section *piece);
 
 struct object *object_clone(const struct object *object);
+/* The same, with the bytes of its file. */
+struct object *object_clone_with_file(const struct object *object);
 void object_free(struct object *object);
 void frame_copy(struct frame *to, const struct frame *from);
 void frame_free(struct frame *frame);
@@ -150,6 +152,9 @@ bool program_has_function(const struct program *program, const char *name);
 /* Finds that function, or reports what the program has instead. */
 int program_find_function(const struct program *program, const char *name,
 			  const struct object **object, u32 *symbol);
+/* Adds copies of the objects of `from`, with their files. `other` is taken over for `replaced`. */
+void program_copy_with(struct program *to, const struct program *from,
+		       const struct object *replaced, struct object *other);
 void program_free(struct program *program);
 
 #endif

@@ -194,6 +194,16 @@ int program_find_function(const struct program *program, const char *name,
 	return -ENOENT;
 }
 
+void program_copy_with(struct program *to, const struct program *from,
+		       const struct object *replaced, struct object *other)
+{
+	vec_for_each(object, &from->objects)
+		vec_push(&to->objects, *object == replaced ? other : object_clone_with_file(*object));
+	vec_for_each(file, &from->files)
+		*vec_add(&to->files) =
+			(struct data_file){ xstrdup(file->name), buffer_clone(&file->contents) };
+}
+
 void program_free(struct program *program)
 {
 	vec_for_each(object, &program->objects)

@@ -6,11 +6,22 @@ struct clocks recorder_clocks(const struct recorder *recorder)
 	return (struct clocks){ seconds_now() - recorder->started, recorder->seconds_in_kernel };
 }
 
+static int keep_time(void *recorder, struct sample_batch *batch)
+{
+	((struct recorder *)recorder)->seconds_in_kernel += batch->readings->seconds_in_kernel;
+	return 0;
+}
+
+struct observer recorder_timekeeper(struct recorder *recorder)
+{
+	return (struct observer){ keep_time, recorder };
+}
+
 static int record_batch(void *context, struct sample_batch *batch)
 {
 	struct recorder *recorder = context;
 
-	recorder->seconds_in_kernel += batch->readings->seconds_in_kernel;
+	keep_time(recorder, batch);
 	if (!batch->phase)
 		return 0;
 	return recording_append_samples(recorder->log,

@@ -15,5 +15,7 @@ struct recorder {
 struct clocks recorder_clocks(const struct recorder *recorder);
 /* Keeps the clocks, and logs the samples of every experiment that has a phase. */
 struct observer recorder_observer(struct recorder *recorder);
+/* Only keeps the clocks. */
+struct observer recorder_timekeeper(struct recorder *recorder);
 
 #endif

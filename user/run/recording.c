@@ -154,6 +154,11 @@ int recording_read_samples(const struct record *record, size_t event_count, stru
 	return 0;
 }
 
+int recording_add_start(struct log *log, const struct object *object)
+{
+	return add_bytes(log, "start", object->name, &object->file);
+}
+
 int recording_add_winner(struct log *log, const struct object *object)
 {
 	struct buffer file = { 0 };

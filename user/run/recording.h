@@ -32,6 +32,7 @@ int recording_put(struct log *log, enum record_type type, const void *record);
 			struct search_record: RECORD_SEARCH,                      \
 			struct checkpoint_record: RECORD_CHECKPOINT,              \
 			struct contest_record: RECORD_CONTEST,                    \
+			struct starts_record: RECORD_STARTS,                      \
 			struct verdict_record: RECORD_VERDICT,                    \
 			struct merge_record: RECORD_MERGE,                        \
 			struct end_record: RECORD_END), __VA_ARGS__)
@@ -45,6 +46,8 @@ int recording_append_samples(struct log *log, const struct samples_record *about
 
 /* `first` is the number of the list's first schedule. */
 int recording_add_schedules(struct log *log, u32 first, const struct schedule_list *list);
+/* The object that a search sets out from, if that is not the baseline's. */
+int recording_add_start(struct log *log, const struct object *object);
 int recording_add_winner(struct log *log, const struct object *object);
 
 /* Whether it is a record of samples of that phase. */

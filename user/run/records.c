@@ -65,12 +65,20 @@ SCHEMA(contest_record, FIELD(function), FIELD(entry), FIELD(backend), FIELD(unit
        STRUCTS(contenders, contender_record), STRUCT(passes, passes_record, WHEN(has_passes)),
        FIELD(data, OPTIONAL), LIST(caveats, OPTIONAL));
 
+SCHEMA(start_record, FIELD(name), FIELD(gain), FIELD(searched_gain, OPTIONAL),
+       FIELD(seconds, OPTIONAL), FIELD(reason, OPTIONAL));
+SCHEMA(flags_record, FIELD(command), FIELD(gain));
+SCHEMA(function_record, FIELD(name), FIELD(share), FIELD(gain), FIELD(start));
+SCHEMA(starts_record, FIELD(reference), FIELD(start), FIELD(against, OPTIONAL), FIELD(start_gain),
+       FIELD(builds), STRUCTS(starts, start_record), STRUCT(flags, flags_record, WHEN(has_flags)),
+       STRUCTS(functions, function_record));
+
 static SCHEMA(block_share, FIELD(index), FIELD(share));
 static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain));
 static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole));
 static SCHEMA(state_gain, FIELD(state), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(cost),
 	      FIELD(baseline_cost), FIELD(samples));
-static SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL),
+SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL),
 	      FIELD(seconds, OPTIONAL));
 SCHEMA(verdict_record, STRUCT(proof, proof_record, OPTIONAL), FIELD(rank), FIELD(gain),
        FIELD(gain_low), FIELD(gain_high), FIELD(control), FIELD(improved), FIELD(too_noisy),
@@ -103,6 +111,7 @@ static const struct {
 	[RECORD_SEARCH] = { "search", search_record_schema },
 	[RECORD_CHECKPOINT] = { "checkpoint", checkpoint_record_schema },
 	[RECORD_CONTEST] = { "contest", contest_record_schema },
+	[RECORD_STARTS] = { "starts", starts_record_schema },
 	[RECORD_VERDICT] = { "verdict", verdict_record_schema },
 	[RECORD_MERGE] = { "merge", merge_record_schema },
 	[RECORD_END] = { "end", end_record_schema },

@@ -23,6 +23,7 @@ enum record_type {
 	RECORD_SEARCH,
 	RECORD_CHECKPOINT,
 	RECORD_CONTEST,
+	RECORD_STARTS,
 	RECORD_VERDICT,
 	RECORD_MERGE,
 	RECORD_END,
@@ -205,6 +206,37 @@ struct contest_record {
 	struct words caveats;
 };
 
+struct start_record {
+	char *name;
+	double gain; /* of itself, unsearched; NaN if it is left out */
+	/* Optional. */
+	double searched_gain, seconds;
+	char *reason; /* why it is left out */
+};
+
+/* The fastest start that a compiler's command line gives. */
+struct flags_record {
+	char *command;
+	double gain;
+};
+
+struct function_record {
+	char *name;
+	double share, gain;
+	char *start;
+};
+
+struct starts_record {
+	char *reference, *start; /* the names of the baseline, and of the start that was chosen */
+	char *against; /* what a winner is proved against; NULL if the start is the baseline */
+	double start_gain;
+	u64 builds; /* those that gave the code of an earlier one included */
+	VEC(struct start_record) starts;
+	bool has_flags;
+	struct flags_record flags;
+	VEC(struct function_record) functions;
+};
+
 struct block_share {
 	u32 index;
 	double share;
@@ -293,6 +325,11 @@ const struct schema *arrangement_record_schema(void);
 const struct schema *checkpoint_record_schema(void);
 const struct schema *contender_record_schema(void);
 const struct schema *contest_record_schema(void);
+const struct schema *start_record_schema(void);
+const struct schema *flags_record_schema(void);
+const struct schema *function_record_schema(void);
+const struct schema *starts_record_schema(void);
+const struct schema *proof_record_schema(void);
 const struct schema *verdict_record_schema(void);
 const struct schema *merge_record_schema(void);
 const struct schema *end_record_schema(void);

@@ -29,6 +29,7 @@ static void *member_of(struct run *run, enum record_type type)
 		[RECORD_SEARCH] = &run->search,
 		[RECORD_CHECKPOINT] = &run->checkpoint,
 		[RECORD_CONTEST] = &run->contest,
+		[RECORD_STARTS] = &run->starts,
 		[RECORD_VERDICT] = &run->verdict,
 		[RECORD_MERGE] = &run->merge,
 		[RECORD_END] = &run->end,
@@ -232,6 +233,9 @@ static int read_record(const struct record *record, void *context)
 	if (equals(record->type, "file")) {
 		*vec_add(&run->program.files) =
 			(struct data_file){ xstrdup(name_of(record)), copy_blob(record, "bytes") };
+	} else if (equals(record->type, "start")) {
+		buffer_free(&run->start);
+		run->start = copy_blob(record, "bytes");
 	} else if (equals(record->type, "winner")) {
 		buffer_free(&reader->winner);
 		reader->winner = copy_blob(record, "bytes");
@@ -283,10 +287,24 @@ void run_free(struct run *run)
 	}
 	program_free(&run->program);
 	buffer_free(&run->winner);
+	buffer_free(&run->start);
 	schedule_list_free(&run->schedules);
 	vec_free(&run->sample_counts);
 	free(run->folder);
 	free(run);
+}
+
+int run_read_start(const struct run *run, const char *name, struct object **object)
+{
+	struct buffer file;
+
+	if (!run->start.size)
+		return fail(ENOENT,
+			    "damage to %s took the start that it searched from; run it again with "
+			    "--force",
+			    run->folder);
+	file = buffer_clone(&run->start);
+	return elf_read(name, &file, object);
 }
 
 s64 run_find_rank(const struct run *run, const char *rank)

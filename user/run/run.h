@@ -18,6 +18,7 @@ struct run {
 	struct search_record search;
 	struct checkpoint_record checkpoint;
 	struct contest_record contest;
+	struct starts_record starts;
 	struct verdict_record verdict;
 	struct merge_record merge;
 	struct end_record end;
@@ -25,6 +26,7 @@ struct run {
 
 	struct program program;
 	struct buffer winner; /* the object that the verdict speaks of; empty if there is none */
+	struct buffer start;  /* the one that it was made from, unless that is the baseline's */
 	struct schedule_list schedules;
 	VEC(u32) sample_counts; /* by schedule */
 	u32 baseline_samples;
@@ -83,6 +85,15 @@ static inline bool run_has_winner(const struct run *run)
 {
 	return run->verdict.improved && run->winner.size;
 }
+
+/* Whether the search set out from another build than the baseline. */
+static inline bool run_has_other_start(const struct run *run)
+{
+	return run->starts.against;
+}
+
+/* That build's object, under the name of the baseline's. */
+int run_read_start(const struct run *run, const char *name, struct object **object);
 
 /* False where the moves of a search took the verdict's code out of the space of orders. */
 static inline bool run_verdict_has_rank(const struct run *run)

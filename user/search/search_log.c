@@ -10,30 +10,47 @@
 #define MOST_WRITES 1000
 #define MOST_POINTS 200
 
-struct search_log search_log_make(const struct incumbent *incumbent, const char *strategy,
+struct search_log search_log_make(const struct study *study, const char *strategy,
 				  double deadline)
 {
-	const struct run *previous = incumbent->study->previous;
-	struct search_log log = { incumbent,
+	const struct run *previous = study->previous;
+	struct search_log log = { study,
 				  { strategy },
 				  seconds_now(),
 				  deadline,
 				  .progress = progress_start("schedules") };
 
-	if (previous)
+	if (previous) {
 		vec_copy(&log.record.progress, &previous->search.progress);
+		log.measured_before = previous->search.measured;
+	}
 	return log;
+}
+
+static u64 measured(const struct search_log *log)
+{
+	return log->measured_before + log->incumbent->measured;
+}
+
+void search_log_follow(struct search_log *log, struct incumbent *incumbent, double start_ratio)
+{
+	if (log->incumbent) {
+		log->measured_before = measured(log);
+		log->incumbent->measured = 0;
+	}
+	log->incumbent = incumbent;
+	log->start_ratio = start_ratio;
 }
 
 int search_log_write(struct search_log *log)
 {
-	const struct study *study = log->incumbent->study;
+	const struct incumbent *incumbent = log->incumbent;
+	int err = log->writes_checkpoints ? checkpoint_log(incumbent->study, &incumbent->version) : 0;
 
 	log->last_written = seconds_now();
-	log->record.measured = log->incumbent->measured;
-	log->record.clocks = recorder_clocks(study->recorder);
-	return checkpoint_log(study, &log->incumbent->version)
-		       ?: recording_append(study->recorder->log, &log->record);
+	log->record.measured = measured(log);
+	log->record.clocks = recorder_clocks(log->study->recorder);
+	return err ?: recording_append(log->study->recorder->log, &log->record);
 }
 
 static void thin_out(struct search_record *record)
@@ -45,18 +62,18 @@ static void thin_out(struct search_record *record)
 
 int search_log_note(struct search_log *log)
 {
-	const struct incumbent *incumbent = log->incumbent;
+	double gain = 1 - log->start_ratio * (1 - log->incumbent->gain);
 	double now = seconds_now(), span = log->deadline - log->started;
 	char note[48];
 
 	if (log->record.progress.count >= MOST_POINTS)
 		thin_out(&log->record);
 	*vec_add(&log->record.progress) =
-		(struct search_point){ recorder_clocks(incumbent->study->recorder).seconds,
-				       incumbent->measured, incumbent->gain };
-	snprintf(note, sizeof(note), "best so far: %.1f%% %s", 100 * fabs(incumbent->gain),
-		 incumbent->gain < 0 ? "slower" : "faster");
-	progress_update(&log->progress, (now - log->started) / span, incumbent->measured, note);
+		(struct search_point){ recorder_clocks(log->study->recorder).seconds,
+				       measured(log), gain };
+	snprintf(note, sizeof(note), "best so far: %.1f%% %s", 100 * fabs(gain),
+		 gain < 0 ? "slower" : "faster");
+	progress_update(&log->progress, (now - log->started) / span, measured(log), note);
 	return now - log->last_written > fmax(WRITING_SECONDS, span / MOST_WRITES)
 		       ? search_log_write(log)
 		       : 0;

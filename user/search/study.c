@@ -3,11 +3,18 @@
 
 #include <stdio.h>
 
+#include "base/process.h"
 #include "emit/splice.h"
 #include "run/describe.h"
 #include "verify/check.h"
 
 #define PLACEMENT_SECONDS 0.03
+
+double study_samples_until(const struct study *study, double deadline)
+{
+	return stop_requested() ? 0
+				: (deadline - seconds_now()) / sampler_sample_seconds(study->sampler);
+}
 
 struct version study_version(const struct study *study, struct function *function, u32 placement)
 {
@@ -33,17 +40,23 @@ static int log_baseline(const struct study *study)
 	return err;
 }
 
-int study_place_baseline(struct study *study, const struct run *pattern)
+int study_rank_placements(struct study *study)
 {
 	struct experiment experiment = { "placement" };
 	int err = placements_rank(&study->baseline, study->sampler, NULL, PLACEMENT_SECONDS,
 				  &experiment);
 
+	return study_report_failure(study, err, &experiment.failure,
+				    "the baseline, at another address,", NULL);
+}
+
+int study_place_baseline(struct study *study, const struct run *pattern)
+{
+	int err = study_rank_placements(study);
+
 	if (pattern)
 		placements_prefer(&study->baseline, pattern->baseline.placement);
-	return study_report_failure(study, err, &experiment.failure,
-				    "the baseline, at another address,", NULL)
-		       ?: log_baseline(study);
+	return err ?: log_baseline(study);
 }
 
 /* The prologue may have joined its first block. */
@@ -99,6 +112,8 @@ int study_report_failure(const struct study *study, int err, struct failure *fai
 		return err;
 	notice("mismatch: %s %s", name, buffer_text(&failure->text));
 	buffer_free(&failure->text);
+	if (candidate && candidate->function->object != study->space->input->object)
+		candidate = NULL;
 	for (size_t i = 0; candidate && i < study->space->selected.count; i++)
 		print_side_by_side(study, name, candidate, i);
 	return fail(

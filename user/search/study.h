@@ -30,10 +30,15 @@ static inline const struct version *study_baseline(const struct study *study)
 	return &study->baseline.at[0];
 }
 
+/* The samples that fit before a deadline; none after Ctrl-C. */
+double study_samples_until(const struct study *study, double deadline);
+
 /* Takes over a function of the study. */
 struct version study_version(const struct study *study, struct function *function, u32 placement);
 
-/* Ranks the baseline's placements, and logs them. That of `pattern`, if given, comes first. */
+/* Ranks the baseline's placements. */
+int study_rank_placements(struct study *study);
+/* Logs them too. That of `pattern`, if given, comes first. */
 int study_place_baseline(struct study *study, const struct run *pattern);
 
 /* The text of one selected block's instructions. The caller frees it. */

@@ -1,28 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finding the fastest schedule within a budget, and deciding whether it is a gain. */
+/* Finding the fastest version within a budget, and deciding whether it is a gain. */
 #ifndef ORDO_SEARCH_TUNE_H
 #define ORDO_SEARCH_TUNE_H
 
-#include "search/strategy.h"
 #include "search/study.h"
-#include "target/operation.h"
+#include "search/tune_options.h"
 
-struct tune_options {
-	double deadline; /* on the clock of seconds_now; the confirmation is over by then */
-	/* NULL races a small space whole, and anneals a large one. */
-	const struct strategy *strategy;
-	bool renames;
-	bool orders, pipelines, peepholes; /* the kinds of move */
-	bool pads;			   /* no-ops hold the layout still under peepholes */
-	feature_set features;		   /* that the compiler was allowed */
-	bool keeps_to_selection;	   /* the user chose the blocks */
-	const double *shares;		   /* of the time, by the input's blocks; may be all 0 */
-	/* The function as other schedulers compiled it, for starting points. */
-	struct function *const *models;
-	size_t model_count;
-};
+#define MOST_TUNE_STARTS 8
 
 /* Ends with a verdict and a winner in the log, after Ctrl-C too. */
 int tune(struct study *study, const struct tune_options *options);
+
+/* The same from several builds of the function, each with a study and an image of its own. */
+struct tune_start {
+	struct study *study;
+	struct instrument *instrument; /* of its sampler; NULL for the baseline itself */
+	struct tune_options options;   /* the first start's deadline is for all */
+	const char *against;	       /* what its winner is proved against; NULL is the input */
+	double first_ratio;	       /* of its cost to the baseline's */
+
+	double ratio;	/* the same for its best, after its last round among others */
+	double seconds; /* for which it was searched */
+};
+
+struct tuning;
+
+/* `study` has the baseline and the log. It borrows the starts, of which the fastest comes first. */
+struct tuning *tuning_create(struct study *study, struct tune_start *starts, size_t count);
+/* Searches them in rounds, after each of which the slower half drops out, until one is left. */
+int tuning_choose(struct tuning *tuning, size_t *chosen);
+/* Gives that one the rest of the time, and confirms its best against the baseline. */
+int tuning_finish(struct tuning *tuning);
+/* Accepts NULL. */
+void tuning_free(struct tuning *tuning);
 
 #endif

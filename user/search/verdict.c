@@ -125,6 +125,14 @@ static void take_figures(const struct replication *replication, struct verdict *
 	record->layouts = replication_count(replication, verdict->state);
 }
 
+static bool is_baseline(const struct study *study, const struct version *version)
+{
+	const struct version *baseline = study_baseline(study);
+
+	return versions_have_same_code(version, baseline) &&
+	       version->function->object == baseline->function->object;
+}
+
 void verdict_reach(const struct study *study, const struct replication *replication,
 		   const struct version *winner, double quiet_gain, struct verdict *verdict)
 {
@@ -142,7 +150,7 @@ void verdict_reach(const struct study *study, const struct replication *replicat
 				   "goes on"));
 	else
 		weigh_states(replication, quiet_gain, verdict);
-	record->improved &= !versions_have_same_code(winner, study_baseline(study));
+	record->improved &= !is_baseline(study, winner);
 	record->too_noisy = !record->improved && record->gain_high > SMALLEST_GAIN &&
 			    record->gain_high - record->gain_low > WIDEST_USEFUL_INTERVAL;
 	vec_for_each(caveat, study->caveats)
@@ -170,10 +178,24 @@ bool verdict_supersedes(const struct verdict_record *later, const struct verdict
 	       later->gain_low > earlier->gain_low - SMALLEST_GAIN;
 }
 
+static int prove(const struct study *study, const struct object *object, struct verdict *verdict)
+{
+	bool is_from_start = verdict->record.improved && verdict->against;
+	const struct space *space = (is_from_start ? verdict->origin : study)->space;
+	double started = seconds_now();
+	int err = check_object(space->input, object, space->rules.strict_memory);
+
+	verdict->record.proof =
+		(struct proof_record){ "equal",
+				       is_from_start ? verdict->against : "the input's machine code",
+				       seconds_now() - started };
+	return err;
+}
+
 int verdict_log(const struct study *study, const struct version *winner, struct verdict *verdict)
 {
+	const struct study *origin = verdict->origin ?: study;
 	struct object *object;
-	double started;
 	int err;
 
 	if (study->previous && !verdict_supersedes(&verdict->record, &study->previous->verdict)) {
@@ -182,12 +204,9 @@ int verdict_log(const struct study *study, const struct version *winner, struct 
 	}
 	object = version_to_object(verdict->record.improved ? winner
 							    : &study->baseline.at[verdict->rival]);
-	for (size_t i = 0; i < study->space->selected.count; i++)
-		vec_push(&verdict->record.instructions, study_list_block(study, winner, i));
-	started = seconds_now();
-	err = check_object(study->space->input, object, study->space->rules.strict_memory);
-	verdict->record.proof = (struct proof_record){ "equal", "the input's machine code",
-						       seconds_now() - started };
+	for (size_t i = 0; i < origin->space->selected.count; i++)
+		vec_push(&verdict->record.instructions, study_list_block(origin, winner, i));
+	err = prove(study, object, verdict);
 	err = err ?: recording_add_winner(study->recorder->log, object);
 	object_free(object);
 	return err ?: recording_append(study->recorder->log, &verdict->record);

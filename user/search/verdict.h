@@ -17,6 +17,10 @@ struct verdict {
 	struct verdict_record record;
 	enum core_state state; /* that its headline is for */
 	size_t rival;	       /* the baseline's placement that did best */
+
+	/* For verdict_log, if the winner was made from another start than the baseline. */
+	const struct study *origin;
+	const char *against;
 };
 
 /* Fills all but what only a search knows, such as the rank. */

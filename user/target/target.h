@@ -48,6 +48,8 @@ struct target {
 	const char *const
 		*syntaxes; /* assembler directives that choose one; the usual first, then NULL */
 	const char *dependent_addition; /* in assembly; repeated, it takes one cycle each */
+	/* Compilers' flags that are worth trying, the likeliest first. Each list ends with NULL. */
+	const char *const *older_cpu_flags, *const *tuning_flags, *const *vector_width_flags;
 	/* Registers the code generator, the assembler and the disassembler. */
 	void (*init_llvm)(void);
 	struct cpu_name (*host_cpu)(void);

@@ -37,6 +37,13 @@ static const char about_concurrency[] =
 static const char about_profiles[] =
 	"-fprofile-use* -fprofile-*-use* -fbranch-probabilities -fauto-profile*";
 
+static const char about_protection[] =
+	"-fstack-protector* -fstack-clash-protection -fcf-protection*";
+
+static const char about_loose_arithmetic[] =
+	"-Ofast -ffast-math -funsafe-math-optimizations -fassociative-math -freciprocal-math "
+	"-fapprox-func -ffp-model=fast -ffp-model=aggressive -ffinite-math-only -fno-signed-zeros";
+
 static bool matches(const char *flag, const char *table)
 {
 	struct words patterns = { 0 };
@@ -96,6 +103,19 @@ void flags_append_portable(struct words *to, const struct words *flags)
 	append_except(to, flags, about_code_quality);
 }
 
+void flags_append_protections(struct words *to, const struct words *flags)
+{
+	vec_for_each(flag, flags)
+		if (matches(*flag, about_protection))
+			words_add(to, *flag);
+}
+
+void flags_print_quoted(struct buffer *text, const char *flag)
+{
+	for (buffer_printf(text, " "); *flag; flag++)
+		buffer_printf(text, "%s%c", strchr(" \t\n\v\f\r'\"\\", *flag) ? "\\" : "", *flag);
+}
+
 const char *flags_find(const struct words *flags, const char *prefix)
 {
 	const char *found = NULL;
@@ -119,6 +139,11 @@ bool flags_change_convention(const struct words *flags)
 bool flags_add_concurrency(const struct words *flags)
 {
 	return any_matches(flags, about_concurrency);
+}
+
+bool flags_loosen_arithmetic(const struct words *flags)
+{
+	return any_matches(flags, about_loose_arithmetic);
 }
 
 bool flags_use_profile(const struct words *flags)

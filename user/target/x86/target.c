@@ -20,6 +20,13 @@ const struct target isa = {
 	.generic_cpu = "x86-64",
 	.syntaxes = (const char *const[]){ ".att_syntax", ".intel_syntax noprefix", NULL },
 	.dependent_addition = "add %rax, %rax",
+	.older_cpu_flags = (const char *const[]){ "-march=x86-64-v3", "-march=x86-64",
+						  "-march=x86-64-v4", NULL },
+	.tuning_flags =
+		(const char *const[]){ "-mtune=generic", "-mtune=skylake", "-mtune=znver3", NULL },
+	.vector_width_flags =
+		(const char *const[]){ "-mprefer-vector-width=512", "-mprefer-vector-width=256",
+				       "-mprefer-vector-width=128", NULL },
 	.init_llvm = x86_init_llvm,
 	.host_cpu = x86_host_cpu_name,
 	.is_cpu_mistaken = x86_cpu_is_mistaken,
