@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "exec/leakage.h"
 #include "exec/repertoire.h"
 #include "toolchain/flags.h"
 
@@ -16,7 +17,9 @@ void admission_init(struct admission *admission, const struct contest *contest)
 void admission_free(struct admission *admission)
 {
 	buffer_free(&admission->macros);
-	leakage_free(&admission->leakage);
+	if (admission->leakage)
+		leakage_free(admission->leakage);
+	free(admission->leakage);
 }
 
 const char *admission_refuses_all(const struct admission *admission)
@@ -121,10 +124,11 @@ void admission_judge_leakage(struct admission *admission, struct contender *cont
 {
 	const struct contest *contest = admission->contest;
 
-	if (!admission->knows_leakage)
-		leakage_study(&admission->leakage, &contest->fixed,
+	if (!admission->leakage) {
+		admission->leakage = xcalloc(1, sizeof(*admission->leakage));
+		leakage_study(admission->leakage, &contest->fixed,
 			      contest->options.backend_options.timeout);
-	admission->knows_leakage = true;
-	if (!leakage_allows(&admission->leakage, &contender->workload, &contender->why))
+	}
+	if (!leakage_allows(admission->leakage, &contender->workload, &contender->why))
 		contender->standing = STANDING_WRONG;
 }

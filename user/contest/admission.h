@@ -5,14 +5,12 @@
 
 #include "contest/contest.h"
 #include "contest/inventory.h"
-#include "exec/leakage.h"
 
 struct admission {
 	const struct contest *contest;
 	struct buffer macros; /* that the user's compiler and flags predefine */
 	struct inventory inventory;   /* the baseline's */
-	struct leakage leakage;
-	bool knows_leakage; /* which is only found out once a start is worth it */
+	struct leakage *leakage; /* the baseline's; NULL until a start is worth finding that out */
 };
 
 void admission_init(struct admission *admission, const struct contest *contest);
