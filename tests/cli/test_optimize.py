@@ -84,7 +84,7 @@ def test_the_winner_is_a_drop_in_and_its_run_goes_on(ordo):
 def test_the_hot_functions_end_in_one_object(plain_ordo):
     ordo = plain_ordo
     ordo.write("mix.c", MIX)
-    result = ordo.json("optimize", "mix.c", "-O0", "--budget", "5s", "-o", "run")
+    result = ordo.json("optimize", "mix.c", "-O0", "--budget", "4s", "-o", "run")
     names = [function["name"] for function in result["functions"]]
     assert names and set(names) <= {"mix", "stir"} and result["function"] == names[0]
     assert result["entry"] == "compute"
@@ -93,9 +93,9 @@ def test_the_hot_functions_end_in_one_object(plain_ordo):
     ordo("emit", "run", "--schedule", "best", "-o", "again.o")
 
 
-def optimize_briefly(ordo, source, *options):
+def optimize_briefly(ordo, source, *options, budget="2s"):
     ordo.write("kernel.c", source)
-    return ordo.json("optimize", "kernel.c", *options, "--budget", "2s", "-o", "run")
+    return ordo.json("optimize", "kernel.c", *options, "--budget", budget, "-o", "run")
 
 
 def assert_left_out(result, name, words):
@@ -108,11 +108,26 @@ def assert_left_out(result, name, words):
 @pytest.mark.skipif(not cpu_has("fma"), reason="nothing is fused without FMA")
 def test_other_fusions_are_left_out_even_where_the_data_hides_them(plain_ordo):
     source = """
-    double a = 1, b = 2, c = 4;
-    double compute(void) { double product = a * b; return product + (a * c + b); }
+    double a = 1, b = 2, c = 4, d = 8;
+    double compute(void) { return a * b + c * d; }
     """
-    result = optimize_briefly(plain_ordo, source)
-    assert_left_out(result, "gcc -O2", "fuse")
+    assert_left_out(optimize_briefly(plain_ordo, source, budget="1s"), "gcc", "fuse")
+
+
+def test_other_rounding_shows_even_if_the_kernels_data_is_exact(plain_ordo):
+    source = """
+    double a[16] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 }, sums[14];
+    void compute(void)
+    {
+        for (int i = 0; i < 14; i++)
+    #ifdef __clang__
+            sums[i] = (a[i] + a[i + 1]) + a[i + 2];
+    #else
+            sums[i] = a[i] + (a[i + 1] + a[i + 2]);
+    #endif
+    }
+    """
+    assert_left_out(optimize_briefly(plain_ordo, source), "gcc -O2", "on another input, sums")
 
 
 def test_a_start_that_branches_on_a_secret_is_left_out(plain_ordo):

@@ -51,7 +51,8 @@ static bool tunes_nothing(const struct invocation *invocation)
 static bool lacks_peepholes(const struct invocation *invocation)
 {
 	const char *moves = option_text(invocation, "moves")
-				    ?: equals(invocation->command->name, "optimize") ? "all" : "";
+				    ?: equals(invocation->command->name, "optimize") ? "all"
+										     : "";
 
 	return !strstr(moves, "peephole") && !strstr(moves, "all") &&
 	       !option_given(invocation, "resume");

@@ -9,8 +9,8 @@
 
 void admission_init(struct admission *admission, const struct contest *contest)
 {
-	*admission = (struct admission){ contest,
-					 .inventory = inventory_take(contest->contenders.at[0]->function) };
+	*admission = (struct admission){ contest, .inventory = inventory_take(
+							  contest->contenders.at[0]->function) };
 	compile_list_macros(&contest->compile, &admission->macros);
 }
 
@@ -37,6 +37,16 @@ const char *admission_refuses_all(const struct admission *admission)
 		       : NULL;
 }
 
+/* Compilers differ even in which product of a * b + c * d they fuse. */
+const char *admission_refuses_other_families(const struct admission *admission)
+{
+	const u64 *roundings = admission->inventory.roundings;
+
+	return roundings[ROUNDING_FUSED] && roundings[ROUNDING_PRODUCT]
+		       ? "it may fuse other floating-point products than the baseline"
+		       : NULL;
+}
+
 const char *admission_contraction(const struct admission *admission, bool is_own_family)
 {
 	const u64 *roundings = admission->inventory.roundings;
@@ -44,7 +54,7 @@ const char *admission_contraction(const struct admission *admission, bool is_own
 	if (!roundings[ROUNDING_FUSED])
 		return roundings[ROUNDING_PRODUCT] && roundings[ROUNDING_SUM] ? "-ffp-contract=off"
 									      : NULL;
-	return is_own_family || roundings[ROUNDING_PRODUCT] ? NULL : "-ffp-contract=fast";
+	return is_own_family ? NULL : "-ffp-contract=fast";
 }
 
 /* Extensions have macros in capitals, and processors in small letters. */
@@ -69,7 +79,8 @@ bool admission_allows_flags(const struct admission *admission, const char *flags
 	words_split(&lines, buffer_text(&macros), '\n');
 	is_within = macros.size;
 	vec_for_each(line, &lines)
-		is_within &= !names_extension(*line) || strstr(buffer_text(&admission->macros), *line);
+		is_within &=
+			!names_extension(*line) || strstr(buffer_text(&admission->macros), *line);
 	words_free(&lines);
 	buffer_free(&macros);
 	free(all);
@@ -85,11 +96,8 @@ static bool are_in_proportion(const u64 *ours, const u64 *theirs)
 		       theirs[ROUNDING_SUM] * ours[ROUNDING_FUSED];
 }
 
-/*
- * Where no product is fused, or all are, the source decides each rounding. In between, compilers
- * differ even in which product of a * b + c * d they fuse.
- */
-static const char *compare_roundings(const u64 *ours, const u64 *theirs, bool is_own_family)
+/* Where no product is fused, or all are, the source decides each rounding. */
+static const char *compare_roundings(const u64 *ours, const u64 *theirs)
 {
 	if (!ours[ROUNDING_ESTIMATE] != !theirs[ROUNDING_ESTIMATE])
 		return "it estimates other quotients than the baseline";
@@ -98,17 +106,15 @@ static const char *compare_roundings(const u64 *ours, const u64 *theirs, bool is
 	if (!ours[ROUNDING_FUSED] || !theirs[ROUNDING_FUSED] ||
 	    (ours[ROUNDING_PRODUCT] ? !are_in_proportion(ours, theirs) : theirs[ROUNDING_PRODUCT]))
 		return "it fuses other floating-point products than the baseline";
-	return ours[ROUNDING_PRODUCT] && !is_own_family
-		       ? "it may fuse other floating-point products than the baseline"
-		       : NULL;
+	return NULL;
 }
 
 void admission_judge(const struct admission *admission, struct contender *contender,
-		     const struct inventory *inventory, bool is_own_family)
+		     const struct inventory *inventory)
 {
 	const struct contest *contest = admission->contest;
 	const char *rounding =
-		compare_roundings(admission->inventory.roundings, inventory->roundings, is_own_family);
+		compare_roundings(admission->inventory.roundings, inventory->roundings);
 
 	if (rounding)
 		buffer_printf(&contender->why, "%s", rounding);

@@ -57,7 +57,7 @@ bool contest_make_ir(const struct contest *contest, struct buffer *ir)
 }
 
 struct compile_options contest_options_for(const struct contest *contest,
-					  const struct recipe *recipe)
+					   const struct recipe *recipe)
 {
 	struct compile_options options = contest->compile;
 	const char *cc = recipe->passes ? NULL : recipe->cc ?: options.cc;
@@ -109,7 +109,8 @@ static int compile_program(const struct contest *contest, const struct recipe *r
 			SWAP(object, kernel);
 		else if (!is_kernel && (recipe->passes || !compile_is_source(path)) &&
 			 contest->contenders.count)
-			object = object_clone_with_file(contest->contenders.at[0]->program.objects.at[i]);
+			object = object_clone_with_file(
+				contest->contenders.at[0]->program.objects.at[i]);
 		else
 			err = compile_file(path, &contender->built_with, &object);
 		if (!err)
@@ -173,7 +174,8 @@ struct contender *contender_build(const struct contest *contest, const struct re
 
 	if (contest->grafts ? graft_program(contest, kernel, contender)
 			    : compile_program(contest, recipe, kernel, contender))
-		buffer_printf(&contender->why, "%s", contender->why.size ? "" : "the compiler fails");
+		buffer_printf(&contender->why, "%s",
+			      contender->why.size ? "" : "the compiler fails");
 	else if ((missing = missing_function(contest, &contender->program)))
 		buffer_printf(&contender->why, "it does not define '%s', as %s does", missing,
 			      contest->files->at[contest->kernel]);
@@ -425,7 +427,7 @@ void contest_vary_low_bits(struct contest *contest)
 {
 	static const struct stimulus varied[] = { { 1, FLAVOUR_PERTURBED },
 						  { 2, FLAVOUR_PERTURBED },
-						  { 3, FLAVOUR_PERTURBED } };
+						  { 4, FLAVOUR_PERTURBED } };
 
 	add_odd_data(contest, varied, ARRAY_SIZE(varied));
 }

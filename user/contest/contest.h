@@ -75,9 +75,9 @@ struct contest {
 	size_t kernel; /* the file that defines the function */
 	struct calibration calibration;
 	struct sampler *sampler;
-	struct workload fixed; /* the baseline's, without its rotation */
+	struct workload fixed;	 /* the baseline's, without its rotation */
 	double starting_seconds; /* that the latest screened contender took to start */
-	enum core_state state; /* that the latest ranking is for */
+	enum core_state state;	 /* that the latest ranking is for */
 	size_t exercise_count;
 	struct exercise exercises[CONTEST_EXERCISES];
 	struct state expected[CONTEST_EXERCISES];
@@ -98,7 +98,8 @@ int contest_rank(struct contest *contest);
 struct contender *contest_winner(const struct contest *contest);
 void contest_free(struct contest *contest);
 
-/* Such as "gcc -O3"; or the path, if that is not compiled or `options` is NULL. The caller frees it. */
+/* Such as "gcc -O3"; or the path, if that is not compiled or `options` is NULL. The caller frees
+ * it. */
 char *contest_name_build(const char *path, const struct compile_options *options);
 /* Whether the kernel's file is C or C++; or else IR. */
 bool contest_has_source(const struct contest *contest);

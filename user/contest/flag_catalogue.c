@@ -22,8 +22,9 @@ static const struct flag_choice catalogue[] = {
 	{ FLAG_WIDTH, NULL, BOTH, .yields_to = "-mprefer-" },
 	{ FLAG_CPU, NULL, BOTH },
 	{ FLAG_UNROLLING, "-fno-unroll-loops", CLANG },
-	{ FLAG_UNROLLING, "-fpeel-loops --param=max-completely-peeled-insns=4000 "
-			  "--param=max-completely-peel-times=32",
+	{ FLAG_UNROLLING,
+	  "-fpeel-loops --param=max-completely-peeled-insns=4000 "
+	  "--param=max-completely-peel-times=32",
 	  GCC },
 	{ FLAG_LEVEL, "-O2", ANY, true },
 	{ FLAG_LEVEL, "-O3", ANY, true },

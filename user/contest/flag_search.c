@@ -156,7 +156,8 @@ static bool may_lower_cpu(const struct flag_search *search, const char *flags)
 static bool applies(const struct flag_search *search, const struct walker *walker,
 		    const struct flag_choice *choice)
 {
-	if (!(choice->families & BIT(walker->family)) || walker->flags[choice->topic] == choice->flags)
+	if (!(choice->families & BIT(walker->family)) ||
+	    walker->flags[choice->topic] == choice->flags)
 		return false;
 	if (!contest_has_source(&search->starts->contest) && !choice->takes_ir)
 		return false;
@@ -237,6 +238,18 @@ static void add_users_compiler(struct flag_search *search, struct compiler *comp
 	};
 }
 
+static void add_other_compiler(struct flag_search *search, const char *cc)
+{
+	struct walker walker = { cc, false, starts_with(cc, "gcc") ? COMPILER_GCC : COMPILER_CLANG,
+				 .ratio = INFINITY };
+	const char *refusal = admission_refuses_other_families(&search->starts->admission);
+
+	if (refusal && !is_own_family(search, &walker))
+		starts_leave_out(search->starts, &(struct recipe){ cc }, refusal);
+	else
+		vec_push(&search->walkers, walker);
+}
+
 struct flag_search *flag_search_create(struct starts *starts)
 {
 	struct flag_search *search = xcalloc(1, sizeof(*search));
@@ -247,10 +260,7 @@ struct flag_search *flag_search_create(struct starts *starts)
 	if (contest_has_source(&starts->contest))
 		roster_list_compilers(&search->compilers, users.command.at[0]);
 	vec_for_each(cc, &search->compilers)
-		*vec_add(&search->walkers) =
-			(struct walker){ *cc, false,
-					 starts_with(*cc, "gcc") ? COMPILER_GCC : COMPILER_CLANG,
-					 .ratio = INFINITY };
+		add_other_compiler(search, *cc);
 	compiler_free(&users);
 	return search;
 }

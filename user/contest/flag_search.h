@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts from every installed compiler, found by changing one flag at a time from each one's best. */
+/* Starts from every installed compiler, found by changing one flag at a time from each one's best.
+ */
 #ifndef ORDO_CONTEST_FLAG_SEARCH_H
 #define ORDO_CONTEST_FLAG_SEARCH_H
 

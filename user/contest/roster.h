@@ -14,7 +14,8 @@ struct roster {
 int roster_add_own(struct roster *roster, const char *text);
 /* Adds the toolchains whose names hold an item of the comma list `only`, or all if that is NULL. */
 int roster_add_installed(struct roster *roster, const struct contest *contest, const char *only);
-/* Adds a name for each installed gcc and clang, but for the one that `except` runs, if it is set. */
+/* Adds a name for each installed gcc and clang, but for the one that `except` runs, if it is set.
+ */
 void roster_list_compilers(struct words *compilers, const char *except);
 /* Builds and verifies them all. */
 void roster_enter(const struct roster *roster, struct contest *contest);

@@ -12,22 +12,23 @@
 /* How many times the best one's cost a start may have, and still be searched. */
 #define NEAR 1.10
 /* The same for the best of a kind. One from IR begins badly allocated, and gains the most. */
-static const double near_for_kind[START_KINDS] = { [START_OWN_FAMILY] = 1.25,
-						   [START_OTHER_FAMILY] = 1.25,
-						   [START_FROM_IR] = 1.8 };
+static const double near_for_kind[START_KINDS] = {
+	[START_OWN_FAMILY] = 1.25, [START_OTHER_FAMILY] = 1.25, [START_FROM_IR] = 1.8
+};
 
 static struct start *add_start(struct starts *starts, struct contender *contender,
 			       const struct recipe *recipe, u64 fingerprint)
 {
 	struct start *start = xcalloc(1, sizeof(*start));
 
-	*start = (struct start){ contender,
-				 recipe->kind,
-				 recipe->against ? xstrdup(recipe->against)
-						 : xasprintf("the machine code of %s", recipe->name),
-				 recipe->command ? xstrdup(recipe->command) : NULL,
-				 fingerprint,
-				 INFINITY };
+	*start =
+		(struct start){ contender,
+				recipe->kind,
+				recipe->against ? xstrdup(recipe->against)
+						: xasprintf("the machine code of %s", recipe->name),
+				recipe->command ? xstrdup(recipe->command) : NULL,
+				fingerprint,
+				.ratio = INFINITY };
 	vec_push(&starts->all, start);
 	return start;
 }
@@ -92,13 +93,10 @@ static double lowest_ratio(const struct starts *starts)
 	return lowest;
 }
 
-/* One that was left out is no twin of one from another family, which may be admitted. */
-static const struct start *find_twin(const struct starts *starts, const struct recipe *recipe,
-				     u64 fingerprint)
+static const struct start *find_twin(const struct starts *starts, u64 fingerprint)
 {
 	vec_for_each(start, &starts->all)
-		if ((*start)->fingerprint == fingerprint &&
-		    (isfinite((*start)->ratio) || (*start)->kind == recipe->kind))
+		if ((*start)->fingerprint == fingerprint)
 			return *start;
 	return NULL;
 }
@@ -132,19 +130,24 @@ const struct start *starts_enter(struct starts *starts, const struct recipe *rec
 	if (!contender_is_verified(contender))
 		return add_start(starts, contender, recipe, 0);
 	inventory = inventory_take(contender->function);
-	twin = find_twin(starts, recipe, inventory.fingerprint);
+	twin = find_twin(starts, inventory.fingerprint);
 	if (twin) {
 		contender_free(contender);
 		return twin;
 	}
 	start = add_start(starts, contender, recipe, inventory.fingerprint);
-	admission_judge(&starts->admission, contender, &inventory, recipe->kind == START_OWN_FAMILY);
+	admission_judge(&starts->admission, contender, &inventory);
 	lowest = lowest_ratio(starts);
 	start->ratio = contender_screen(contest, contender, lowest);
 	/* A search of flags must not follow a leader that will be left out. */
 	if (start->ratio < CLEAR_LEAD * lowest)
 		vet(starts, start);
 	return start;
+}
+
+void starts_leave_out(struct starts *starts, const struct recipe *recipe, const char *why)
+{
+	add_start(starts, contender_unbuilt(&starts->contest, recipe, why), recipe, 0);
 }
 
 void starts_enter_batch(struct starts *starts, const struct recipe *recipes, size_t count,
@@ -163,12 +166,10 @@ void starts_enter_batch(struct starts *starts, const struct recipe *recipes, siz
 		else if (batch[i].object)
 			ratios[i] = starts_enter(starts, &recipes[i], batch[i].object)->ratio;
 		else
-			add_start(starts,
-				  contender_unbuilt(contest, &recipes[i],
-						    batch[i].is_late ?
-							    "the budget leaves no time to compile it" :
-							    "the compiler fails"),
-				  &recipes[i], 0);
+			starts_leave_out(starts, &recipes[i],
+					 batch[i].is_late
+						 ? "the budget leaves no time to compile it"
+						 : "the compiler fails");
 		contest_options_free(&batch[i].options);
 	}
 }

@@ -17,11 +17,12 @@ struct start {
 	char *command; /* with which a user can build it, or NULL */
 	u64 fingerprint;
 	bool is_vetted; /* for leakage; any that is chosen is */
-	double ratio; /* of its cost to the baseline's; infinite if it is left out */
+	double ratio;	/* of its cost to the baseline's; infinite if it is left out */
 };
 
 struct starts {
-	struct contest contest; /* the caller sets what a contest's caller does, but for the files */
+	struct contest
+		contest; /* the caller sets what a contest's caller does, but for the files */
 	struct words files;
 	struct admission admission;
 	VEC(struct start *) all; /* the baseline first; no two have the same code */
@@ -42,6 +43,8 @@ bool starts_have_time(const struct starts *starts);
  */
 const struct start *starts_enter(struct starts *starts, const struct recipe *recipe,
 				 struct object *kernel);
+/* Notes one that is not built, and why. */
+void starts_leave_out(struct starts *starts, const struct recipe *recipe, const char *why);
 /*
  * Compiles up to MOST_BATCHED at once, and enters them. Each gets its ratio. What has not compiled
  * by `deadline` is left out.

@@ -202,8 +202,9 @@ void contenders_rank_within(struct contest *contest, struct contender *const *co
 			    size_t count, double seconds)
 {
 	double sample = sampler_sample_seconds(contest->sampler);
-	double each = fmax(PLACEMENT_SECONDS, MOST_PLACEMENTS * sample) +
-		      LAYOUTS * (contest->starting_seconds + ATTEMPTS * fmax(LAYOUT_SECONDS, sample));
+	double each =
+		fmax(PLACEMENT_SECONDS, MOST_PLACEMENTS * sample) +
+		LAYOUTS * (contest->starting_seconds + ATTEMPTS * fmax(LAYOUT_SECONDS, sample));
 	double thoroughness = seconds / each / (double)count;
 
 	if (thoroughness >= LEAST_THOROUGHNESS)

@@ -145,8 +145,9 @@ static int prove_against_start(const struct emission *emission)
 	int err = run_read_start(input->run, input->space->input->object->name, &start);
 
 	err = err
-		      ?: workload_lift(&(struct program){ .objects = { &start, 1 } }, input->function,
-				       input->space->input->signature.returns, &function);
+		      ?: workload_lift(&(struct program){ .objects = { &start, 1 } },
+				       input->function, input->space->input->signature.returns,
+				       &function);
 	err = err ?: space_create(function, &model, &space);
 	err = err ?: check_object(space->input, emission->object, space->rules.strict_memory);
 	space_free(space);

@@ -18,7 +18,7 @@
 #define LEAST_SECONDS 1.5
 /* For the confirmation of all together. */
 #define JOINT_SHARE 0.1
-#define JOINT_SECONDS 0.5
+#define JOINT_SECONDS 0.8
 
 struct optimize_job {
 	struct session_options session;
@@ -64,9 +64,11 @@ static void plan_hot_functions(struct optimize_job *job, struct harness *harness
 		if (function->object != hot.at->object)
 			continue;
 		total += share;
-		if (function == hot.at || (job->plan.functions.count < most && share >= LEAST_SHARE &&
-					   seconds * share / total >= LEAST_SECONDS))
-			plan_function(job, function->object->symbols.at[function->symbol].name, share);
+		if (function == hot.at ||
+		    (job->plan.functions.count < most && share >= LEAST_SHARE &&
+		     seconds * share / total >= LEAST_SECONDS))
+			plan_function(job, function->object->symbols.at[function->symbol].name,
+				      share);
 	}
 	vec_free(&hot);
 }
@@ -76,7 +78,8 @@ static bool leaves_for_others(const struct function *function)
 	vec_for_each(block, &function->blocks)
 		vec_for_each(insn, &block->insns)
 			if (insn->flow == FLOW_CALL || insn->flow == FLOW_INDIRECT ||
-			    (insn_ends_block(insn) && insn->fixup_count && insn_target_block(insn) < 0))
+			    (insn_ends_block(insn) && insn->fixup_count &&
+			     insn_target_block(insn) < 0))
 				return true;
 	return false;
 }
@@ -124,7 +127,8 @@ static int plan(struct optimize_job *job)
 	const struct session_options *options = &job->session;
 	int err = 0;
 
-	if (!options->input.compile.function && !options->input.run && !options->input.model.blocks) {
+	if (!options->input.compile.function && !options->input.run &&
+	    !options->input.model.blocks) {
 		if (options->resumes && log_exists(options->folder))
 			err = plan_as_before(job);
 		if (!err && !job->plan.functions.count)
@@ -186,16 +190,16 @@ static char *name_starts(const struct starts_record *record)
 }
 
 /* Nothing more is searched, so a late deadline only makes the confirmation as long as usual. */
-static int confirm_together(const struct optimize_job *job, struct optimization *whole, struct object *unit)
+static int confirm_together(const struct optimize_job *job, struct optimization *whole,
+			    struct object *unit)
 {
 	char *name = name_starts(&whole->record);
 	char *against = xasprintf("the starts, function by function: %s", name);
 	int err = 0;
 
-	whole->options = (struct tune_options){
-		seconds_now() + job->tune.deadline - job->session.started, strategy_find(NULL),
-		.shares = whole->options.shares
-	};
+	whole->options =
+		(struct tune_options){ seconds_now() + job->tune.deadline - job->session.started,
+				       strategy_find(NULL), .shares = whole->options.shares };
 	if (unit)
 		err = optimization_add_start(whole, unit, name, against, 1);
 	else
@@ -220,7 +224,8 @@ static int optimize_several(const struct optimize_job *job, struct optimization 
 	for (size_t i = 0; i < whole->record.functions.count && !err && !stop_requested(); i++) {
 		double now = seconds_now(), share = whole->record.functions.at[i].share;
 
-		err = optimize_in_turn(job, whole, i, now + (end - now) * share / share_left, &unit);
+		err = optimize_in_turn(job, whole, i, now + (end - now) * share / share_left,
+				       &unit);
 		share_left -= share;
 	}
 	if (err)

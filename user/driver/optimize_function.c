@@ -78,8 +78,9 @@ static int resume_start(struct optimization *optimization)
 		return 0;
 	}
 	return run_read_start(session->previous, session->input.space->input->object->name, &object)
-		       ?: optimization_add_start(optimization, object, record->start,
-						 record->against, isnan(record->start_gain) ? 1 : 1 - record->start_gain);
+		       ?: optimization_add_start(
+				  optimization, object, record->start, record->against,
+				  isnan(record->start_gain) ? 1 : 1 - record->start_gain);
 }
 
 int optimization_find_starts(struct optimization *optimization)
@@ -91,8 +92,8 @@ int optimization_find_starts(struct optimization *optimization)
 
 	if (optimization->record.start)
 		return resume_start(optimization);
-	count = optimize_find_starts(&optimization->session, optimization->options.deadline, &starts,
-				     chosen);
+	count = optimize_find_starts(&optimization->session, optimization->options.deadline,
+				     &starts, chosen);
 	if (!count)
 		optimization_add_baseline(optimization);
 	for (size_t i = 0; i < count && !err && !(i && stop_requested()); i++) {
@@ -139,8 +140,9 @@ static void note_searches(struct optimization *optimization, const struct verdic
 			if (!equals(entry->name, optimization->names.at[i]))
 				continue;
 			entry->seconds = fmax(entry->seconds, 0) + start->seconds;
-			entry->searched_gain =
-				equals(entry->name, record->start) ? verdict->gain : 1 - start->ratio;
+			entry->searched_gain = equals(entry->name, record->start)
+						       ? verdict->gain
+						       : 1 - start->ratio;
 		}
 	}
 }
@@ -154,7 +156,8 @@ static void note_function(struct optimization *optimization, const struct verdic
 		return;
 	function = record->functions.count ? record->functions.at : vec_add(&record->functions);
 	if (!function->name)
-		*function = (struct function_record){ xstrdup(optimization->session.input.function), NAN };
+		*function = (struct function_record){ xstrdup(optimization->session.input.function),
+						      NAN };
 	function->gain = verdict->improved ? verdict->gain : 0;
 	free(function->start);
 	function->start = xstrdup(verdict->improved ? record->start : record->reference);
@@ -208,7 +211,8 @@ int optimization_read_winner(const struct optimization *optimization, struct obj
 
 int optimization_close(struct optimization *optimization, int err)
 {
-	/* The testbed's processes and images borrow from the followers, and those from the leader. */
+	/* The testbed's processes and images borrow from the followers, and those from the leader.
+	 */
 	testbed_free(optimization->session.study.testbed);
 	optimization->session.study.testbed = NULL;
 	for (size_t i = 0; i < optimization->names.count; i++) {

@@ -13,7 +13,8 @@ struct optimization {
 	struct tune_start starts[MOST_TUNE_STARTS];
 	struct session *followers[MOST_TUNE_STARTS]; /* NULL for the baseline */
 	size_t chosen;
-	struct words names, trusted; /* of the starts, and of what their winners are proved against */
+	struct words names,
+		trusted; /* of the starts, and of what their winners are proved against */
 };
 
 /* Takes over `program` if it is given. Call optimization_close even if it fails. */

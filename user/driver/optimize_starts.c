@@ -15,7 +15,8 @@
 #define PLAIN_SHARE 0.45
 /* If this many seconds are left for building when the flags run out, passes get half of them. */
 #define SECONDS_FOR_PASSES 6.0
-/* A start is not searched unless the whole search has this long, and this many samples, for each. */
+/* A start is not searched unless the whole search has this long, and this many samples, for each.
+ */
 #define SECONDS_PER_START 1.5
 #define SAMPLES_PER_START 2000
 #define MOST_SEARCHED 6
@@ -29,15 +30,16 @@ static void add_passes(struct starts *starts)
 	struct passes_record passes = { 0 };
 	char *name;
 
-	if (left < SECONDS_FOR_PASSES || stop_requested() ||
-	    !passes_can_search(&starts->contest) ||
+	if (admission_refuses_other_families(&starts->admission) || left < SECONDS_FOR_PASSES ||
+	    stop_requested() || !passes_can_search(&starts->contest) ||
 	    passes_search(&starts->contest, &strategy_genetic, seconds_now() + left / 2, &passes))
 		return;
 	name = xasprintf("opt -passes='%s'", passes.pipeline);
 	contender_start(&starts->contest, starts->contest.contenders.at[0], 0);
-	starts_enter(starts,
-		     &(struct recipe){ name, .passes = passes.pipeline, .kind = START_OTHER_FAMILY },
-		     NULL);
+	starts_enter(
+		starts,
+		&(struct recipe){ name, .passes = passes.pipeline, .kind = START_OTHER_FAMILY },
+		NULL);
 	free(passes.pipeline);
 	free(name);
 }
@@ -119,7 +121,8 @@ static int by_gain(const void *a, const void *b)
 static struct start_record describe_start(const struct start *start)
 {
 	const struct buffer *why = &start->contender->why;
-	struct start_record record = { xstrdup(start->contender->name), 1 - start->ratio, NAN, NAN };
+	struct start_record record = { xstrdup(start->contender->name), 1 - start->ratio, NAN,
+				       NAN };
 
 	if (!isfinite(start->ratio)) {
 		record.gain = NAN;
@@ -145,5 +148,6 @@ void optimize_describe_starts(const struct starts *starts, struct starts_record 
 	vec_sort(&record->starts, by_gain);
 	record->has_flags = flagged;
 	if (flagged)
-		record->flags = (struct flags_record){ xstrdup(flagged->command), 1 - flagged->ratio };
+		record->flags =
+			(struct flags_record){ xstrdup(flagged->command), 1 - flagged->ratio };
 }

@@ -22,8 +22,11 @@ static bool is_plain_data(u32 half)
 		       : false;
 }
 
-static u64 perturb_word(u64 word, struct random *random)
+static u64 perturb_word(u64 word, struct random *random, bool lengthens)
 {
+	/* A double with a short mantissa would make sums and products exact. */
+	if (lengthens && !(u32)word && !may_be_pointer(word) && is_plain_data((u32)(word >> 32)))
+		return word | (u32)random_next(random);
 	for (int shift = 0; shift < 64 && !may_be_pointer(word); shift += 32) {
 		const u64 choices[] = { 0, LOW_BITS, random_next(random) & LOW_BITS };
 
@@ -45,7 +48,7 @@ bool perturb_data(struct image *image, u32 seed)
 			continue;
 		for (u64 at = 0; at < MIN(segment->size, MOST_BYTES); at += sizeof(u64)) {
 			u64 word = load_unsigned(segment->bytes + at, sizeof(u64));
-			u64 other = perturb_word(word, &random);
+			u64 other = perturb_word(word, &random, seed % 2 == 0);
 
 			has_changed |= other != word;
 			store_integer(segment->bytes + at, sizeof(u64), other);

@@ -6,7 +6,10 @@
 
 #include "exec/image.h"
 
-/* Leaves alone what may be a pointer, a count or an index. Returns whether anything changed. */
+/*
+ * Leaves alone what may be a pointer, a count or an index; but an even seed takes a zero below
+ * other data for the low half of a double. Returns whether anything changed.
+ */
 bool perturb_data(struct image *image, u32 seed);
 
 #endif

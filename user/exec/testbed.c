@@ -44,7 +44,8 @@ static struct harness *harness_for(const struct bench *bench, const struct versi
 static int verify(struct testbed *testbed, const struct version *version, u32 most, u32 *inputs,
 		  struct failure *failure)
 {
-	return verify_version(harness_for((struct bench *)testbed, version), version, most, inputs, failure);
+	return verify_version(harness_for((struct bench *)testbed, version), version, most, inputs,
+			      failure);
 }
 
 static void stop_all(struct bench *bench)
@@ -187,7 +188,8 @@ static int arrange_image(struct bench *bench, u32 layout, struct instrument **in
 	if (!err && bench->first != bench->harness)
 		err = open_image(bench->first, layout, &bench->guest_image);
 	for (size_t i = 0; i < bench->count && !err; i++)
-		instruments[i] = harness_instrument(!i && bench->guest_image ? bench->guest_image : bench->image);
+		instruments[i] = harness_instrument(!i && bench->guest_image ? bench->guest_image
+									     : bench->image);
 	return err;
 }
 
@@ -223,7 +225,8 @@ struct testbed *testbed_create(struct harness *harness)
 
 	*bench = (struct bench){ { &ops, "linked programs" },
 				 harness,
-				 .builder = hosted_builder_create(harness_runner(harness)->workload) };
+				 .builder =
+					 hosted_builder_create(harness_runner(harness)->workload) };
 	return &bench->testbed;
 }
 

@@ -198,7 +198,8 @@ void program_copy_with(struct program *to, const struct program *from,
 		       const struct object *replaced, struct object *other)
 {
 	vec_for_each(object, &from->objects)
-		vec_push(&to->objects, *object == replaced ? other : object_clone_with_file(*object));
+		vec_push(&to->objects,
+			 *object == replaced ? other : object_clone_with_file(*object));
 	vec_for_each(file, &from->files)
 		*vec_add(&to->files) =
 			(struct data_file){ xstrdup(file->name), buffer_clone(&file->contents) };

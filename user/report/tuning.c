@@ -33,10 +33,12 @@ static void print_start(const struct start_record *start, const struct starts_re
 /* They come fastest first, and those that were left out last. */
 static void print_starts(const struct starts_record *record)
 {
-	size_t shown = 0, left_out = 0;
+	size_t admitted = 0, shown = 0, left_out = 0;
 
-	printf("%" PRIu64 " builds gave %zu different starts. Gains over the baseline, roughly:\n\n",
-	       record->builds, record->starts.count);
+	vec_for_each(start, &record->starts)
+		admitted += !start->reason;
+	printf("%" PRIu64 " build%s gave %zu start%s. Gains over the baseline, roughly:\n\n",
+	       record->builds, record->builds == 1 ? "" : "s", admitted, admitted == 1 ? "" : "s");
 	printf("%8s%10s%9s  %s\n", "alone", "searched", "for", "start");
 	vec_for_each(start, &record->starts)
 		if (!start->reason && (shown++ < MOST_LISTED || start->seconds > 0 ||
@@ -85,7 +87,7 @@ static void print_details(const struct run *run)
 	if (run->verdict.placement_gain > 0)
 		printf("Apart from that, the baseline's best placement costs %.1f%% less than its worst.\n",
 		       100 * run->verdict.placement_gain);
-	if (run->verdict.has_rules && !isnan(run->verdict.gain))
+	if (run->verdict.has_rules && !isnan(run->verdict.gain) && run->starts.functions.count < 2)
 		print_rules(&run->verdict);
 	printf("%s/best.s and %s/best.o hold %s.\n", run->folder, run->folder,
 	       run->verdict.improved ? "the best schedule" : "the baseline, at its best placement");

@@ -6,18 +6,18 @@
 
 #define LABEL "  %-14s"
 
-static void print_claim(const struct verdict_record *verdict)
+static void print_claim(const struct verdict_record *verdict, const char *noun)
 {
 	if (!isfinite(verdict->gain_low)) {
 		printf("The best has not been measured again, so no gain is claimed.\n");
 		return;
 	}
 	if (verdict->improved)
-		printf("The best order is faster than the baseline");
+		printf("The best %s is faster than the baseline", noun);
 	else if (verdict->too_noisy)
-		printf("This machine is too noisy to tell whether any order beats the baseline");
+		printf("This machine is too noisy to tell whether any %s beats the baseline", noun);
 	else
-		printf("No order is clearly faster than the baseline");
+		printf("No %s is clearly faster than the baseline", noun);
 	printf(": a gain of %.1f%% (99%% interval %.1f%% to %.1f%%)", 100 * verdict->gain,
 	       100 * verdict->gain_low, 100 * verdict->gain_high);
 	if (verdict->state)
@@ -76,7 +76,7 @@ void verdict_print(const struct summary *summary)
 		printf("The best has not been measured again, so no gain is claimed.\n");
 		return;
 	}
-	print_claim(verdict);
+	print_claim(verdict, summary->has_starts ? "version" : "order");
 	vec_for_each(caveat, &verdict->caveats)
 		printf(LABEL "%s\n", "caveat", *caveat);
 	vec_for_each(state, &verdict->states)

@@ -78,8 +78,7 @@ static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(ga
 static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole));
 static SCHEMA(state_gain, FIELD(state), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(cost),
 	      FIELD(baseline_cost), FIELD(samples));
-SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL),
-	      FIELD(seconds, OPTIONAL));
+SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL), FIELD(seconds, OPTIONAL));
 SCHEMA(verdict_record, STRUCT(proof, proof_record, OPTIONAL), FIELD(rank), FIELD(gain),
        FIELD(gain_low), FIELD(gain_high), FIELD(control), FIELD(improved), FIELD(too_noisy),
        FIELD(placement), LIST2(instructions), FIELD(enumerable, WHEN(is_tuned)),

@@ -10,8 +10,7 @@
 #define MOST_WRITES 1000
 #define MOST_POINTS 200
 
-struct search_log search_log_make(const struct study *study, const char *strategy,
-				  double deadline)
+struct search_log search_log_make(const struct study *study, const char *strategy, double deadline)
 {
 	const struct run *previous = study->previous;
 	struct search_log log = { study,
@@ -45,7 +44,8 @@ void search_log_follow(struct search_log *log, struct incumbent *incumbent, doub
 int search_log_write(struct search_log *log)
 {
 	const struct incumbent *incumbent = log->incumbent;
-	int err = log->writes_checkpoints ? checkpoint_log(incumbent->study, &incumbent->version) : 0;
+	int err =
+		log->writes_checkpoints ? checkpoint_log(incumbent->study, &incumbent->version) : 0;
 
 	log->last_written = seconds_now();
 	log->record.measured = measured(log);
@@ -69,8 +69,8 @@ int search_log_note(struct search_log *log)
 	if (log->record.progress.count >= MOST_POINTS)
 		thin_out(&log->record);
 	*vec_add(&log->record.progress) =
-		(struct search_point){ recorder_clocks(log->study->recorder).seconds,
-				       measured(log), gain };
+		(struct search_point){ recorder_clocks(log->study->recorder).seconds, measured(log),
+				       gain };
 	snprintf(note, sizeof(note), "best so far: %.1f%% %s", 100 * fabs(gain),
 		 gain < 0 ? "slower" : "faster");
 	progress_update(&log->progress, (now - log->started) / span, measured(log), note);

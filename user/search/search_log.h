@@ -19,8 +19,7 @@ struct search_log {
 };
 
 /* It goes on from the study's resumed run, if there is one. */
-struct search_log search_log_make(const struct study *study, const char *strategy,
-				  double deadline);
+struct search_log search_log_make(const struct study *study, const char *strategy, double deadline);
 /* From now on, this is the incumbent that is being searched. */
 void search_log_follow(struct search_log *log, struct incumbent *incumbent, double start_ratio);
 /* Adds a point, and now and then writes. */

@@ -12,8 +12,9 @@
 
 double study_samples_until(const struct study *study, double deadline)
 {
-	return stop_requested() ? 0
-				: (deadline - seconds_now()) / sampler_sample_seconds(study->sampler);
+	return stop_requested()
+		       ? 0
+		       : (deadline - seconds_now()) / sampler_sample_seconds(study->sampler);
 }
 
 struct version study_version(const struct study *study, struct function *function, u32 placement)

@@ -138,8 +138,9 @@ static int race_enumerated(struct tuning *tuning)
 	/* The numbers in a resumed log must keep their meaning. */
 	if (!previous || !previous->schedules.count || previous->schedules.count == selection.count)
 		err = race_catalogue(tuning, &catalogue,
-				     tuning->takes_all ? tuning->search_deadline
-					       : seconds_now() + SURVEY_SHARE * tuning->span);
+				     tuning->takes_all
+					     ? tuning->search_deadline
+					     : seconds_now() + SURVEY_SHARE * tuning->span);
 	catalogue_free(&catalogue);
 	selection_free(&selection);
 	return err;
@@ -181,7 +182,8 @@ static int update_standings(struct tuning *tuning, double seconds)
 	state = results_common_state(results, count + 1, MIN(samples, FEWEST_SAMPLES));
 	for (size_t i = 0; i < count && !err; i++) {
 		struct rival *rival = tuning->left[i];
-		double ratio = result_cost(&results[i], state) / result_cost(&results[count], state);
+		double ratio =
+			result_cost(&results[i], state) / result_cost(&results[count], state);
 		double before = rival->start->ratio;
 
 		rival->start->ratio = isfinite(ratio) ? ratio : before;
@@ -250,9 +252,9 @@ static void find_rank(struct space *space, const struct version *winner,
 	struct buffer text = { 0 };
 	mpz_t rank;
 
-	record->enumerable =
-		!winner->recipe.size && winner->function->object == space->input->object &&
-		space_find_schedule(space, winner->function, schedule);
+	record->enumerable = !winner->recipe.size &&
+			     winner->function->object == space->input->object &&
+			     space_find_schedule(space, winner->function, schedule);
 	mpz_init_set(rank, space->count);
 	if (record->enumerable)
 		space_rank(space, schedule, rank);
@@ -422,7 +424,8 @@ struct tuning *tuning_create(struct study *study, struct tune_start *starts, siz
 		add_rival(tuning, &starts[i]);
 	tuning->takes_all = can_race_all(tuning);
 	tuning->log = search_log_make(
-		study, tuning->takes_all ? "race" : (options->strategy ?: strategy_find(NULL))->name,
+		study,
+		tuning->takes_all ? "race" : (options->strategy ?: strategy_find(NULL))->name,
 		tuning->search_deadline);
 	search_log_follow(&tuning->log, &leader(tuning)->incumbent, starts->first_ratio);
 	return tuning;

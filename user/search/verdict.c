@@ -185,10 +185,10 @@ static int prove(const struct study *study, const struct object *object, struct 
 	double started = seconds_now();
 	int err = check_object(space->input, object, space->rules.strict_memory);
 
-	verdict->record.proof =
-		(struct proof_record){ "equal",
-				       is_from_start ? verdict->against : "the input's machine code",
-				       seconds_now() - started };
+	verdict->record.proof = (struct proof_record){ "equal",
+						       is_from_start ? verdict->against
+								     : "the input's machine code",
+						       seconds_now() - started };
 	return err;
 }
 

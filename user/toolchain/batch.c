@@ -61,7 +61,8 @@ static void finish_worker(struct worker worker, const char *path, double deadlin
 {
 	struct buffer file = { 0 };
 
-	if (worker.process > 0 && succeeds_in_time(worker.process, deadline, &compilation->is_late) &&
+	if (worker.process > 0 &&
+	    succeeds_in_time(worker.process, deadline, &compilation->is_late) &&
 	    !lseek(worker.output, 0, SEEK_SET) &&
 	    !buffer_read_fd(&file, worker.output, INPUT_MAX_BYTES))
 		elf_read(path, &file, &compilation->object);
