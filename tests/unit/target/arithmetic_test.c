@@ -3,7 +3,7 @@
 
 #include "target/target.h"
 #include "toolchain/compile.h"
-#include "unit.h"
+#include "tests/unit/unit.h"
 
 static bool rounds(const char *text, enum rounding rounding, u32 lanes)
 {
