@@ -16,7 +16,6 @@ enum start_kind {
 	START_OWN_FAMILY, /* of the user's compiler */
 	START_OTHER_FAMILY,
 	START_FROM_IR,
-	START_KINDS,
 };
 
 /* How a contender's build differs from the baseline's. All but the name may be NULL. */

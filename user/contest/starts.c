@@ -11,10 +11,12 @@
 #define CLEAR_LEAD 0.98
 /* How many times the best one's cost a start may have, and still be searched. */
 #define NEAR 1.10
+
 /* The same for the best of a kind. One from IR begins badly allocated, and gains the most. */
-static const double near_for_kind[START_KINDS] = {
-	[START_OWN_FAMILY] = 1.25, [START_OTHER_FAMILY] = 1.25, [START_FROM_IR] = 1.8
-};
+static const struct {
+	enum start_kind kind;
+	double near;
+} kinds[] = { { START_FROM_IR, 1.8 }, { START_OWN_FAMILY, 1.25 }, { START_OTHER_FAMILY, 1.25 } };
 
 static struct start *add_start(struct starts *starts, struct contender *contender,
 			       const struct recipe *recipe, u64 fingerprint)
@@ -179,28 +181,29 @@ static int by_ratio(const void *a, const void *b)
 	return COMPARE((*(struct start *const *)a)->ratio, (*(struct start *const *)b)->ratio);
 }
 
-/* The best of each kind come before the second of any. */
+/* The fastest, then the best of each other kind, and then the runners-up. */
 static size_t shortlist(const struct starts *starts, struct start **chosen, size_t most)
 {
-	bool has_kind[START_KINDS] = { 0 };
-	double lowest = lowest_ratio(starts);
 	VEC(struct start *) rest;
 	size_t count = 0;
 
 	vec_copy(&rest, &starts->all);
 	vec_sort(&rest, by_ratio);
-	vec_for_each(start, &rest) {
-		enum start_kind kind = (*start)->kind;
-
-		if (count == most || has_kind[kind] ||
-		    (*start)->ratio > near_for_kind[kind] * lowest)
-			continue;
-		has_kind[kind] = true;
-		chosen[count++] = *start;
-		*start = NULL;
+	chosen[count++] = rest.at[0];
+	rest.at[0] = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && count < most; i++) {
+		vec_for_each(start, &rest) {
+			if (!*start || (*start)->kind != kinds[i].kind ||
+			    chosen[0]->kind == kinds[i].kind ||
+			    (*start)->ratio > kinds[i].near * chosen[0]->ratio)
+				continue;
+			chosen[count++] = *start;
+			*start = NULL;
+			break;
+		}
 	}
 	vec_for_each(start, &rest)
-		if (count < most && *start && (*start)->ratio <= NEAR * lowest)
+		if (count < most && *start && (*start)->ratio <= NEAR * chosen[0]->ratio)
 			chosen[count++] = *start;
 	vec_free(&rest);
 	qsort(chosen, count, sizeof(struct start *), by_ratio);

@@ -178,10 +178,11 @@ bool verdict_supersedes(const struct verdict_record *later, const struct verdict
 	       later->gain_low > earlier->gain_low - SMALLEST_GAIN;
 }
 
-static int prove(const struct study *study, const struct object *object, struct verdict *verdict)
+static int prove(const struct study *study, const struct study *origin, const struct object *object,
+		 struct verdict *verdict)
 {
 	bool is_from_start = verdict->record.improved && verdict->against;
-	const struct space *space = (is_from_start ? verdict->origin : study)->space;
+	const struct space *space = (is_from_start ? origin : study)->space;
 	double started = seconds_now();
 	int err = check_object(space->input, object, space->rules.strict_memory);
 
@@ -206,7 +207,7 @@ int verdict_log(const struct study *study, const struct version *winner, struct 
 							    : &study->baseline.at[verdict->rival]);
 	for (size_t i = 0; i < origin->space->selected.count; i++)
 		vec_push(&verdict->record.instructions, study_list_block(origin, winner, i));
-	err = prove(study, object, verdict);
+	err = prove(study, origin, object, verdict);
 	err = err ?: recording_add_winner(study->recorder->log, object);
 	object_free(object);
 	return err ?: recording_append(study->recorder->log, &verdict->record);
