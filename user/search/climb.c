@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/process.h"
 #include "target/target.h"
 #include "search/block_search.h"
 #include "search/checkpoint.h"
@@ -89,7 +90,7 @@ static void lift_graph(struct climb *climb, const struct checkpoint_record *chec
 	vec_for_each(selected, &space->selected)
 		if (!total)
 			climb->shares[selected->index] = climb_share_of(climb, selected->index);
-	if (tune_changes_instructions(options) || recipe.size)
+	if ((tune_changes_instructions(options) && !stop_requested()) || recipe.size)
 		climb->has_graph = graph_search_begin(
 			&climb->graph, &climb->incumbent,
 			&(struct graph_search_options){ options->strategy ?: strategy_find(NULL),

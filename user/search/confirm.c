@@ -113,7 +113,8 @@ int confirm(struct study *study, const struct confirmation *confirmation,
 	struct replication replication = { { "confirm", .entrants = trial.entrants,
 					     .context = &trial },
 					   arrange,
-					   confirmation->layouts };
+					   confirmation->layouts,
+					   .is_required = confirmation->is_required };
 	struct failure *failure = &replication.experiment.failure;
 	u32 inputs = 0;
 	int err = 0;

@@ -11,8 +11,9 @@
 struct confirmation {
 	double seconds; /* of sampling */
 	u32 layouts;
-	u32 placements; /* of the baseline, from the best on */
-	u32 stimuli;	/* for verifying */
+	u32 placements;	  /* of the baseline, from the best on */
+	u32 stimuli;	  /* for verifying */
+	bool is_required; /* Ctrl-C makes it brief, but leaves it all its layouts */
 };
 
 /* One that samples for `seconds`; or, if samples are long, the most that fits `most_seconds`. */

@@ -377,6 +377,8 @@ int tuning_finish(struct tuning *tuning)
 	int err;
 
 	tuning->log.writes_checkpoints = true;
+	/* Setting up another start can use up the time that Ctrl-C leaves, and then all is lost. */
+	tuning->confirmation.is_required = !leads_from_baseline(tuning);
 	err = take_turn(tuning, tuning->left[0], tuning->takes_all ? 0 : tuning->search_deadline);
 	err = err ?: search_log_write(&tuning->log);
 	return err ?: hold_final(tuning);
