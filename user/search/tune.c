@@ -23,7 +23,8 @@
 
 /* Of the search's time, for the rounds in which starts drop out. The last start has the rest. */
 #define HALVING_SHARE 0.4
-#define STANDINGS_SHARE 0.06 /* of a round */
+#define STANDINGS_SHARE 0.06	       /* of a round */
+#define HURRIED_STANDINGS_SECONDS 0.05 /* after Ctrl-C */
 #define STANDINGS_ATTEMPTS 2
 #define FEWEST_SAMPLES 3
 /* A start that is still gaining is expected to gain this part of its last round's gain again. */
@@ -178,7 +179,8 @@ static int update_standings(struct tuning *tuning, double seconds)
 	entrants[count] = (struct entrant){ study_baseline(study), count };
 	err = sampler_run(study->sampler, &experiment,
 			  (struct stopping_rule){ samples, CORE_QUIET, STANDINGS_ATTEMPTS,
-						  .together = true, .enough = (samples + 1) / 2 });
+						  .together = true, .enough = (samples + 1) / 2,
+						  .grace = STOP_GRACE_SECONDS / 2 });
 	state = results_common_state(results, count + 1, MIN(samples, FEWEST_SAMPLES));
 	for (size_t i = 0; i < count && !err; i++) {
 		struct rival *rival = tuning->left[i];
@@ -222,12 +224,10 @@ static int hold_round(struct tuning *tuning, double seconds)
 		err = take_turn(tuning, tuning->left[i],
 				now + (end - now) / (double)(tuning->left_count - i));
 	}
-	if (!err && samples_left(tuning) >= SAMPLES_TO_BEGIN)
+	if (!err && stop_requested())
+		err = update_standings(tuning, HURRIED_STANDINGS_SECONDS);
+	else if (!err && samples_left(tuning) >= SAMPLES_TO_BEGIN)
 		err = update_standings(tuning, STANDINGS_SHARE * seconds);
-	/* After Ctrl-C, what each search saw of its own gain has to do. */
-	for (size_t i = 0; i < tuning->left_count && stop_requested(); i++)
-		tuning->left[i]->start->ratio = tuning->left[i]->start->first_ratio *
-						(1 - tuning->left[i]->climb.incumbent.gain);
 	drop_half(tuning);
 	return err;
 }
