@@ -69,8 +69,8 @@ def test_the_winner_is_a_drop_in_and_its_run_goes_on(ordo):
 
     ordo("emit", "run", "--schedule", "baseline", "-o", "baseline.o")
     for function in "bystander", "stir":
-        assert instructions(ordo, "run/best.o", function)
-        assert instructions(ordo, "run/best.o", function) == instructions(ordo, "baseline.o", function)
+        shipped = instructions(ordo, "run/best.o", function)
+        assert shipped and shipped == instructions(ordo, "baseline.o", function)
     ordo("emit", "run", "--schedule", "best", "-o", "again.o")
     assert instructions(ordo, "again.o", "mix") == instructions(ordo, "run/best.o", "mix")
     assert ordo.json("analyze", "run")["start"] == result["start"]
