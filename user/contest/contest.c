@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "emit/graft.h"
-#include "object/annotation.h"
 #include "object/provenance.h"
 #include "toolchain/llvm.h"
 
@@ -85,14 +84,11 @@ static int graft_program(const struct contest *contest, struct object *donor,
 	int err = donor ? 0 : compile_file(own->object->name, &contender->built_with, &donor);
 	struct object *grafted =
 		err ? NULL : graft_function(own->object, donor, own->name, &contender->why);
-	struct object *object;
 
-	err = grafted ? annotation_reread(grafted, grafted, &object) : -EINVAL;
-	if (!err)
-		program_copy_with(&contender->program, &baseline->program, own->object, object);
-	object_free(grafted);
+	if (grafted)
+		program_copy_with(&contender->program, &baseline->program, own->object, grafted);
 	object_free(donor);
-	return err;
+	return grafted ? 0 : -EINVAL;
 }
 
 static int compile_program(const struct contest *contest, const struct recipe *recipe,

@@ -32,6 +32,11 @@ static int open_winner(struct keeping *keeping)
 	u32 symbol;
 	int err;
 
+	if (run->starts.functions.count > 1)
+		return fail(
+			EINVAL,
+			"%1$s has several functions; keep each that gained, from %1$s/function-1 on",
+			run->folder);
 	if (!run_has_winner(run))
 		return fail(
 			ENOENT,
@@ -74,14 +79,6 @@ static char *source_in_project(const struct keeping *keeping)
 	return path;
 }
 
-static bool has_word(const struct words *words, const char *word)
-{
-	vec_for_each(own, words)
-		if (equals(*own, word))
-			return true;
-	return false;
-}
-
 static void list_macros(const struct function *function, struct words *macros)
 {
 	vec_for_each(block, &function->blocks) {
@@ -90,7 +87,7 @@ static void list_macros(const struct function *function, struct words *macros)
 
 			isa.extension_macros(isa.extension(insn->bytes, insn->length) ?: "", &own);
 			vec_for_each(macro, &own)
-				if (!has_word(macros, *macro))
+				if (!words_have(macros, *macro))
 					words_add(macros, *macro);
 			words_free(&own);
 		}

@@ -9,8 +9,6 @@
 #include "emit/cutting.h"
 #include "emit/splice.h"
 #include "object/annotation.h"
-#include "object/elf.h"
-#include "object/provenance.h"
 #include "target/target.h"
 
 struct graft {
@@ -371,33 +369,15 @@ struct object *graft_cutting(const struct object *host, const struct object *cut
 	return graft.object;
 }
 
-/* As if it had come from a file, which a run can store with what ordo knows of it. */
-static struct object *as_input(const struct object *object, struct buffer *why_not)
-{
-	static const char *const annotations[] = { SIGNATURE_SECTION, PROVENANCE_SECTION };
-	struct object *input = NULL;
-	struct buffer file = { 0 };
-	int err = elf_write(object, &file);
-
-	for (size_t i = 0; i < ARRAY_SIZE(annotations); i++) {
-		const struct section *section = object_find_section(object, annotations[i]);
-
-		if (section)
-			annotation_add(&file, section->name, &section->bytes);
-	}
-	if (err || elf_read(object->name, &file, &input))
-		buffer_printf(why_not, "it cannot be written as an object");
-	buffer_free(&file);
-	return input;
-}
-
 struct object *graft_function(const struct object *host, const struct object *donor,
 			      const char *name, struct buffer *why_not)
 {
 	struct object *cutting = cutting_take(host, donor, name, KIN_SAME_SOURCE, why_not);
 	struct object *grafted = cutting ? graft_cutting(host, cutting, name, why_not) : NULL;
-	struct object *input = grafted ? as_input(grafted, why_not) : NULL;
+	struct object *input = NULL;
 
+	if (grafted && annotation_reread(grafted, grafted, &input))
+		buffer_printf(why_not, "it cannot be written as an object");
 	object_free(grafted);
 	object_free(cutting);
 	return input;
