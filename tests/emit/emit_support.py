@@ -1,10 +1,14 @@
 """What an object means to the linker, read without ordo."""
 import re
 import struct
+import sys
 from collections import namedtuple
 from pathlib import Path
 
-from support import LLVM_MAJOR, run
+from support import LLVM_MAJOR, ROOT, run
+
+sys.path.append(str(ROOT / "tests/scale"))
+from run_logs import records, write_log  # noqa: E402
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLANG = "clang-14"
@@ -68,6 +72,25 @@ def code_of(path, name):
     elf = Elf(path)
     section, start, size = next(symbol[3:] for symbol in elf.symbols if symbol[0] == name)
     return elf.bytes(elf.sections[section])[start:start + size]
+
+
+def give_winner(source, folder, winner, improved=True, function=None, host=None):
+    """Writes a copy of a run in which an object has won, so that no timing decides."""
+    log = [record for record in records(source)
+           if record["type"] not in ("winner", "verdict", "end")]
+    header = next(record for record in log if "host" in record)
+    header["function"] = function or header["function"]
+    header["host"].update(host or {})
+    write_log(folder, [
+        *log, {"type": "winner", "bytes": winner.read_bytes()},
+        {"type": "verdict", "rank": "1", "gain": 0.125, "gain_low": 0.12, "gain_high": 0.13,
+         "improved": improved, "proof": {"verdict": "equal", "against": "the input"}}])
+
+
+def explore_once(ordo, folder, *arguments):
+    ordo("explore", *arguments, "--backend", "tsc", "--limit", 1, "--samples", 1, "--calls", 1,
+         "-o", folder)
+    return ordo.folder / folder
 
 
 def unwind_rows(path):

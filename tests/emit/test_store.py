@@ -3,15 +3,11 @@ import json
 import os
 import shutil
 import signal
-import sys
 
 import pytest
 
-from emit_support import code_of
-from support import BUILD, ROOT, Ordo, cpu_has, needs, run
-
-sys.path.append(str(ROOT / "tests/scale"))
-from run_logs import records, write_log  # noqa: E402
+from emit_support import code_of, explore_once, give_winner
+from support import BUILD, Ordo, cpu_has, needs, run
 
 MIX = """
 static const unsigned long keys[4] = { 3, 5, 7, 11 };
@@ -46,18 +42,12 @@ MAKEFILE = "CFLAGS = -O2 -g -MMD\napp: main.o src/mix.o\n\t$(CC) -o $@ $^\n"
 COMPILE = ("gcc", "-O2", "-c", "src/mix.c")
 
 
-def make_run(ordo, *options, improved=True):
+def make_run(ordo, *options):
     """Leaves the winner in winner.o too."""
     source = ("src/mix.c", "--function", "mix", *options)
-    ordo("explore", *source, "--args", "buf:64,8", "--backend", "tsc", "--limit", 1,
-         "--samples", 1, "--calls", 1, "-o", "run", "--force")
+    folder = explore_once(ordo, "run", *source, "--args", "buf:64,8")
     ordo("emit", *source, "--schedule", "random", "--moves", "all", "-o", "winner.o")
-    log = [record for record in records(ordo.folder / "run")
-           if record["type"] not in ("winner", "verdict", "end")]
-    write_log(ordo.folder / "run", [
-        *log, {"type": "winner", "bytes": (ordo.folder / "winner.o").read_bytes()},
-        {"type": "verdict", "rank": "1", "gain": 0.125, "gain_low": 0.12, "gain_high": 0.13,
-         "improved": improved, "proof": {"verdict": "equal", "against": "the input"}}])
+    give_winner(folder, folder, ordo.folder / "winner.o")
 
 
 def write_project(ordo):
@@ -177,18 +167,15 @@ def test_an_extension_that_the_build_does_not_allow_stays_out(ordo, compiler):
         pytest.skip("needs BMI2")
     write_project(ordo)
     make_run(ordo, "--cc", compiler, "--march", "x86-64")
-    log = records(ordo.folder / "run")
     run(compiler, "-O2", "-mbmi2", "-fPIE", "-ffunction-sections", "-fdata-sections", "-c",
         "src/mix.c", "-o", "winner.o", cwd=ordo.folder)
-    log[-2]["bytes"] = (ordo.folder / "winner.o").read_bytes()
-    write_log(ordo.folder / "run", log)
+    give_winner(ordo.folder / "run", ordo.folder / "run", ordo.folder / "winner.o")
     ordo("keep", "run")
     assert "needs __BMI2__" in check_like_compiler(ordo, compiler, *COMPILE[1:])
 
 
-def test_a_run_without_a_gain_is_not_kept(ordo):
-    write_project(ordo)
-    make_run(ordo, improved=False)
+def test_a_run_without_a_gain_is_not_kept(ordo, tuned):
+    give_winner(tuned / "run", ordo.folder / "run", tuned / "winner.o", improved=False)
     assert "no confirmed gain" in ordo.error("keep", "run")
     assert not (ordo.folder / "ordo-tuned").exists()
 

@@ -4,6 +4,7 @@
 #include "analyze/matching.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "driver/emit_dispatch.h"
 #include "emit/emit.h"
 #include "report/rebuilt.h"
 
@@ -98,6 +99,22 @@ static int emit_order(struct invocation *invocation, const struct schedule_choic
 	return err;
 }
 
+static int emit_for_models(const struct invocation *invocation, const char *path)
+{
+	vec_for_each(setting, &invocation->settings) {
+		const char *name = setting->spec->name;
+
+		if (!equals(name, "dispatch") && !equals(name, "output") &&
+		    !(equals(name, "schedule") && equals(setting->value, "best")))
+			return fail(EUSAGE,
+				    "--dispatch takes each run's winner as it is; leave out --%s",
+				    name);
+	}
+	if (invocation->operands.count > MOST_RUNS)
+		return fail(EUSAGE, "--dispatch takes up to %d runs", MOST_RUNS);
+	return emit_dispatch(&invocation->operands, path);
+}
+
 static int emit(struct invocation *invocation)
 {
 	const char *path = option_text(invocation, "output");
@@ -106,6 +123,8 @@ static int emit(struct invocation *invocation)
 
 	if (!err && !emit_knows_suffix(path))
 		err = fail(EUSAGE, "-o must end in .s or .o, unlike '%s'", path);
+	if (option_given(invocation, "dispatch"))
+		return err ?: emit_for_models(invocation, path);
 	err = err ?: parse_choice(invocation, &choice);
 	if (option_is(invocation, "moves", "all"))
 		err = err ?: emit_candidates(invocation, &choice, path);
@@ -124,6 +143,8 @@ static const struct option_group emit_group = {
 		  "best (default), baseline, random, a rank, or pareto[:N] of several runs" },
 		{ "moves", OPTION_CHOICE, "order|all",
 		  "what is random: the order (default), or all code of each function" },
+		{ "dispatch", OPTION_FLAG, NULL,
+		  "give each run's CPU model its winner, and others the compiler's code" },
 		SEED_OPTION,
 		JSON_OPTION,
 		{ 0 } }
@@ -135,6 +156,7 @@ static const struct command command_emit = {
 	"Write the function's translation unit with one schedule in it",
 	"  ordo emit run --schedule best -o kernel.o\n"
 	"  ordo emit zen3 skylake --schedule pareto -o kernel.o\n"
+	"  ordo emit zen3 skylake --dispatch -o kernel.o\n"
 	"  ordo emit kernel.c --block all --schedule random --seed 3 -o kernel.s\n"
 	"  ordo emit unit.o --schedule random --moves all -o rebuilt.o\n",
 	1,

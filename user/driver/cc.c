@@ -6,10 +6,12 @@
 #include "driver/cc.h"
 
 #include <spawn.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/process.h"
+#include "emit/dispatch.h"
 #include "emit/graft.h"
 #include "emit/reach.h"
 #include "object/annotation.h"
@@ -38,8 +40,10 @@ struct offer {
 	struct entry entry;
 	struct object *cutting; /* NULL if the build rules it out */
 	bool is_meant;		/* for this very unit, and not for another of its name */
+	bool is_dispatched;	/* for its own CPU model alone */
 	bool has_key, is_used;	/* in the last attempt */
-	size_t refused_in;	/* the attempt that `why_not` is from; later ones know more */
+	struct tuned_version version;
+	size_t refused_in; /* the attempt that `why_not` is from; later ones know more */
 	struct buffer why_not;
 };
 
@@ -152,6 +156,42 @@ static bool keeps_promises(struct build *build, struct offer *offer)
 	return !offer->why_not.size;
 }
 
+static bool is_of_same_function(const struct offer *a, const struct offer *b)
+{
+	return equals(field(a, ENTRY_FUNCTION), field(b, ENTRY_FUNCTION));
+}
+
+static bool is_switched_on(const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return value && *value && !equals(value, "0");
+}
+
+/* An entry that is out of date counts too, so that its CPU never gets another's code. */
+static bool has_several_models(const struct build *build, const struct offer *offer)
+{
+	vec_for_each(other, &build->offers)
+		if (is_of_same_function(other, offer) &&
+		    !equals(field(other, ENTRY_MODEL), field(offer, ENTRY_MODEL)))
+			return true;
+	return false;
+}
+
+static bool suits_processors(struct build *build, struct offer *offer)
+{
+	struct tuned_version *version = &offer->version;
+
+	offer->is_dispatched = is_switched_on("ORDO_DISPATCH") || has_several_models(build, offer);
+	if (!offer->is_dispatched)
+		return allows_extensions(build, offer);
+	version->brand = field(offer, ENTRY_CPU);
+	/* NOLINTNEXTLINE(cert-err34-c): a wrong number is merely a model that does not exist. */
+	return sscanf(field(offer, ENTRY_MODEL), MODEL_FORMAT, &version->family, &version->model) ==
+		       2 ||
+	       refuse(&offer->why_not, "its CPU model is not understood");
+}
+
 static void prepare_offer(struct build *build, struct offer *offer, const struct object *object)
 {
 	bool is_there = reach_function(object, field(offer, ENTRY_FUNCTION));
@@ -159,47 +199,89 @@ static void prepare_offer(struct build *build, struct offer *offer, const struct
 	offer->is_meant = *field(offer, ENTRY_SOURCE) ? names_source(build, offer) : is_there;
 	if (!is_there)
 		buffer_printf(&offer->why_not, "it is gone or inlined");
-	else if (allows_extensions(build, offer) && keeps_promises(build, offer) &&
+	else if (suits_processors(build, offer) && keeps_promises(build, offer) &&
 		 compile_assembly(offer->path, buffer_text(&offer->entry.assembly),
 				  &offer->cutting))
 		buffer_printf(&offer->why_not, "its text cannot be assembled");
+	offer->version.cutting = offer->cutting;
 }
 
-/* Another entry for the same function, for another CPU, that comes before it or is used. */
-static bool has_rival(const struct build *build, const struct offer *offer, bool must_be_used)
+/* Whether a copy of the entry, under another file name, is used. */
+static bool has_used_twin(const struct build *build, const struct offer *offer)
 {
 	vec_for_each(other, &build->offers)
-		if (other != offer &&
-		    equals(field(other, ENTRY_FUNCTION), field(offer, ENTRY_FUNCTION)) &&
-		    (other->is_used || (!must_be_used && other < offer && other->is_meant)))
+		if (other != offer && other->is_used && is_of_same_function(other, offer) &&
+		    equals(field(other, ENTRY_MODEL), field(offer, ENTRY_MODEL)))
 			return true;
 	return false;
 }
 
-/* Keys are those of the compiler's code, before any function has changed. */
-static void try_offer(struct offer *offer, const struct object *host, struct attempt *attempt)
+static void turn_down(struct offer *offer, const struct attempt *attempt,
+		      const struct buffer *why_not)
+{
+	offer->is_used = false;
+	if (attempt->number < offer->refused_in)
+		return;
+	buffer_truncate(&offer->why_not, 0);
+	buffer_printf(&offer->why_not, "%s", buffer_text(why_not));
+	offer->refused_in = attempt->number;
+}
+
+/* Only the compiler's code, before any function has changed, shows what callers count on. */
+static void judge_offer(struct offer *offer, const struct object *host,
+			const struct attempt *attempt)
 {
 	const char *function = field(offer, ENTRY_FUNCTION);
 	struct buffer why_not = { 0 };
-	struct object *grafted = NULL;
 	char *key = key_of(host, function, &why_not);
 
 	offer->has_key = key && equals(key, field(offer, ENTRY_KEY));
 	if (offer->has_key)
-		grafted = graft_cutting(attempt->object, offer->cutting, function, &why_not);
+		offer->is_used = (offer->is_dispatched ? dispatch_accepts : graft_is_possible)(
+			host, offer->cutting, function, &why_not);
 	else if (key)
 		buffer_printf(&why_not, "its source, its compiler or its flags have changed");
-	if (!grafted && attempt->number >= offer->refused_in) {
-		SWAP(offer->why_not, why_not);
-		offer->refused_in = attempt->number;
-	}
+	if (!offer->is_used)
+		turn_down(offer, attempt, &why_not);
 	buffer_free(&why_not);
-	offer->is_used = grafted;
-	attempt->used += offer->is_used;
-	if (grafted)
-		SWAP(attempt->object, grafted);
-	object_free(grafted);
 	free(key);
+}
+
+/* Whether no earlier entry of its function is meant for the unit and has come to the same. */
+static bool is_first_of_kind(const struct build *build, const struct offer *offer)
+{
+	for (const struct offer *other = build->offers.at; other < offer; other++)
+		if (is_of_same_function(other, offer) && other->is_used == offer->is_used &&
+		    (other->is_used || other->is_meant))
+			return false;
+	return true;
+}
+
+/* Puts in all entries of the first one's function. */
+static void graft_function_of(struct build *build, const struct offer *first,
+			      const struct object *host, struct attempt *attempt)
+{
+	const char *function = field(first, ENTRY_FUNCTION);
+	struct tuned_versions versions = { 0 };
+	struct buffer why_not = { 0 };
+	struct object *grafted;
+
+	vec_for_each(offer, &build->offers)
+		if (offer->is_used && is_of_same_function(offer, first))
+			vec_push(&versions, offer->version);
+	grafted = first->is_dispatched
+			  ? dispatch_graft(attempt->object, host, function, &versions, &why_not)
+			  : graft_cutting(attempt->object, first->cutting, function, &why_not);
+	vec_for_each(offer, &build->offers)
+		if (!grafted && offer->is_used && is_of_same_function(offer, first))
+			turn_down(offer, attempt, &why_not);
+	if (grafted) {
+		attempt->used += versions.count;
+		SWAP(attempt->object, grafted);
+	}
+	object_free(grafted);
+	buffer_free(&why_not);
+	vec_free(&versions);
 }
 
 static struct attempt try_offers(struct build *build, const struct object *host, size_t number)
@@ -209,8 +291,11 @@ static struct attempt try_offers(struct build *build, const struct object *host,
 	vec_for_each(offer, &build->offers)
 		offer->is_used = false;
 	vec_for_each(offer, &build->offers)
-		if (offer->cutting && !has_rival(build, offer, true))
-			try_offer(offer, host, &attempt);
+		if (offer->cutting && !has_used_twin(build, offer))
+			judge_offer(offer, host, &attempt);
+	vec_for_each(offer, &build->offers)
+		if (offer->is_used && is_first_of_kind(build, offer))
+			graft_function_of(build, offer, host, &attempt);
 	return attempt;
 }
 
@@ -218,7 +303,7 @@ static struct attempt try_offers(struct build *build, const struct object *host,
 static bool may_gain_by(const struct build *build, size_t number)
 {
 	vec_for_each(offer, &build->offers)
-		if (offer->cutting && !offer->is_used && !has_rival(build, offer, true) &&
+		if (offer->cutting && !offer->is_used && !has_used_twin(build, offer) &&
 		    (number == 1 || offer->has_key))
 			return true;
 	return false;
@@ -296,10 +381,13 @@ static int find_best(struct build *build, const struct object *plain, struct att
 static void report_unused(struct build *build)
 {
 	vec_for_each(offer, &build->offers) {
-		if (offer->is_used || !offer->is_meant || has_rival(build, offer, false))
+		if (offer->is_used || !offer->is_meant || has_used_twin(build, offer) ||
+		    !is_first_of_kind(build, offer))
 			continue;
-		notice("'%s' keeps the compiler's code: %s. Tune it again, or remove %s",
-		       field(offer, ENTRY_FUNCTION), buffer_text(&offer->why_not), offer->path);
+		notice("'%s' keeps the compiler's code%s%s: %s. Tune it again, or remove %s",
+		       field(offer, ENTRY_FUNCTION), offer->is_dispatched ? " on " : "",
+		       offer->is_dispatched ? field(offer, ENTRY_MODEL) : "",
+		       buffer_text(&offer->why_not), offer->path);
 		build->has_loss = true;
 	}
 }
@@ -337,7 +425,7 @@ static const char *obstacle(const struct compilation *compilation)
 
 static int use_store(struct build *build)
 {
-	const char *why_not = obstacle(&build->compilation), *strict = getenv("ORDO_STRICT");
+	const char *why_not = obstacle(&build->compilation);
 	int err = 0;
 
 	read_offers(build);
@@ -349,7 +437,7 @@ static int use_store(struct build *build)
 		err = graft_offers(build);
 	if (!err)
 		report_unused(build);
-	if (!err && build->has_loss && strict && *strict && !equals(strict, "0"))
+	if (!err && build->has_loss && is_switched_on("ORDO_STRICT"))
 		err = fail(ESTALE, "an entry is not used, which ORDO_STRICT makes an error");
 	return err;
 }

@@ -19,6 +19,7 @@ struct graft {
 	u32 symbol;	      /* the function in the host, and in `object` */
 	struct place *starts; /* in `object`, by section of the cutting */
 	u32 *symbols;	      /* in `object`, by symbol of the cutting */
+	const char *suffix;   /* of the names of all copies, if the host keeps its function */
 	struct buffer *why_not;
 };
 
@@ -187,14 +188,15 @@ static void add_sections(struct graft *graft)
 	const struct symbol entry = object->symbols.at[graft->symbol];
 	u32 group = object->sections.at[entry.section].group;
 
-	graft->starts[graft->scion->section] =
-		(struct place){ entry.section, (s64)(entry.value - graft->scion->value) };
+	if (!graft->suffix)
+		graft->starts[graft->scion->section] =
+			(struct place){ entry.section, (s64)(entry.value - graft->scion->value) };
 	for (u32 i = 0; i < graft->cutting->sections.count; i++) {
 		const struct section *from = &graft->cutting->sections.at[i];
 		struct section *section;
 
 		if (from->type != SHT_PROGBITS || !(from->flags & SHF_ALLOC) || !from->size ||
-		    i == graft->scion->section)
+		    graft->starts[i].section)
 			continue;
 		graft->starts[i].section = object_add_section(
 			object, from->name, from->type, from->flags | (group ? SHF_GROUP : 0));
@@ -253,7 +255,9 @@ static bool bind_symbol(struct graft *graft, u32 index)
 		symbol.section = start.section;
 		symbol.value += start.offset;
 	}
-	symbol.name = xstrdup(symbol.name);
+	symbol.name = graft->suffix && symbol_in_section(&symbol)
+			      ? xasprintf("%s.%s", symbol.name, graft->suffix)
+			      : xstrdup(symbol.name);
 	graft->symbols[index] = object->symbols.count;
 	vec_push(&object->symbols, symbol);
 	return true;
@@ -314,11 +318,10 @@ static void add_signatures(struct graft *graft)
 	section->size = section->bytes.size;
 }
 
-static bool implant(struct graft *graft)
+static bool add_cutting(struct graft *graft)
 {
 	const struct object *cutting = graft->cutting;
 
-	replace_code(graft);
 	add_sections(graft);
 	for (u32 i = 1; i < cutting->symbols.count; i++)
 		if (cutting->symbols.at[i].type != STT_FILE && !bind_symbol(graft, i))
@@ -329,7 +332,29 @@ static bool implant(struct graft *graft)
 	vec_for_each(frame, &cutting->frames)
 		if (graft->old.parts.at[0].function->frame)
 			add_frame(graft, frame);
+	return true;
+}
+
+static bool implant(struct graft *graft)
+{
+	if (!can_be_replaced(graft))
+		return false;
+	replace_code(graft);
 	add_signatures(graft);
+	return add_cutting(graft);
+}
+
+/* The cutting's references to its function's name lead to the host's function. */
+static bool implant_beside(struct graft *graft)
+{
+	const struct symbol *scion = graft->scion;
+
+	graft->object = object_clone(graft->old.object);
+	if (!add_cutting(graft))
+		return false;
+	*vec_add(&graft->object->symbols) =
+		(struct symbol){ xasprintf("%s.%s", scion->name, graft->suffix), scion->value,
+				 scion->size, graft->starts[scion->section].section, STT_FUNC };
 	return true;
 }
 
@@ -345,11 +370,18 @@ static bool suits_callers(const struct graft *graft)
 	return suits;
 }
 
-struct object *graft_cutting(const struct object *host, const struct object *cutting,
-			     const char *name, struct buffer *why_not)
+static bool implant_for_callers(struct graft *graft)
+{
+	return implant(graft) && suits_callers(graft);
+}
+
+static struct object *perform(bool (*operation)(struct graft *graft), const struct object *host,
+			      const struct object *cutting, const char *name, const char *suffix,
+			      struct buffer *why_not)
 {
 	const struct symbol *symbol = reach_function(host, name);
-	struct graft graft = { cutting, reach_function(cutting, name), .why_not = why_not };
+	struct graft graft = { cutting, reach_function(cutting, name), .suffix = suffix,
+			       .why_not = why_not };
 
 	if (!symbol || !graft.scion) {
 		buffer_printf(why_not, "one of the builds has no function '%s' of its own", name);
@@ -359,7 +391,7 @@ struct object *graft_cutting(const struct object *host, const struct object *cut
 	graft.starts = xcalloc(cutting->sections.count, sizeof(*graft.starts));
 	graft.symbols = xcalloc(cutting->symbols.count, sizeof(*graft.symbols));
 	reach_find(host, symbol, &graft.old);
-	if (!can_be_replaced(&graft) || !implant(&graft) || !suits_callers(&graft)) {
+	if (!operation(&graft)) {
 		object_free(graft.object);
 		graft.object = NULL;
 	}
@@ -367,6 +399,34 @@ struct object *graft_cutting(const struct object *host, const struct object *cut
 	free(graft.starts);
 	free(graft.symbols);
 	return graft.object;
+}
+
+struct object *graft_cutting(const struct object *host, const struct object *cutting,
+			     const char *name, struct buffer *why_not)
+{
+	return perform(implant_for_callers, host, cutting, name, NULL, why_not);
+}
+
+bool graft_is_possible(const struct object *host, const struct object *cutting, const char *name,
+		       struct buffer *why_not)
+{
+	struct object *grafted = graft_cutting(host, cutting, name, why_not);
+	bool is_possible = grafted;
+
+	object_free(grafted);
+	return is_possible;
+}
+
+struct object *graft_beside(const struct object *host, const struct object *cutting,
+			    const char *name, const char *suffix, struct buffer *why_not)
+{
+	return perform(implant_beside, host, cutting, name, suffix, why_not);
+}
+
+struct object *graft_forwarder(const struct object *host, const struct object *cutting,
+			       const char *name, struct buffer *why_not)
+{
+	return perform(implant, host, cutting, name, NULL, why_not);
 }
 
 struct object *graft_function(const struct object *host, const struct object *donor,

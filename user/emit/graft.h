@@ -16,5 +16,16 @@ struct object *graft_function(const struct object *host, const struct object *do
 /* The same, without a `file`, for a cutting that was taken for a host with this very function. */
 struct object *graft_cutting(const struct object *host, const struct object *cutting,
 			     const char *name, struct buffer *why_not);
+bool graft_is_possible(const struct object *host, const struct object *cutting, const char *name,
+		       struct buffer *why_not);
+
+/* These two are for dispatch, and leave it to the caller that the code suits the host's callers. */
+
+/* Adds the cutting's function as the local NAME.SUFFIX, and keeps the host's. */
+struct object *graft_beside(const struct object *host, const struct object *cutting,
+			    const char *name, const char *suffix, struct buffer *why_not);
+/* As graft_cutting, for a function that only jumps to one that was added so. */
+struct object *graft_forwarder(const struct object *host, const struct object *cutting,
+			       const char *name, struct buffer *why_not);
 
 #endif

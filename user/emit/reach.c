@@ -313,6 +313,20 @@ s64 reach_offset(const struct reach *reach, const struct reference *reference)
 	       (s64)part->start;
 }
 
+void part_list_extensions(const struct part *part, struct words *extensions)
+{
+	if (!part->function)
+		return;
+	vec_for_each(block, &part->function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			const char *extension = isa.extension(insn->bytes, insn->length);
+
+			if (extension && !words_have(extensions, extension))
+				words_add(extensions, extension);
+		}
+	}
+}
+
 void reach_free(struct reach *reach)
 {
 	vec_for_each(part, &reach->parts) {

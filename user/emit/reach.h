@@ -3,6 +3,7 @@
 #ifndef ORDO_EMIT_REACH_H
 #define ORDO_EMIT_REACH_H
 
+#include "base/words.h"
 #include "code/function.h"
 
 enum part_kind {
@@ -56,6 +57,9 @@ const struct part *reach_part(const struct reach *reach, const struct symbol *sy
 /* How far into its part a reference's relocation leads. It can be outside the part. */
 s64 reach_offset(const struct reach *reach, const struct reference *reference);
 void reach_free(struct reach *reach);
+
+/* Adds those extensions of the instruction set that a part's code uses and the list lacks. */
+void part_list_extensions(const struct part *part, struct words *extensions);
 
 /* Appends the reason why something cannot be done, and evaluates to false. */
 #define refuse(why_not, ...) (buffer_printf(why_not, __VA_ARGS__), false)

@@ -34,13 +34,20 @@ static void add_avx512(const char *rest, struct words *macros)
 		words_add(macros, "__AVX512VL__");
 }
 
+bool x86_extension_is_universal(const char *extension)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(in_every_processor); i++)
+		if (equals(extension, in_every_processor[i]))
+			return true;
+	return false;
+}
+
 void x86_extension_macros(const char *extension, struct words *macros)
 {
 	const char *stem = extension;
 
-	for (size_t i = 0; i < ARRAY_SIZE(in_every_processor); i++)
-		if (equals(extension, in_every_processor[i]))
-			return;
+	if (x86_extension_is_universal(extension))
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
 		if (equals(extension, stems[i].extension))
 			stem = stems[i].stem;

@@ -5,6 +5,7 @@
 
 #include "base/words.h"
 
+bool x86_extension_is_universal(const char *extension);
 void x86_extension_macros(const char *extension, struct words *macros);
 
 #endif
