@@ -375,15 +375,6 @@ static int begin(struct search *search)
 	return 0;
 }
 
-bool passes_can_search(const struct contest *contest)
-{
-	struct buffer ir = { 0 };
-	bool has_ir = contest_make_ir(contest, &ir);
-
-	buffer_free(&ir);
-	return has_ir;
-}
-
 int passes_search(struct contest *contest, const struct strategy *strategy, double deadline,
 		  struct passes_record *result)
 {

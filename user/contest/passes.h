@@ -13,7 +13,5 @@
  */
 int passes_search(struct contest *contest, const struct strategy *strategy, double deadline,
 		  struct passes_record *result);
-/* Whether LLVM's own clang takes the kernel with the user's flags. Nothing is reported. */
-bool passes_can_search(const struct contest *contest);
 
 #endif

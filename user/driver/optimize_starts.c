@@ -24,22 +24,24 @@
 
 static_assert(MOST_SEARCHED <= MOST_TUNE_STARTS, "all must fit");
 
+/* Only where LLVM's own clang is the user's compiler, as no other's defaults are carried over. */
 static void add_passes(struct starts *starts)
 {
+	struct contest *contest = &starts->contest;
 	double left = starts->deadline - seconds_now();
 	struct passes_record passes = { 0 };
 	char *name;
 
-	if (admission_refuses_other_families(&starts->admission) || left < SECONDS_FOR_PASSES ||
-	    stop_requested() || !passes_can_search(&starts->contest) ||
-	    passes_search(&starts->contest, &strategy_genetic, seconds_now() + left / 2, &passes))
+	if (left < SECONDS_FOR_PASSES || stop_requested() ||
+	    !compile_is_llvms(starts->files.at[contest->kernel], &contest->compile))
 		return;
+	/* That search starts and stops the baseline itself. */
+	contender_stop(contest->contenders.at[0]);
+	if (passes_search(contest, &strategy_genetic, seconds_now() + left / 2, &passes))
+		return;
+	contender_start(contest, contest->contenders.at[0], 0);
 	name = xasprintf("opt -passes='%s'", passes.pipeline);
-	contender_start(&starts->contest, starts->contest.contenders.at[0], 0);
-	starts_enter(
-		starts,
-		&(struct recipe){ name, .passes = passes.pipeline, .kind = START_OTHER_FAMILY },
-		NULL);
+	starts_enter(starts, &(struct recipe){ name, .passes = passes.pipeline }, NULL);
 	free(passes.pipeline);
 	free(name);
 }

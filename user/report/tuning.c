@@ -23,10 +23,12 @@ static void print_rules(const struct verdict_record *verdict)
 
 static void print_start(const struct start_record *start, const struct starts_record *record)
 {
+	bool was_searched = isfinite(start->searched_gain);
+
 	printf("%7.1f%%", 100 * start->gain);
-	if (start->seconds > 0)
+	if (was_searched)
 		printf("%9.1f%%%7.1f s", 100 * start->searched_gain, start->seconds);
-	printf("%*s%s%s\n", start->seconds > 0 ? 2 : 21, "", start->name,
+	printf("%*s%s%s\n", was_searched ? 2 : 21, "", start->name,
 	       equals(start->name, record->reference) ? "  (baseline)" : "");
 }
 
