@@ -24,26 +24,32 @@
 
 static_assert(MOST_SEARCHED <= MOST_TUNE_STARTS, "all must fit");
 
+static void add_pipeline(struct starts *starts, const char *pipeline, double deadline)
+{
+	char *name = xasprintf("opt -passes='%s'", pipeline);
+	double ratio;
+
+	starts_enter_batch(starts, &(struct recipe){ name, .passes = pipeline }, 1, deadline,
+			   &ratio);
+	free(name);
+}
+
 /* Only where LLVM's own clang is the user's compiler, as no other's defaults are carried over. */
 static void add_passes(struct starts *starts)
 {
 	struct contest *contest = &starts->contest;
 	double left = starts->deadline - seconds_now();
 	struct passes_record passes = { 0 };
-	char *name;
 
-	if (left < SECONDS_FOR_PASSES || stop_requested() ||
-	    !compile_is_llvms(starts->files.at[contest->kernel], &contest->compile))
+	if (left < SECONDS_FOR_PASSES || stop_requested() || contest->compile.cc)
 		return;
 	/* That search starts and stops the baseline itself. */
 	contender_stop(contest->contenders.at[0]);
 	if (passes_search(contest, &strategy_genetic, seconds_now() + left / 2, &passes))
 		return;
 	contender_start(contest, contest->contenders.at[0], 0);
-	name = xasprintf("opt -passes='%s'", passes.pipeline);
-	starts_enter(starts, &(struct recipe){ name, .passes = passes.pipeline }, NULL);
+	add_pipeline(starts, passes.pipeline, starts->deadline + left / 2);
 	free(passes.pipeline);
-	free(name);
 }
 
 /* Every source of starts is called from here. */
@@ -52,6 +58,8 @@ static void add_starts(struct starts *starts, double plain_deadline)
 	struct flag_search *flags = flag_search_create(starts);
 
 	flag_search_enter_plain(flags, plain_deadline);
+	if (contest_has_ir(&starts->contest))
+		add_pipeline(starts, "default<O3>", plain_deadline);
 	flag_search_run(flags);
 	flag_search_free(flags);
 	add_passes(starts);

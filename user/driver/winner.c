@@ -23,7 +23,8 @@ static int open_baseline(struct winner *winner, struct buffer *why_not)
 			EINVAL,
 			"%1$s has several functions; give each that gained, from %1$s/function-1 on",
 			run->folder);
-	err = program_find_function(&run->program, run->header.function, &winner->baseline, &symbol);
+	err = program_find_function(&run->program, run->header.function, &winner->baseline,
+				    &symbol);
 	if (err)
 		return err;
 	winner->function = winner->baseline->symbols.at[symbol].name;
