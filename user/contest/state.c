@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "contest/state.h"
 
-#include <ctype.h>
-
 #include "exec/imports.h"
 #include "exec/sandbox.h"
 
@@ -100,16 +98,6 @@ static int describe_fault(const struct linked *linked, const char *who, const st
 	return -EFAULT;
 }
 
-/* A function's static `n` is "n.0" to gcc and "function.n" to clang. */
-static char *plain_name(const char *name)
-{
-	const char *dot = strchr(name, '.');
-
-	if (dot && !isdigit((u8)dot[1]))
-		name = dot + 1;
-	return xasprintf("%.*s", (int)strcspn(name, "."), name);
-}
-
 /* Assembly need not give a size. Then the next symbol ends it. */
 static u64 extent_of(const struct object *object, const struct symbol *symbol)
 {
@@ -141,9 +129,7 @@ static void add_symbol(struct state *state, size_t file, u32 index)
 		region.name = xasprintf(
 			"arg%lu", strtoul(symbol->name + strlen(STUB_ARGUMENT), NULL, 10) + 1);
 	else
-		region.name = region.is_private && symbol->type != STT_FUNC
-				      ? plain_name(symbol->name)
-				      : xstrdup(symbol->name);
+		region.name = symbol_plain_name(symbol);
 	region.key =
 		region.is_private ? xasprintf("%zu %s", file, region.name) : xstrdup(symbol->name);
 	vec_push(&state->regions, region);

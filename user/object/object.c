@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "object/object.h"
 
+#include <ctype.h>
+
 bool section_is_debugging(const struct section *section)
 {
 	return section->type != SHT_NULL && !(section->flags & SHF_ALLOC) &&
@@ -50,6 +52,18 @@ u32 object_add_section(struct object *object, const char *name, u32 type, u64 fl
 	};
 	object_add_section_symbol(object, index);
 	return index;
+}
+
+/* A function's static `n` is "n.0" to gcc and "function.n" to clang. */
+char *symbol_plain_name(const struct symbol *symbol)
+{
+	const char *name = symbol->name, *dot = strchr(name, '.');
+
+	if (symbol->binding != STB_LOCAL || symbol->type == STT_FUNC)
+		return xstrdup(name);
+	if (dot && !isdigit((u8)dot[1]))
+		name = dot + 1;
+	return xasprintf("%.*s", (int)strcspn(name, "."), name);
 }
 
 struct place object_place(const struct object *object, u32 symbol, s64 addend)

@@ -97,6 +97,9 @@ static inline bool symbol_names_prefix(const struct symbol *symbol)
 	return starts_with(symbol->name, "__cfi_") || starts_with(symbol->name, "__pfx_");
 }
 
+/* Without what a compiler adds to a function's static variable. The caller frees it. */
+char *symbol_plain_name(const struct symbol *symbol);
+
 static inline bool section_is_code(const struct section *section)
 {
 	return section->type == SHT_PROGBITS && (section->flags & SHF_EXECINSTR);

@@ -27,5 +27,9 @@ void context_write(void *context, const struct register_file *registers);
 void context_enter(void *context, u64 function, u64 return_address);
 /* At a function's entry: goes on as if it had returned. */
 void context_return(void *context);
+/* The address at which it would go on. */
+u64 context_instruction(const void *context);
+/* Goes on at that address instead. With `steps`, SIGTRAP follows one instruction later. */
+void context_resume(void *context, u64 address, bool steps);
 
 #endif

@@ -77,6 +77,8 @@ struct target {
 	const char *(*extension)(const u8 *bytes, size_t size);
 	/* Adds the macros that a compiler predefines if its flags allow that extension. */
 	void (*extension_macros)(const char *extension, struct words *macros);
+	/* The extension that an instruction needs and those macros do not allow, or NULL. */
+	const char *(*excluded_extension)(const u8 *bytes, size_t size, const char *macros);
 	/* Rough cycles from the last input to the result. They only seed a search that measures. */
 	unsigned int (*latency)(const struct insn *insn);
 	/* The registers that could take the place of one use. */

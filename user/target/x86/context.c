@@ -10,6 +10,7 @@
 /* In the XSAVE header. The kernel restores only the parts that it marks as used. */
 #define USED_PARTS_OFFSET 512
 #define SSE_PART 2
+#define TRAP_FLAG 0x100
 
 static const int places[] = { REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
 			      REG_RSI, REG_RDI, REG_R8,	 REG_R9,  REG_R10, REG_R11,
@@ -74,4 +75,17 @@ void context_return(void *context)
 
 	machine->gregs[REG_RIP] = (greg_t)*top_of(machine);
 	machine->gregs[REG_RSP] += sizeof(u64);
+}
+
+u64 context_instruction(const void *context)
+{
+	return ((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+}
+
+void context_resume(void *context, u64 address, bool steps)
+{
+	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+	registers[REG_RIP] = (greg_t)address;
+	registers[REG_EFL] = (registers[REG_EFL] & ~TRAP_FLAG) | (steps ? TRAP_FLAG : 0);
 }

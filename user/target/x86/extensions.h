@@ -7,5 +7,6 @@
 
 bool x86_extension_is_universal(const char *extension);
 void x86_extension_macros(const char *extension, struct words *macros);
+const char *x86_excluded_extension(const u8 *bytes, size_t size, const char *macros);
 
 #endif

@@ -44,6 +44,7 @@ const struct target isa = {
 	.decode = x86_decode,
 	.extension = x86_extension,
 	.extension_macros = x86_extension_macros,
+	.excluded_extension = x86_excluded_extension,
 	.latency = x86_latency,
 	.alternatives = x86_alternatives,
 	.rename = x86_rename,
