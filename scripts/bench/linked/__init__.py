@@ -37,20 +37,24 @@ def compilers_object(source: Path, scratch: Path) -> Path:
     return output
 
 
-def relative_costs(scratch: Path, rivals: list[Path], placed: list[Path]) -> list[float]:
+def costs_of(judge: Judge, seconds: float) -> list[float]:
     """
     Each rival at its best placement, then each object that brings its own, over the first. They are
     for a quiet core, unless there was none.
     """
-    judge = Judge(scratch, rivals, placed)
-    judge.measure("quiet", PATIENCE_SECONDS)
+    judge.measure("quiet", seconds)
     for state in ("quiet", "all"):
-        gains = [judge.rival_gain(state, number) for number in range(len(rivals))]
-        gains += [judge.gain(state, number) for number in range(len(placed))]
+        gains = [judge.rival_gain(state, number) for number in range(len(judge.rivals))]
+        gains += [judge.gain(state, number)
+                  for number in range(len(judge.entrants) + len(judge.others))]
         if all(gains):
             return [1 - gain.mean for gain in gains if gain]
         print(f"  the judge had too few samples of the kind '{state}'", flush=True)
-    raise RuntimeError(f"{rivals[0]} could not be timed: the machine is too busy")
+    raise RuntimeError(f"{judge.rivals[0]} could not be timed: the machine is too busy")
+
+
+def relative_costs(scratch: Path, rivals: list[Path], placed: list[Path]) -> list[float]:
+    return costs_of(Judge(scratch, rivals, placed), PATIENCE_SECONDS)
 
 
 def mean_gain(ratios: list[float]) -> float:

@@ -5,6 +5,7 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from common import execute
@@ -27,16 +28,20 @@ class Judge:
     """
     Times `entrants` as they are, and each of `rivals` at every place in a cache line, of which the
     best counts. The first rival is the reference: the compilation that the entrants came from.
+    `others` are numbered after the entrants, and are neither checked nor waited for. Entrants that
+    may hold another compiler's code must not share data, since it counts on its own alignments.
     """
 
-    def __init__(self, scratch: Path, rivals: list[Path], entrants: list[Path]) -> None:
-        versions = [Version(rival, placement, shares_data=number == 0)
+    def __init__(self, scratch: Path, rivals: list[Path], entrants: list[Path],
+                 others: Sequence[Path] = (), shares_data: bool = True) -> None:
+        versions = [Version(rival, placement, shares_data and number == 0)
                     for number, rival in enumerate(rivals) for placement in PLACEMENTS]
         self.first_entrant = len(versions)
-        versions += [Version(entrant) for entrant in entrants]
+        versions += [Version(entrant, shares_data=shares_data) for entrant in entrants]
+        versions += [Version(other, shares_data=False) for other in others]
         self.linker = Linker(Path(tempfile.mkdtemp(dir=scratch)), versions)
         self.timings, self.draw = Timings(CORE), random.Random()
-        self.entrants = entrants
+        self.rivals, self.entrants, self.others = rivals, entrants, others
         self.input, self.calls = self.survey()
 
     def survey(self) -> tuple[str, int]:
