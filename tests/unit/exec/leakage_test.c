@@ -267,18 +267,30 @@ TEST(extensions_are_held_to_the_march)
 		{ "sha256msg1 %xmm0, %xmm1; vaesenc %zmm0, %zmm0, %zmm0", 5 },
 		{ ".byte 0xd5, 0x58, 0x01, 0xc0", 6 },
 	};
+	struct buffer macros[ARRAY_SIZE(marches)] = { 0 }, why = { 0 };
+	struct build baseline, version;
 
-	for (size_t march = 0; march < ARRAY_SIZE(marches); march++) {
-		struct buffer macros = { 0 };
-
-		compile_list_macros(&(struct compile_options){ .march = marches[march] }, &macros);
-		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-			fprintf(stderr, "%s: %s\n", marches[march], cases[i].body);
-			CHECK(is_allowed(cases[i].body, "nop", buffer_text(&macros)) ==
-			      (march >= cases[i].first_march));
-		}
-		buffer_free(&macros);
+	for (size_t march = 0; march < ARRAY_SIZE(marches); march++)
+		compile_list_macros(&(struct compile_options){ .march = marches[march] },
+				    &macros[march]);
+	assemble(&baseline, "nop");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		fprintf(stderr, "%s\n", cases[i].body);
+		assemble(&version, cases[i].body);
+		for (size_t march = 0; march < ARRAY_SIZE(marches); march++)
+			CHECK(repertoire_is_allowed(version.function, baseline.function,
+						    buffer_text(&macros[march]),
+						    &why) == (march >= cases[i].first_march));
+		build_free(&version);
 	}
+	for (size_t march = 0; march < ARRAY_SIZE(marches); march++)
+		buffer_free(&macros[march]);
+	buffer_free(&why);
+	build_free(&baseline);
+}
+
+TEST(the_baseline_vouches_only_for_what_it_uses)
+{
 	CHECK(is_allowed("adcx %rax, %rax", "adox %rax, %rax", ""));
 	CHECK(!is_allowed("andn %eax, %eax, %eax", "tzcnt %eax, %eax", ""));
 	CHECK(!is_allowed("vprold $1, %ymm0, %ymm0", "nop", "#define __AVX512F__ 1\n"));
