@@ -81,12 +81,22 @@ static u64 show_run(u64 address, struct register_file *registers)
 	return address;
 }
 
+/* Branches on flags change nothing else, so they are taken here, which saves a trap each. */
+static u64 take_branches(u64 address, const void *context, struct register_file *registers)
+{
+	for (const struct influence *branch; (branch = influence_at(address))->target;) {
+		show(address, branch, registers);
+		address = context_meets(context, branch->condition) ? branch->target
+								    : address + branch->length;
+	}
+	return address;
+}
+
 static void on_trap(int number, siginfo_t *info, void *context)
 {
 	u64 address = stepper.breakpoint.address ? take_breakpoint() : context_instruction(context);
-	/* Libraries cannot be written to. */
-	bool is_single = !image_bytes(stepper.image, address) || influence_at(address)->jumps;
 	struct register_file registers;
+	bool is_single;
 
 	context_read(context, &registers);
 	if (!stepper.stops++)
@@ -95,6 +105,9 @@ static void on_trap(int number, siginfo_t *info, void *context)
 		finish(STEPPER_RETURNED);
 	if (stepper.stops > stepper.most_stops)
 		finish(STEPPER_GAVE_UP);
+	address = take_branches(address, context, &registers);
+	/* Libraries cannot be written to. */
+	is_single = !image_bytes(stepper.image, address) || influence_at(address)->jumps;
 	if (is_single)
 		show(address, influence_at(address), &registers);
 	else

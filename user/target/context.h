@@ -29,6 +29,8 @@ void context_enter(void *context, u64 function, u64 return_address);
 void context_return(void *context);
 /* The address at which it would go on. */
 u64 context_instruction(const void *context);
+/* Whether its flags meet a branch's condition, as target/influence.h gives it. */
+bool context_meets(const void *context, u8 condition);
 /* Goes on at that address instead. With `steps`, SIGTRAP follows one instruction later. */
 void context_resume(void *context, u64 address, bool steps);
 

@@ -30,6 +30,8 @@ struct span {
 struct influence {
 	u8 length, span_count;
 	struct span spans[INFLUENCE_MAX_SPANS];
+	u64 target; /* of a branch that context_meets can decide, or 0 */
+	u8 condition;
 	u8 counter;	       /* it repeats while this register is not zero; or REG_NONE */
 	s8 stack_shift;	       /* what it adds to the stack pointer */
 	regset needs, changes; /* registers whose values place the spans; and that it writes */

@@ -146,6 +146,21 @@ TEST(secrets_are_followed_to_branches_and_addresses)
 	CHECK(expect_all(LOAD "mov %rax, (%rdi)", verdicts, ARRAY_SIZE(verdicts)));
 }
 
+/* The stepper decides branches itself. Here it traps if the processor's setcc disagrees. */
+TEST(branches_go_as_the_processor_would)
+{
+	static const char body[] =
+		"xor %r8d, %r8d\n"
+		"1: mov %r8d, %eax; and $0x8c5, %eax\n"
+		".irp cc, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g\n"
+		"push %rax; popf; set\\cc %cl; j\\cc 2f; xor $1, %cl\n"
+		"2: movzbl %cl, %ecx; imul %rdi, %rcx; mov (%rcx), %cl\n"
+		".endr\n"
+		"or $~0x8c5, %r8d; inc %r8d; and $0x8c5, %r8d; jnz 1b";
+
+	CHECK(expect_all(body, NULL, 0));
+}
+
 TEST(gathers_expose_their_indices)
 {
 #define GATHER "; vpcmpeqd %xmm2, %xmm2, %xmm2; vpgatherdd %xmm2, (%rsi,%xmm1), %xmm0"

@@ -82,6 +82,18 @@ u64 context_instruction(const void *context)
 	return ((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 }
 
+/* The low four bits of a branch's opcode, of which the lowest negates. */
+bool context_meets(const void *context, u8 condition)
+{
+	greg_t flags = ((const ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
+	bool carry = flags & BIT(0), parity = flags & BIT(2), zero = flags & BIT(6);
+	bool sign = flags & BIT(7), overflow = flags & BIT(11), less = sign != overflow;
+	const bool holds[] = { overflow, carry,	 zero, carry || zero,
+			       sign,	 parity, less, less || zero };
+
+	return holds[condition / 2] != condition % 2;
+}
+
 void context_resume(void *context, u64 address, bool steps)
 {
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;

@@ -6,6 +6,9 @@
 
 /* The x87 and MMX registers and their status count as one, which is never wholly overwritten. */
 #define X87_STATE REGISTER_END
+/* The high four bits of the opcodes that branch on flags. */
+#define SHORT_BRANCH_ROW 7
+#define NEAR_BRANCH_ROW 8
 
 #define CATEGORY(name) ZYDIS_CATEGORY_##name
 #define SSE_AND_AVX(name) MNEMONIC(name), MNEMONIC(V##name)
@@ -232,6 +235,17 @@ static void find_stack_shift(const struct decoded *decoded, struct influence *in
 	influence->changes &= ~REG(RSP);
 }
 
+static void find_target(const struct reader *reader)
+{
+	const ZydisDecodedInstruction *head = &reader->decoded.head;
+
+	if (head->meta.category != CATEGORY(COND_BR) ||
+	    !IS_AMONG(head->opcode >> 4, SHORT_BRANCH_ROW, NEAR_BRANCH_ROW))
+		return;
+	reader->influence->target = reader->next + head->raw.imm[0].value.s;
+	reader->influence->condition = head->opcode & 0xf;
+}
+
 bool influence_decode(const u8 *bytes, size_t size, u64 address, struct influence *influence)
 {
 	struct reader reader = { .influence = influence };
@@ -251,6 +265,7 @@ bool influence_decode(const u8 *bytes, size_t size, u64 address, struct influenc
 	influence->is_copy = is_copy(head);
 	influence->has_variable_time = has_variable_time(head->mnemonic);
 	find_repetition(&reader);
+	find_target(&reader);
 	for (int i = 0; i < head->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &reader.decoded.operands[i];
 
