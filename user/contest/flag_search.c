@@ -265,6 +265,11 @@ struct flag_search *flag_search_create(struct starts *starts)
 	return search;
 }
 
+const char *flag_search_carried(const struct flag_search *search)
+{
+	return buffer_text(&search->carried);
+}
+
 void flag_search_free(struct flag_search *search)
 {
 	words_free(&search->compilers);

@@ -14,6 +14,8 @@ struct flag_search *flag_search_create(struct starts *starts);
 void flag_search_enter_plain(struct flag_search *search, double deadline);
 /* Goes on while the starts have time, and any change is left to try. */
 void flag_search_run(struct flag_search *search);
+/* What other compilers must be given of the user's command, besides the baseline's flags. */
+const char *flag_search_carried(const struct flag_search *search);
 void flag_search_free(struct flag_search *search);
 
 #endif

@@ -12,11 +12,11 @@
 /* How many times the best one's cost a start may have, and still be searched. */
 #define NEAR 1.10
 
-/* The same for the best of a kind. One from IR begins badly allocated, and gains the most. */
+/* The same for the best of a kind. One from IR has yet to be scheduled, and gains the most. */
 static const struct {
 	enum start_kind kind;
 	double near;
-} kinds[] = { { START_FROM_IR, 1.8 }, { START_OWN_FAMILY, 1.25 }, { START_OTHER_FAMILY, 1.25 } };
+} kinds[] = { { START_FROM_IR, 1.4 }, { START_OWN_FAMILY, 1.25 }, { START_OTHER_FAMILY, 1.25 } };
 
 static struct start *add_start(struct starts *starts, struct contender *contender,
 			       const struct recipe *recipe, u64 fingerprint)

@@ -92,8 +92,8 @@ int optimization_find_starts(struct optimization *optimization)
 
 	if (optimization->record.start)
 		return resume_start(optimization);
-	count = optimize_find_starts(&optimization->session, optimization->options.deadline,
-				     &starts, chosen);
+	count = optimize_find_starts(&optimization->session, &optimization->options, &starts,
+				     chosen);
 	if (!count)
 		optimization_add_baseline(optimization);
 	for (size_t i = 0; i < count && !err && !(i && stop_requested()); i++) {

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "contest/flag_search.h"
 #include "contest/passes.h"
+#include "contest/selected.h"
 #include "search/tune.h"
 
 /* Shares of the time that is left once the baseline runs. */
@@ -53,13 +54,14 @@ static void add_passes(struct starts *starts)
 }
 
 /* Every source of starts is called from here. */
-static void add_starts(struct starts *starts, double plain_deadline)
+static void add_starts(struct starts *starts, feature_set features, double plain_deadline)
 {
 	struct flag_search *flags = flag_search_create(starts);
 
 	flag_search_enter_plain(flags, plain_deadline);
 	if (contest_has_ir(&starts->contest))
 		add_pipeline(starts, "default<O3>", plain_deadline);
+	selected_enter(starts, flag_search_carried(flags), features, plain_deadline);
 	flag_search_run(flags);
 	flag_search_free(flags);
 	add_passes(starts);
@@ -107,14 +109,14 @@ static bool open_starts(struct session *session, struct starts *starts, double d
 	return !refusal;
 }
 
-size_t optimize_find_starts(struct session *session, double deadline, struct starts *starts,
-			    struct start **chosen)
+size_t optimize_find_starts(struct session *session, const struct tune_options *options,
+			    struct starts *starts, struct start **chosen)
 {
-	double now = seconds_now(), span = deadline - now, affordable;
+	double deadline = options->deadline, now = seconds_now(), span = deadline - now, affordable;
 
 	if (!can_build_again(session) || !open_starts(session, starts, now + BUILDING_SHARE * span))
 		return 0;
-	add_starts(starts, now + PLAIN_SHARE * span);
+	add_starts(starts, options->features, now + PLAIN_SHARE * span);
 	affordable = fmin((deadline - seconds_now()) / SECONDS_PER_START,
 			  study_samples_until(&session->study, deadline) / SAMPLES_PER_START);
 	return starts_choose(starts, RANKING_SHARE * span, chosen,

@@ -56,8 +56,6 @@ struct dialect dialect_of(const struct function *function, feature_set declared)
 	bool has_avx = false;
 
 	vec_for_each(block, &function->blocks) {
-		/* By hand, one function may hold code for several processors. */
-		dialect.features |= function->is_hand_written ? 0 : features_of_block(block);
 		vec_for_each(insn, &block->insns) {
 			struct shape shape;
 			regset vectors = 0;
