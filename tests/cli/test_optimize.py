@@ -130,6 +130,42 @@ def test_other_rounding_shows_even_if_the_kernels_data_is_exact(plain_ordo):
     assert_left_out(optimize_briefly(plain_ordo, source), "gcc -O2", "on another input, sums")
 
 
+def test_a_start_that_branches_on_a_secret_is_left_out(plain_ordo):
+    source = """
+    long compute(const long *secret)
+    {
+    #ifdef __clang__
+        volatile long slow = 0;
+        for (int i = 0; i < 300; i++) slow = slow * 3;
+        return secret[1] & -(secret[0] & 1);
+    #else
+        if (secret[0] & 1) { __asm__ volatile("nop"); return secret[1]; }
+        return 0;
+    #endif
+    }
+    """
+    result = optimize_briefly(plain_ordo, source, "--args", "buf:16", "--data", "fixed")
+    assert_left_out(result, "gcc -O2", "a branch")
+
+
+@pytest.mark.skipif(not cpu_has("bmi2"), reason="the start would not run")
+def test_a_start_beyond_the_users_processor_is_left_out(plain_ordo):
+    source = """
+    unsigned long x = 77;
+    unsigned long compute(void)
+    {
+        unsigned long y = x << 61 | x >> 3;
+    #ifndef __clang__
+        __asm__("rorx $3, %1, %0" : "=r"(y) : "r"(x));
+    #endif
+        return y;
+    }
+    """
+    result = optimize_briefly(plain_ordo, source, "--march", "x86-64")
+    assert_left_out(result, "gcc -O2", "BMI2")
+    assert not any("x86-64-v" in name for name in reasons(result))
+
+
 def test_fast_math_and_objects_have_one_start(ordo):
     ordo.write("sum.c", "float x[64]; float compute(void) "
                         "{ float s = 0; for (int i = 0; i < 64; i++) s += x[i]; return s; }")

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+#include "exec/leakage.h"
+#include "exec/repertoire.h"
 #include "toolchain/flags.h"
 
 void admission_init(struct admission *admission, const struct contest *contest)
@@ -15,6 +17,9 @@ void admission_init(struct admission *admission, const struct contest *contest)
 void admission_free(struct admission *admission)
 {
 	buffer_free(&admission->macros);
+	if (admission->leakage)
+		leakage_free(admission->leakage);
+	free(admission->leakage);
 }
 
 const char *admission_refuses_all(const struct admission *admission)
@@ -113,7 +118,23 @@ void admission_judge(const struct admission *admission, struct contender *conten
 
 	if (rounding)
 		buffer_printf(&contender->why, "%s", rounding);
+	else if (contest_has_source(contest) || contest->compile.march)
+		repertoire_is_allowed(contender->function, contest->contenders.at[0]->function,
+				      buffer_text(&admission->macros), &contender->why);
 	if (contender->why.size)
 		contender->standing = STANDING_WRONG;
 	contender_verify(contest, contender);
+}
+
+void admission_judge_leakage(struct admission *admission, struct contender *contender)
+{
+	const struct contest *contest = admission->contest;
+
+	if (!admission->leakage) {
+		admission->leakage = xcalloc(1, sizeof(*admission->leakage));
+		leakage_study(admission->leakage, &contest->fixed,
+			      contest->options.backend_options.timeout);
+	}
+	if (!leakage_allows(admission->leakage, &contender->workload, &contender->why))
+		contender->standing = STANDING_WRONG;
 }

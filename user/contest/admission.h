@@ -28,5 +28,7 @@ bool admission_allows_flags(const struct admission *admission, const char *flags
 /* Verifies a contender that was built. Whatever is wrong with it becomes its standing. */
 void admission_judge(const struct admission *admission, struct contender *contender,
 		     const struct inventory *inventory);
+/* The same for what it gives away by its timing, which takes longer to find. */
+void admission_judge_leakage(struct admission *admission, struct contender *contender);
 
 #endif

@@ -110,6 +110,8 @@ static void vet(struct starts *starts, struct start *start)
 	start->is_vetted = true;
 	if (stop_requested())
 		buffer_printf(&start->contender->why, "ordo was stopped before it was checked");
+	else
+		admission_judge_leakage(&starts->admission, start->contender);
 	if (start->contender->why.size)
 		start->ratio = INFINITY;
 }
