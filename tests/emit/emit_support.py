@@ -74,13 +74,15 @@ def code_of(path, name):
     return elf.bytes(elf.sections[section])[start:start + size]
 
 
-def give_winner(source, folder, winner, improved=True, function=None, host=None):
+def give_winner(source, folder, winner, improved=True, function=None, host=None, baseline=None):
     """Writes a copy of a run in which an object has won, so that no timing decides."""
     log = [record for record in records(source)
-           if record["type"] not in ("winner", "verdict", "end")]
-    header = next(record for record in log if "host" in record)
+           if record["type"] not in ("samples", "winner", "verdict", "end")]
+    header, unit = log[:2]
     header["function"] = function or header["function"]
     header["host"].update(host or {})
+    if baseline:
+        unit.update(name=str(baseline), bytes=baseline.read_bytes())
     write_log(folder, [
         *log, {"type": "winner", "bytes": winner.read_bytes()},
         {"type": "verdict", "rank": "1", "gain": 0.125, "gain_low": 0.12, "gain_high": 0.13,

@@ -95,6 +95,7 @@ def runs(tmp_path_factory):
     ordo.write("unit.c", UNIT)
     run("gcc", "-fexceptions", "-c", ordo.write("main.c", MAIN), cwd=ordo.folder)
     plain = explore_once(ordo, "plain", compile_version(ordo, "unit.o"), "--function", "count")
+    give_winner(plain, plain, ordo.folder / "unit.o")  # which leaves the samples out
     for model, (version, uses, *_) in MODELS.items():
         give_winner(plain, ordo.folder / model, compile_version(ordo, "won.o", version, uses),
                     function="f", host=host_of(model))
@@ -119,45 +120,46 @@ def test_a_cpu_that_differs_or_lacks_a_feature_gets_the_compilers_code(project):
     assert code_of(project.folder / "all.o", "f.default") == code_of(project.folder / "unit.o", "f")
 
 
+def make_run(project, baseline, winner=None, model="epyc", **changes):
+    give_winner(project.folder / "plain", project.folder / model, winner or baseline,
+                **{"function": "f", "host": host_of(model), "baseline": baseline, **changes})
+    return model
+
+
+def dispatch(project, *arguments, status=1):
+    """Returns what ordo says."""
+    said = project.error("emit", *arguments, "--dispatch", "-o", "all.o", status=status)
+    assert (project.folder / "all.o").exists() == (status == 0)
+    return said
+
+
 def test_runs_that_do_not_belong_together_are_refused(project):
-    def said(*arguments, status=1):
-        text = project.error("emit", *arguments, "--dispatch", "-o", "all.o", status=status)
-        assert (project.folder / "all.o").exists() == (status == 0)
-        return text
-
-    def variant(source, winner="won.o", **changes):
-        give_winner(project.folder / source, project.folder / "other", project.folder / winner,
-                    **{"function": "f", "host": host_of("epyc"), **changes})
-        return "other"
-
-    assert "both for family6-model60" in said("haswell", "haswell")
-    assert "one function" in said("haswell", variant("plain", function="inside"))
-    assert "leave out --march" in said("haswell", "--march", "x86-64", status=2)
-    explore_once(project, "edited", compile_version(project, "edited.o", 7), "--function", "count")
-    assert "different code for 'f'" in said("haswell", variant("edited"))
-    assert "no test" in said(variant("plain", compile_version(project, "odd.o", 1, "clzero")))
-    assert "nothing to choose" in said(variant("plain", improved=False))
-    assert "other has no confirmed gain" in said("other", "haswell", status=0)
+    unit, edited = project.folder / "unit.o", project.folder / "won.o"
+    assert "both for family6-model60" in dispatch(project, "haswell", "haswell")
+    assert "leave out --march" in dispatch(project, "haswell", "--march", "x86-64", status=2)
+    assert "one function" in dispatch(project, "haswell", make_run(project, unit, function="count"))
+    assert "different code for 'f'" in dispatch(project, "haswell", make_run(project, edited))
+    assert "nothing to choose" in dispatch(project, make_run(project, unit, edited, improved=False))
+    assert "epyc has no confirmed gain" in dispatch(project, "epyc", "haswell", status=0)
     check_choices(link(project, "all.o"), {"EPYC": 0, "Haswell": 1})
 
 
-def test_runs_for_each_machines_own_cpu_get_a_remedy(ordo):
-    ordo.write("f.c", "long f(long x) { return x * 3; }")
-    run("gcc", "-O2", "-c", "f.c", cwd=ordo.folder)
+def test_runs_for_each_machines_own_cpu_get_a_remedy(project):
     for model, march in (("haswell", "haswell"), ("epyc", "znver1")):
-        folder = explore_once(ordo, model, "f.c", "--function", "f", "--args", 1, "--cc", "gcc",
-                              "--march", march)
-        give_winner(folder, folder, ordo.folder / "f.o", host=host_of(model))
-    assert "--march x86-64" in ordo.error("emit", "haswell", "epyc", "--dispatch", "-o", "all.o")
-    assert "compiled for znver1" in ordo("emit", "epyc", "--dispatch", "-o", "all.o").stderr
+        project.write("made", f"gcc\0gcc 12\0{march}\0-O2\0")
+        run("objcopy", "--add-section", ".ordo.provenance=made", "unit.o", "native.o",
+            cwd=project.folder)
+        make_run(project, project.folder / "native.o", model=model)
+    assert "--march x86-64" in dispatch(project, "haswell", "epyc")
+    assert "compiled for znver1" in dispatch(project, "epyc", status=0)
 
 
-def test_a_static_function_that_takes_its_own_address_is_refused(ordo):
-    ordo.write("f.c", "static void *f(void) { return f; } void *g(void) { return f; }")
-    run("gcc", "-O2", "-ffunction-sections", "-c", "f.c", cwd=ordo.folder)
-    folder = explore_once(ordo, "run", "f.o", "--function", "g")
-    give_winner(folder, folder, ordo.folder / "f.o", function="f")
-    assert "its own address" in ordo.error("emit", "run", "--dispatch", "-o", "all.o")
+def test_what_could_not_be_chosen_safely_is_refused(project):
+    odd = compile_version(project, "odd.o", 1, "clzero")
+    assert "no test" in dispatch(project, make_run(project, project.folder / "unit.o", odd))
+    project.write("unit.c", "static void *f(void) { return f; } void *g(void) { return f; }")
+    static = compile_version(project, "f.o")
+    assert "its own address" in dispatch(project, make_run(project, static))
 
 
 def test_the_store_dispatches_between_models_and_shares_a_single_entry(project):
@@ -174,30 +176,27 @@ def test_the_store_dispatches_between_models_and_shares_a_single_entry(project):
     assert build(CHOICES, ORDO_STRICT="1") == ""
     assert build({"EPYC": 3}, ORDO_CPU="family6-model26") == ""
 
-    edited = explore_once(project, "edited", compile_version(project, "edited.o", 7),
-                          "--function", "count")
-    give_winner(edited, edited, project.folder / "won.o", function="f", host=host_of("epyc"))
-    project("keep", "edited")
+    project("keep", make_run(project, project.folder / "won.o"))
     said = build({"EPYC": 0, "Haswell": 1})
     assert said.count("\n") == 1 and "the compiler's code on family23-model1" in said
 
 
-def test_versions_share_the_units_state_and_bring_their_tables(ordo):
+def test_versions_share_the_units_state_and_bring_their_tables(project):
     functions = "constants strings helper state threaded calls own_state choice escapes".split()
     command = ("gcc", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-c",
                PROGRAMS / "graft_unit.c")
-    run(*command, "-DBUILD=0", "-o", "host.o", cwd=ordo.folder)
-    run(*command, "-DBUILD=1000", "-o", "won.o", cwd=ordo.folder)
-    run("gcc", "-c", PROGRAMS / "graft_main.c", "-o", "main.o", cwd=ordo.folder)
-    plain = explore_once(ordo, "plain", "host.o", "--function", "constants", "--args", 1)
+    folder = project.folder
+    run(*command, "-DBUILD=0", "-o", "host.o", cwd=folder)
+    run(*command, "-DBUILD=1000", "-o", "won.o", cwd=folder)
+    run("gcc", "-c", PROGRAMS / "graft_main.c", "-o", "main.o", cwd=folder)
     for name in functions:
-        give_winner(plain, ordo.folder / name, ordo.folder / "won.o", function=name,
-                    host=host_of("epyc"))
-    ordo("keep", *functions)
-    ordo("cc", *command, "-DBUILD=0", "-o", "all.o",
-         env={"ORDO_DISPATCH": "1", "ORDO_STRICT": "1", "ORDO_NOTES": ""})
-    before = run(link(ordo, "host.o")).stdout
-    program = link(ordo, "all.o")
+        give_winner(folder / "plain", folder / name, folder / "won.o", function=name,
+                    host=host_of("epyc"), baseline=folder / "host.o")
+    project("keep", *functions)
+    project("cc", *command, "-DBUILD=0", "-o", "all.o",
+            env={"ORDO_DISPATCH": "1", "ORDO_STRICT": "1"})
+    before = run(link(project, "host.o")).stdout
+    program = link(project, "all.o")
     assert emulate("Haswell", program) == before
     assert emulate("EPYC", program).splitlines() == [
         " ".join([name, *(str(int(n) + 1000 * (name in functions)) for n in numbers)])

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from emit_support import code_of, explore_once, give_winner
-from support import BUILD, Ordo, cpu_has, needs, run
+from support import BUILD, Ordo, needs, run
 
 MIX = """
 static const unsigned long keys[4] = { 3, 5, 7, 11 };
@@ -42,20 +42,6 @@ MAKEFILE = "CFLAGS = -O2 -g -MMD\napp: main.o src/mix.o\n\t$(CC) -o $@ $^\n"
 COMPILE = ("gcc", "-O2", "-c", "src/mix.c")
 
 
-def make_run(ordo, *options):
-    """Leaves the winner in winner.o too."""
-    source = ("src/mix.c", "--function", "mix", *options)
-    folder = explore_once(ordo, "run", *source, "--args", "buf:64,8")
-    ordo("emit", *source, "--schedule", "random", "--moves", "all", "-o", "winner.o")
-    give_winner(folder, folder, ordo.folder / "winner.o")
-
-
-def write_project(ordo):
-    (ordo.folder / "src").mkdir()
-    for name, text in {"src/mix.c": MIX, "main.c": MAIN, "Makefile": MAKEFILE}.items():
-        ordo.write(name, text)
-
-
 @pytest.fixture(autouse=True)
 def own_notes(tmp_path, monkeypatch):
     monkeypatch.setenv("ORDO_NOTES", str(tmp_path / "notes"))
@@ -64,16 +50,28 @@ def own_notes(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
     ordo = Ordo(BUILD / "ordo", tmp_path_factory.mktemp("tuned"))
-    write_project(ordo)
-    make_run(ordo, "--cc", "gcc", "--march", "x86-64")
+    (ordo.folder / "src").mkdir()
+    for name, text in {"src/mix.c": MIX, "main.c": MAIN, "Makefile": MAKEFILE}.items():
+        ordo.write(name, text)
+    source = ("src/mix.c", "--function", "mix", "--cc", "gcc", "--march", "x86-64")
+    folder = explore_once(ordo, "run", *source, "--args", "buf:64,8")
+    ordo("emit", *source, "--schedule", "random", "--moves", "all", "-o", "winner.o")
+    give_winner(folder, folder, ordo.folder / "winner.o")
     return ordo.folder
 
 
+@pytest.fixture(scope="module")
+def kept(build, tuned, tmp_path_factory):
+    ordo = Ordo(build / "ordo", shutil.copytree(tuned, tmp_path_factory.mktemp("kept") / "a café"))
+    return ordo.folder, ordo("keep", "run").stdout.strip()
+
+
 @pytest.fixture
-def project(build, tuned, tmp_path):
+def project(build, kept, tmp_path):
     """With one entry in its store."""
-    ordo = Ordo(build / "ordo", shutil.copytree(tuned, tmp_path / "a café"))
-    ordo.entry = ordo.folder / ordo("keep", "run").stdout.strip()
+    folder, entry = kept
+    ordo = Ordo(build / "ordo", shutil.copytree(folder, tmp_path / folder.name))
+    ordo.entry = ordo.folder / entry
     return ordo
 
 
@@ -162,16 +160,13 @@ def test_what_cannot_take_an_entry_says_so(project):
 
 
 @pytest.mark.parametrize("compiler", [needs("clang-14")])
-def test_an_extension_that_the_build_does_not_allow_stays_out(ordo, compiler):
-    if not cpu_has("bmi2"):
-        pytest.skip("needs BMI2")
-    write_project(ordo)
-    make_run(ordo, "--cc", compiler, "--march", "x86-64")
-    run(compiler, "-O2", "-mbmi2", "-fPIE", "-ffunction-sections", "-fdata-sections", "-c",
-        "src/mix.c", "-o", "winner.o", cwd=ordo.folder)
-    give_winner(ordo.folder / "run", ordo.folder / "run", ordo.folder / "winner.o")
-    ordo("keep", "run")
-    assert "needs __BMI2__" in check_like_compiler(ordo, compiler, *COMPILE[1:])
+def test_an_extension_that_the_build_does_not_allow_stays_out(project, compiler):
+    folder = project.folder
+    for flags in (("-o", "plain.o"), ("-mbmi2", "-o", "winner.o")):
+        run(compiler, *COMPILE[1:], "-ffunction-sections", "-fdata-sections", *flags, cwd=folder)
+    give_winner(folder / "run", folder / "run", folder / "winner.o", baseline=folder / "plain.o")
+    project("keep", "run")
+    assert "needs __BMI2__" in check_like_compiler(project, compiler, *COMPILE[1:])
 
 
 def test_a_run_without_a_gain_is_not_kept(ordo, tuned):

@@ -132,8 +132,10 @@ static bool allows_extensions(struct build *build, struct offer *offer)
 		compile_list_macros(&build->options, &build->macros);
 	vec_for_each(macro, &needs)
 		if (!offer->why_not.size && !strstr(buffer_text(&build->macros), *macro))
-			buffer_printf(&offer->why_not,
-				      "it needs %s, which these flags do not allow", *macro);
+			buffer_printf(
+				&offer->why_not,
+				"it needs %s, which these flags do not allow without ORDO_DISPATCH=1",
+				*macro);
 	words_free(&needs);
 	return !offer->why_not.size;
 }
