@@ -67,7 +67,7 @@ def judge_result(subject: Subject, optimized: Any, best: Path, scratch: Path,
     The baseline and the best start count at their best place in a cache line, and the plain
     compilers and the peers at any. A peer is an object that defines what the subject's file does.
     """
-    commands = [f"{optimized['compiler']['command']} {optimized['compiler']['flags']}"]
+    commands = [subject.baseline_command()]
     commands += filter(None, [best_start(optimized)])
     rivals = [subject.as_kernel(subject.compile(one, scratch), scratch) for one in commands]
     others = [subject.compile(f"{one} -march=native {subject.cflags}", scratch)
@@ -84,5 +84,7 @@ def judge_result(subject: Subject, optimized: Any, best: Path, scratch: Path,
 def judge_optimize(subject: Subject, scratch: Path, budget: str,
                    peers: Mapping[str, Path] | None = None) -> Judgement:
     folder = Path(tempfile.mkdtemp(dir=scratch)) / "run"
-    optimized = ordo("optimize", *subject.options(), "-o", folder, "--budget", budget, "--json")
+    arguments = ["--args", subject.arguments] if subject.arguments else []
+    optimized = ordo("optimize", *subject.options(), *arguments, "-o", folder, "--budget", budget,
+                     "--json")
     return judge_result(subject, optimized.json(), folder / "best.o", scratch, peers or {})

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import LLVM, execute
+from common import LLVM, execute, ordo
 
 # Calls in a row, so that the caller's own cost is small beside a short function's.
 CALLS = 32
@@ -45,10 +45,13 @@ class Subject:
     cflags: str = ""
 
     def options(self) -> list[object]:
-        """For ordo."""
+        """For ordo, without --args."""
         return [self.source, "--function", self.function,
-                *(["--args", self.arguments] if self.arguments is not None else []),
                 *([f"--cflags={self.cflags}"] if self.cflags else [])]
+
+    def baseline_command(self) -> str:
+        compiler = ordo("show", *self.options(), "--json").json()["compiler"]
+        return f"{compiler['command']} {compiler['flags']}"
 
     def compile(self, command: str, scratch: Path) -> Path:
         """The command has all the flags, `cflags` included."""
