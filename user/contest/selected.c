@@ -32,14 +32,17 @@ void selected_enter(struct starts *starts, const char *flags, feature_set featur
 	struct recipe recipe = { NAME, .flags = flags };
 	struct compile_options options = contest_options_for(contest, &recipe);
 	struct buffer why = { 0 };
-	struct selector selector;
+	struct selector selector = { 0 };
 	bool is_open;
 
 	/* IR names its own processor, which then shows in the baseline. */
 	vec_for_each(block, &baseline->blocks)
 		features |= contest_has_ir(contest) ? features_of_block(block) : 0;
-	is_open = selector_open(&selector, baseline->object->name, baseline->name, &options,
-				features, &why);
+	if (baseline->reserved || baseline->has_own_convention ||
+	    compile_constrains_code(&contest->compile))
+		buffer_printf(&why, "the flags or the unit ask for more than the usual convention");
+	is_open = !why.size && selector_open(&selector, baseline->object->name, baseline->name,
+					     &options, features, &why);
 	if (!is_open)
 		starts_leave_out(starts, &recipe, buffer_text(&why));
 	for (unsigned int style = 0; is_open && style < SELECTOR_STYLES && !stop_requested() &&

@@ -120,23 +120,12 @@ static int rebuild(struct rebuilder *rebuilder, u32 symbol, struct rebuilt_funct
 	return err;
 }
 
-/* Other inputs have only what their instructions show, unless the user names a processor. */
-static feature_set declared_features(const struct input_options *options)
-{
-	struct buffer macros = { 0 };
-	feature_set features;
-
-	if (options->compile.march || compile_is_source(options->files->at[0]))
-		compile_list_macros(&options->compile, &macros);
-	features = features_from_macros(buffer_text(&macros));
-	buffer_free(&macros);
-	return features;
-}
-
 int emit_rebuilt(const struct input_options *options, u64 seed, const char *path,
 		 struct rebuilt_unit *unit)
 {
-	struct rebuilder rebuilder = { options, { scramble(seed) }, declared_features(options) };
+	struct rebuilder rebuilder = { options,
+				       { scramble(seed) },
+				       compile_features(options->files->at[0], &options->compile) };
 	const char *file = options->files->at[0];
 	int err = compile_file(file, &options->compile, &rebuilder.object);
 

@@ -114,20 +114,6 @@ void tune_move_back(const cpu_set_t *before)
 	sched_setaffinity(0, sizeof(*before), before);
 }
 
-/* Other inputs have only what their instructions show, unless the user names a processor. */
-static feature_set declared_features(const struct session *session)
-{
-	const struct compile_options *options = &session->options.input.compile;
-	struct buffer macros = { 0 };
-	feature_set features;
-
-	if (options->march || compile_is_source(session->input.space->input->object->name))
-		compile_list_macros(options, &macros);
-	features = features_from_macros(buffer_text(&macros));
-	buffer_free(&macros);
-	return features;
-}
-
 static int search(struct session *session, struct tune_options options)
 {
 	struct models models = { 0 };
@@ -197,7 +183,8 @@ int tune_open(struct session *session, const struct session_options *session_opt
 		return err;
 	options->keeps_to_selection = session->options.input.model.blocks;
 	if (options->peepholes)
-		options->features = declared_features(session);
+		options->features = compile_features(session->input.space->input->object->name,
+						     &session->options.input.compile);
 	options->deadline -=
 		CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
 	return 0;

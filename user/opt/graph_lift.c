@@ -290,6 +290,18 @@ static const char *lift_regions(struct lifter *lifter)
 	return lifter->refusal;
 }
 
+/* Code that ordo does not understand may write below the stack pointer, as calls do. */
+static bool may_use_red_zone(const struct graph *graph)
+{
+	bool may = (graph->options.features & FEATURE_RED_ZONE) && !graph->has_calls &&
+		   !graph->alignment;
+
+	vec_for_each(block, &graph->function->blocks)
+		vec_for_each(insn, &block->insns)
+			may &= !insn->is_opaque || insn_ends_block(insn);
+	return may;
+}
+
 static const char *lift(struct lifter *lifter)
 {
 	struct graph *graph = lifter->graph;
@@ -301,7 +313,8 @@ static const char *lift(struct lifter *lifter)
 	graph->alignment = stack->alignment;
 	graph->frame_pointer = stack->frame_pointer;
 	graph->has_calls = stack->has_calls;
-	graph->uses_red_zone = stack->uses_red_zone && !stack->is_shared;
+	graph->uses_red_zone =
+		(stack->uses_red_zone || may_use_red_zone(graph)) && !stack->is_shared;
 	choose_registers(lifter);
 	if (dialect_may_cut_vectors(&graph->dialect, graph->function))
 		return "it may hand on a vector that is wider than its instructions show";

@@ -74,7 +74,8 @@ static void print_costs(const struct run *run, const struct summary *summary)
 		       summary->second_baseline.cost);
 	print_schedule("best", &summary->best.schedule,
 		       !summary->best.confirmed || run_verdict_has_rank(run));
-	print_schedule("worst", &summary->worst, true);
+	if (!run_has(run, RECORD_STARTS))
+		print_schedule("worst", &summary->worst, true);
 	printf("\n");
 }
 
@@ -101,6 +102,9 @@ void terminal_print_summary(const struct run *run, const struct ranking *ranking
 	print_extent(&summary);
 	print_costs(run, &summary);
 	verdict_print(&summary);
+	/* Orders of the baseline say nothing of a winner that was built in another way. */
+	if (run_has(run, RECORD_STARTS))
+		return;
 	histogram_print(&summary, ranking);
 	for (size_t i = 0; i < MIN(run->verdict.instructions.count, run->space.blocks.count); i++)
 		print_orders(&run->space.blocks.at[i], &run->verdict.instructions.at[i]);

@@ -12,8 +12,10 @@
 /* In place of a register: the instruction's memory operand. */
 #define IN_MEMORY 0xfe
 
-/* What a target's code may use beyond its first processor's instructions; the bits are its own. */
+/* What a target's code may use beyond its first processor's instructions; the other bits are its
+ * own. */
 typedef u32 feature_set;
+#define FEATURE_RED_ZONE ((feature_set)1 << 31)
 
 /* base + index * scale + offset, and perhaps a symbol that a relocation adds. */
 struct memory_operand {

@@ -8,6 +8,7 @@
 #include "object/elf.h"
 #include "object/provenance.h"
 #include "object/signature.h"
+#include "toolchain/flags.h"
 #include "toolchain/unit.h"
 
 static bool has_suffix(const char *path, const char *suffixes)
@@ -276,4 +277,38 @@ void compile_list_macros(const struct compile_options *options, struct buffer *m
 		buffer_append(macros, result.output.bytes, result.output.size);
 	process_result_free(&result);
 	unit_free(&unit);
+}
+
+static bool has_flags(const struct compile_options *options,
+		      bool (*match)(const struct words *flags))
+{
+	struct unit unit;
+	bool has;
+
+	unit_init(&unit, NULL, options);
+	unit_choose_flags(&unit, NULL);
+	compiler_identify(&unit.compiler, &unit.flags);
+	has = !unit.compiler.family || match(&unit.compiler.effective) || match(&unit.flags) ||
+	      match(&unit.compiler.command);
+	unit_free(&unit);
+	return has;
+}
+
+feature_set compile_features(const char *path, const struct compile_options *options)
+{
+	struct buffer macros = { 0 };
+	feature_set features;
+
+	if (options->march || compile_is_source(path))
+		compile_list_macros(options, &macros);
+	features = features_from_macros(buffer_text(&macros));
+	buffer_free(&macros);
+	if (compile_is_source(path) && !has_flags(options, flags_forbid_red_zone))
+		features |= FEATURE_RED_ZONE;
+	return features;
+}
+
+bool compile_constrains_code(const struct compile_options *options)
+{
+	return has_flags(options, flags_constrain_code);
 }

@@ -5,6 +5,7 @@
 
 #include "base/words.h"
 #include "object/object.h"
+#include "target/operation.h"
 #include "toolchain/options.h"
 
 /*
@@ -25,6 +26,15 @@ bool compile_to_scalar_ir(const char *path, const struct compile_options *option
 
 /* Appends the macros that the compiler predefines with these options; nothing if it fails. */
 void compile_list_macros(const struct compile_options *options, struct buffer *macros);
+
+/*
+ * What new code for a file may use. Inputs other than source have only what their instructions
+ * show, unless the user names a processor.
+ */
+feature_set compile_features(const char *path, const struct compile_options *options);
+/* Whether the flags ask more of code than the platform does, such as hardening or fixed registers.
+ */
+bool compile_constrains_code(const struct compile_options *options);
 
 /* By its name: whether it is C or C++; whether it is IR; and whether LLVM generates its code. */
 bool compile_is_source(const char *path);

@@ -31,6 +31,10 @@ static const char about_conventions[] =
 	"-mabi=ms -fcall-saved-* -fcall-used-* -fzero-call-used-regs=[!s]* *-enable-ipra* "
 	"-fdefault-calling-conv=*";
 
+static const char about_constraints[] =
+	"-ffixed-* +reserve-* -fcall-* -fzero-call-used-regs=[!s]* -mfunction-return=[!k]* "
+	"-mharden-sls=[!n]* -mlvi-* -mseses -fsanitize* -p -pg -fprofile-arcs -fprofile-*generate*";
+
 static const char about_concurrency[] =
 	"-fopenacc -fgnu-tm -ftree-parallelize-loops=* -floop-parallelize-all";
 
@@ -134,6 +138,16 @@ bool flags_choose_addressing(const struct words *flags)
 bool flags_change_convention(const struct words *flags)
 {
 	return any_matches(flags, about_conventions);
+}
+
+bool flags_constrain_code(const struct words *flags)
+{
+	return any_matches(flags, about_constraints);
+}
+
+bool flags_forbid_red_zone(const struct words *flags)
+{
+	return any_matches(flags, "-mno-red-zone -disable-red-zone -mcmodel=kernel -mabi=ms");
 }
 
 bool flags_add_concurrency(const struct words *flags)

@@ -20,6 +20,8 @@ const char *flags_find(const struct words *flags, const char *prefix);
 
 bool flags_choose_addressing(const struct words *flags);
 bool flags_change_convention(const struct words *flags);
+bool flags_constrain_code(const struct words *flags);
+bool flags_forbid_red_zone(const struct words *flags);
 /* Whether the compiler may make up threads or transactions that clang knows nothing of. */
 bool flags_add_concurrency(const struct words *flags);
 /* Whether floating-point operations may be regrouped or approximated. */
