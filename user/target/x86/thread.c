@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "target/thread.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+/* Places in the XSAVE area. */
+#define ST0_OFFSET 32
+#define XMM0_OFFSET 160
+#define YMM0_UPPER_OFFSET 576
+#define XSAVE_MAX_BYTES (64 << 10)
+#define DEBUG_CONTROL 7
+/* Linux's own error for "start again, unless a signal handler runs". */
+#define ERESTARTNOHAND 514
+
+#define AT(registers, name) \
+	((registers)->words[offsetof(struct user_regs_struct, name) / sizeof(u64)])
+
+static_assert(sizeof(struct user_regs_struct) <= sizeof(struct thread_registers), "too small");
+
+const struct thread_gate thread_gate = { { 0x0f, 0x05, 0xcc }, 2 }; /* syscall; int3 */
+
+bool thread_read(pid_t thread, struct thread_registers *registers)
+{
+	*registers = (struct thread_registers){ 0 };
+	return ptrace(PTRACE_GETREGS, thread, 0L, registers) == 0;
+}
+
+bool thread_write(pid_t thread, const struct thread_registers *registers)
+{
+	return ptrace(PTRACE_SETREGS, thread, 0L, registers) == 0;
+}
+
+bool thread_read_vectors(pid_t thread, struct buffer *state)
+{
+	struct iovec area = { .iov_len = XSAVE_MAX_BYTES };
+	bool is_read;
+
+	buffer_truncate(state, 0);
+	area.iov_base = xcalloc(area.iov_len, 1);
+	is_read = ptrace(PTRACE_GETREGSET, thread, (long)NT_X86_XSTATE, &area) == 0;
+	if (is_read)
+		buffer_append(state, area.iov_base, area.iov_len);
+	free(area.iov_base);
+	return is_read;
+}
+
+bool thread_write_vectors(pid_t thread, const struct buffer *state)
+{
+	struct iovec area = { state->bytes, state->size };
+
+	return ptrace(PTRACE_SETREGSET, thread, (long)NT_X86_XSTATE, &area) == 0;
+}
+
+bool thread_read_result(pid_t thread, struct thread_result *result)
+{
+	static const struct {
+		u16 offset, size;
+	} parts[] = { { XMM0_OFFSET, 32 }, { YMM0_UPPER_OFFSET, 16 }, { ST0_OFFSET, 10 } };
+	u8 vectors[YMM0_UPPER_OFFSET + 16] = { 0 }, *next = (u8 *)&result->words[9];
+	struct iovec area = { vectors, sizeof(vectors) };
+	struct thread_registers now;
+
+	if (!thread_read(thread, &now) ||
+	    ptrace(PTRACE_GETREGSET, thread, (long)NT_X86_XSTATE, &area))
+		return false;
+	*result = (struct thread_result){ { AT(&now, rax), AT(&now, rdx), AT(&now, rbx),
+					    AT(&now, rsp), AT(&now, rbp), AT(&now, r12),
+					    AT(&now, r13), AT(&now, r14), AT(&now, r15) } };
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		next = mempcpy(next, vectors + parts[i].offset, parts[i].size);
+	return true;
+}
+
+u64 thread_instruction(const struct thread_registers *registers)
+{
+	return AT(registers, rip);
+}
+
+u64 thread_stack(const struct thread_registers *registers)
+{
+	return AT(registers, rsp);
+}
+
+s64 thread_system_call(const struct thread_registers *registers)
+{
+	return (s64)AT(registers, orig_rax);
+}
+
+void thread_hide_interruption(pid_t thread, struct thread_registers *registers)
+{
+	if (thread_system_call(registers) < 0 || (s64)AT(registers, rax) != -EINTR)
+		return;
+	AT(registers, rax) = -ERESTARTNOHAND;
+	thread_write(thread, registers);
+}
+
+u64 thread_return_slot(const struct thread_registers *entry)
+{
+	return AT(entry, rsp);
+}
+
+u64 thread_stack_after_return(const struct thread_registers *entry)
+{
+	return AT(entry, rsp) + sizeof(u64);
+}
+
+static bool set_debug_register(pid_t thread, size_t number, u64 value)
+{
+	size_t offset = offsetof(struct user, u_debugreg) + number * sizeof(u64);
+
+	return ptrace(PTRACE_POKEUSER, thread, offset, value) == 0;
+}
+
+bool thread_set_breakpoints(pid_t thread, const u64 addresses[THREAD_BREAKPOINTS])
+{
+	u64 enabled = 0;
+
+	for (size_t i = 0; i < THREAD_BREAKPOINTS; i++)
+		if (addresses[i] && set_debug_register(thread, i, addresses[i]))
+			enabled |= BIT(2 * i);
+		else if (addresses[i])
+			return false;
+	return set_debug_register(thread, DEBUG_CONTROL, enabled);
+}
+
+void thread_enter_gate(struct thread_registers *registers, u64 gate, long number,
+		       const u64 arguments[SYSTEM_CALL_ARGUMENTS])
+{
+	AT(registers, rip) = gate;
+	AT(registers, orig_rax) = -1;
+	AT(registers, rax) = number;
+	AT(registers, rdi) = arguments[0];
+	AT(registers, rsi) = arguments[1];
+	AT(registers, rdx) = arguments[2];
+	AT(registers, r10) = arguments[3];
+	AT(registers, r8) = arguments[4];
+	AT(registers, r9) = arguments[5];
+}
+
+s64 thread_gate_result(const struct thread_registers *registers)
+{
+	return (s64)AT(registers, rax);
+}
