@@ -88,6 +88,19 @@ def test_children_run_untraced_and_wake_nobody(ordo, subject):
     assert profile["has_children"] and by_name(profile)["plain"]["captured"]
 
 
+def test_samples_cut_no_write_short(ordo, subject):
+    assert record(ordo, subject, "writes")[0]["exit_status"] == 0
+
+
+def test_show_selects_the_hottest_block_and_timing_is_refused(ordo, mixed, subject):
+    walk = by_name(ordo.json("replay", mixed[0]))["walk"]
+    direct = ordo.json("show", subject, "--function", "walk", "--block", walk["blocks"][0]["index"])
+    assert ordo.json("show", mixed[0], "--function", "walk") == direct
+    assert "did you mean walk" in ordo.error("show", mixed[0], "--function", "wakl")
+    for command in "tune", "explore", "optimize":
+        assert "is a recording" in ordo.error(command, mixed[0], "--function", "walk", "-o", "run")
+
+
 def test_a_crash_keeps_what_came_before_and_exec_is_followed(ordo, subject):
     profile, errors = record(ordo, "sh", "-c", 'ulimit -c 0; exec "$0" crashes', subject,
                              status=128 + signal.SIGSEGV)
@@ -110,6 +123,9 @@ def test_stripped_programs(ordo, subject):
                    if line.endswith(" plain"))
     run("strip", "-o", ordo.folder / "stripped", subject)
     assert by_name(record(ordo, "./stripped", "plain")[0])[f"sub_{int(address, 16):x}"]["captured"]
+    assert "imul" in ordo("show", "app.rec").stdout
+    (ordo.folder / "stripped").write_bytes(subject.read_bytes())
+    assert "has changed or gone" in ordo.error("show", "app.rec")
     run("strip", "-R", ".eh_frame", "-R", ".eh_frame_hdr", "-o", ordo.folder / "bare", subject)
     assert "do not strip" in by_name(record(ordo, "./bare", "plain")[0])["[bare]"]["reason"]
 

@@ -13,7 +13,6 @@
 
 /* The one page that is ordo's. Neither Linux nor the usual allocators put anything near it. */
 #define GATE_ADDRESS UINT64_C(0x3d0d00000000)
-#define SYSTEM_CALL_STOP (SIGTRAP | 0x80)
 
 /*
  * A mere fork would keep addresses that Linux writes to, such as that of its restartable sequences.

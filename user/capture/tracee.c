@@ -17,11 +17,20 @@
 /* Each thread has to be looked at, so more than these make the clock slower. */
 #define THREADS_PER_TICK 8
 #define KILL_AFTER_SECONDS 1.0
-#define TRACE_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)
+#define TRACE_OPTIONS \
+	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)
+
+/* A stop cuts a write to a full pipe short. Not every program expects that, so it is finished. */
+enum rest_of_write {
+	REST_NONE,
+	REST_DUE,
+	REST_BEGUN,
+};
 
 struct traced_thread {
 	pid_t id;
 	bool owes_sample;
+	enum rest_of_write rest;
 	struct thread_registers last; /* at its last stop */
 };
 
@@ -168,7 +177,7 @@ static int examine(struct tracee *tracee, pid_t id, int signal, bool owes_sample
 	if (is_breakpoint(id, signal)) {
 		observer->on_breakpoint(observer->context, id, &registers);
 		signal = 0;
-	} else if (!signal && owes_sample) {
+	} else if (owes_sample) {
 		observer->on_sample(observer->context, id, &registers);
 	}
 	held = seconds_now() - begun;
@@ -177,26 +186,46 @@ static int examine(struct tracee *tracee, pid_t id, int signal, bool owes_sample
 	return signal;
 }
 
+/* Returns whether the stop was only a step of that. A signal ends the write, as it would anyway. */
+static bool follow_write(struct traced_thread *thread, int signal)
+{
+	bool is_step = signal == SYSTEM_CALL_STOP;
+
+	if (is_step && thread->rest == REST_DUE) {
+		thread->rest = REST_BEGUN;
+	} else {
+		thread_join_writes(thread->id, &thread->last, thread->rest == REST_BEGUN);
+		thread->rest = REST_NONE;
+	}
+	if (is_step)
+		ptrace(thread->rest ? PTRACE_SYSCALL : PTRACE_CONT, thread->id, 0L, 0L);
+	return is_step;
+}
+
 static void handle_stop(struct tracee *tracee, pid_t id, int status)
 {
 	struct traced_thread *thread = find_thread(tracee, id);
 	int event = status >> 16, signal = WSTOPSIG(status);
 	bool owes_sample = thread && thread->owes_sample;
-	long delivered = 0;
 
 	if (thread)
 		thread->owes_sample = false;
+	if (thread && thread->rest && event != PTRACE_EVENT_EXEC && follow_write(thread, signal))
+		return;
 	if (event == PTRACE_EVENT_STOP && !thread && id != tracee->process) {
 		admit_clone(tracee, id);
 	} else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
 		/* As by Ctrl-Z: it stays stopped until it is continued. */
 		ptrace(PTRACE_LISTEN, id, 0L, 0L);
+	} else if (event == PTRACE_EVENT_STOP) {
+		examine(tracee, id, 0, owes_sample);
+		if (owes_sample && thread_resume_write(id, &thread->last))
+			thread->rest = REST_DUE;
+		ptrace(thread && thread->rest ? PTRACE_SYSCALL : PTRACE_CONT, id, 0L, 0L);
 	} else {
 		if (event == PTRACE_EVENT_EXEC)
 			note_program(tracee);
-		else if (event != PTRACE_EVENT_CLONE)
-			delivered = examine(tracee, id, event ? 0 : signal, owes_sample);
-		ptrace(PTRACE_CONT, id, 0L, delivered);
+		ptrace(PTRACE_CONT, id, 0L, event ? 0L : examine(tracee, id, signal, false));
 	}
 }
 
@@ -221,7 +250,7 @@ static void tick(struct tracee *tracee)
 	double period = TICK_SECONDS * MAX(1, (double)tracee->threads.count / THREADS_PER_TICK);
 
 	vec_for_each(thread, &tracee->threads)
-		if (!thread->owes_sample && state_of(tracee, thread->id) == 'R')
+		if (!thread->owes_sample && !thread->rest && state_of(tracee, thread->id) == 'R')
 			thread->owes_sample = !ptrace(PTRACE_INTERRUPT, thread->id, 0L, 0L);
 	tracee->next_tick = seconds_now() + period * (0.5 + random_fraction(&tracee->random));
 }

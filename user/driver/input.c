@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "capture/recording_file.h"
 #include "exec/workload.h"
 
 static int check_is_file(const char *path)
@@ -13,6 +14,12 @@ static int check_is_file(const char *path)
 		return fail(
 			EISDIR,
 			"%s is a folder; give source files or objects, or one run's folder alone",
+			path);
+	if (recording_file_is_one(path))
+		return fail(
+			ENOTSUP,
+			"%s is a recording, whose calls no backend can time; 'ordo show' and 'ordo "
+			"replay' take it alone. To measure a function, give its source or object",
 			path);
 	if (ends_with(path, "/" LOG_FILE))
 		return fail(EINVAL, "%s is a run's log; give the folder that holds it", path);

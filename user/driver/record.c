@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/temp_file.h"
+#include "capture/binary.h"
 #include "capture/replay.h"
 
 #define OWNER_ALONE 0600
@@ -36,5 +37,84 @@ int replay_job(const char *path, struct recording *recording)
 				"%s: a call of '%s' cannot be replayed: %s; record the program on this machine",
 				path, recording->profile.functions.at[call->function].name, reason);
 	}
+	return err;
+}
+
+static int open_file_of(const struct hot_function *function, struct program *program)
+{
+	struct binary *binary;
+	int err = 0;
+
+	if (!function->size)
+		return fail(EINVAL, "%s is no single function; choose another with --function",
+			    function->name);
+	binary = binary_open(function->file);
+	if (binary->object && equals(binary->hash, function->file_hash ?: ""))
+		SWAP(*vec_add(&program->objects), binary->object);
+	else
+		err = fail(ESTALE, "%s has changed or gone since it was recorded; record it again",
+			   function->file);
+	binary_free(binary);
+	return err;
+}
+
+/* The file may have no symbol for it, or static functions of the same name. */
+static const char *name_uniquely(struct object *object, const struct hot_function *function)
+{
+	struct place place = object_place_of_address(object, function->address);
+
+	vec_for_each(symbol, &object->symbols)
+		if (equals(symbol->name, function->name))
+			*symbol->name = 0;
+	*vec_add(&object->symbols) =
+		(struct symbol){ xstrdup(function->name), place.offset, function->size,
+				 place.section,		  STT_FUNC,	STB_LOCAL };
+	return vec_last(&object->symbols)->name;
+}
+
+static int select_hottest_block(const struct input_options *options,
+				const struct hot_function *function, struct input *input)
+{
+	s64 block = function_block_at(input->space->input, function->blocks.at->offset);
+	char *index = xasprintf("%" PRId64, block);
+	struct space *space = NULL;
+	int err = block < 0 ? 0 : input_select_blocks(options, input, index, &space);
+
+	if (!err && space)
+		SWAP(input->space, space);
+	space_free(space);
+	free(index);
+	return err;
+}
+
+static int open_function(const struct hot_function *function, struct input_options *options,
+			 struct input *input)
+{
+	struct program program = { 0 };
+	int err = open_file_of(function, &program);
+
+	if (err)
+		return err;
+	options->function = options->entry = name_uniquely(program.objects.at[0], function);
+	err = input_adopt(options, &program, input);
+	if (!err && !options->model.blocks && function->blocks.count)
+		err = select_hottest_block(options, function, input);
+	return err;
+}
+
+int record_open_input(const char *path, const char *name, struct input_options options,
+		      struct input *input)
+{
+	struct recording recording;
+	size_t index = 0;
+	int err = recording_file_read(path, &recording);
+
+	*input = (struct input){ 0 };
+	if (!err && !recording.profile.functions.count)
+		err = fail(ENOENT, "%s has no hot function; record a longer run", path);
+	if (!err && name)
+		err = recording_find_function(&recording, name, &index);
+	err = err ?: open_function(&recording.profile.functions.at[index], &options, input);
+	recording_free(&recording);
 	return err;
 }

@@ -6,12 +6,14 @@
 #ifndef ORDO_TARGET_THREAD_H
 #define ORDO_TARGET_THREAD_H
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
 
 #define THREAD_BREAKPOINTS 4
 #define SYSTEM_CALL_ARGUMENTS 6
+#define SYSTEM_CALL_STOP (SIGTRAP | 0x80) /* the signal of a stop on entering or leaving one */
 
 /* The general ones and the thread pointer. Only the target looks inside. */
 struct thread_registers {
@@ -36,6 +38,14 @@ u64 thread_stack(const struct thread_registers *registers);
 s64 thread_system_call(const struct thread_registers *registers);
 /* A system call that failed only because the thread had to stop will be made again. */
 void thread_hide_interruption(pid_t thread, struct thread_registers *registers);
+
+/*
+ * If it stopped after a write of only some bytes, makes it write the rest once it goes on. At its
+ * next stop but the call's beginning, call thread_join_writes with the same registers.
+ */
+bool thread_resume_write(pid_t thread, const struct thread_registers *cut_short);
+/* Makes it look as if the first write had written whatever the second did too. */
+void thread_join_writes(pid_t thread, const struct thread_registers *cut_short, bool has_written);
 
 /* From the registers at a function's entry: where its return address is, and the stack after it. */
 u64 thread_return_slot(const struct thread_registers *entry);

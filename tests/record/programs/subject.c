@@ -157,6 +157,38 @@ static int forks(void)
 	return 0;
 }
 
+static void *drain(void *end)
+{
+	unsigned char chunk[4096];
+	uintptr_t sum = 0;
+
+	for (ssize_t got; (got = read(*(int *)end, chunk, sizeof(chunk))) > 0;)
+		while (got--)
+			sum += chunk[got];
+	return (void *)sum;
+}
+
+/* It counts on each write being whole, as it is when no signal comes. */
+static int writes(void)
+{
+	static unsigned char bytes[4 << 20];
+	uintptr_t sum = 0, rounds = 0;
+	pthread_t reader;
+	void *received;
+	int ends[2];
+
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		sum += bytes[i] = i >> 14;
+	if (pipe(ends) || pthread_create(&reader, NULL, drain, ends))
+		return 1;
+	for (; has_time(SECONDS); rounds++)
+		if (write(ends[1], bytes, sizeof(bytes)) != sizeof(bytes))
+			return 2;
+	close(ends[1]);
+	pthread_join(reader, &received);
+	return (uintptr_t)received == rounds * sum ? 0 : 3;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argv[1];
@@ -167,6 +199,8 @@ int main(int argc, char **argv)
 		return impure();
 	if (!strcmp(mode, "threads"))
 		return threads();
+	if (!strcmp(mode, "writes"))
+		return writes();
 	if (!strcmp(mode, "forks"))
 		return forks();
 	while (!strcmp(mode, "once") && has_time(SECONDS))

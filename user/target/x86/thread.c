@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -95,6 +96,29 @@ void thread_hide_interruption(pid_t thread, struct thread_registers *registers)
 		return;
 	AT(registers, rax) = -ERESTARTNOHAND;
 	thread_write(thread, registers);
+}
+
+bool thread_resume_write(pid_t thread, const struct thread_registers *cut_short)
+{
+	s64 number = thread_system_call(cut_short), written = (s64)AT(cut_short, rax);
+	struct thread_registers rest = *cut_short;
+
+	if ((number != SYS_write && number != SYS_sendto) || written <= 0 ||
+	    (u64)written >= AT(cut_short, rdx))
+		return false;
+	AT(&rest, rsi) += written;
+	AT(&rest, rdx) -= written;
+	AT(&rest, rax) = -ERESTARTNOHAND;
+	return thread_write(thread, &rest);
+}
+
+void thread_join_writes(pid_t thread, const struct thread_registers *cut_short, bool has_written)
+{
+	struct thread_registers joined = *cut_short, now;
+
+	if (has_written && thread_read(thread, &now) && (s64)AT(&now, rax) > 0)
+		AT(&joined, rax) += AT(&now, rax);
+	thread_write(thread, &joined);
 }
 
 u64 thread_return_slot(const struct thread_registers *entry)
