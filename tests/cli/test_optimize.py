@@ -188,3 +188,26 @@ def test_ctrl_c_writes_the_best_so_far(ordo):
         result = json.loads(process.communicate(timeout=60)[0])
     assert process.returncode == 0 and result["proof"]["verdict"] == "equal"
     assert output_with(ordo, "run/best.o") == output_with(ordo, "mix.c")
+
+
+WIDE_PRODUCT = """
+#include <stdint.h>
+uint64_t words[4] = { 3, 5, 7, 11 };
+uint64_t compute(void)
+{
+    unsigned __int128 sum = 0;
+    uint64_t mixed = 0;
+    for (int i = 0; i < 4; i++) {
+        sum = (unsigned __int128)words[i] * words[0] + words[3 - i] + (uint64_t)(sum >> 64);
+        mixed ^= sum;
+    }
+    return mixed + (uint64_t)(sum >> 64);
+}
+"""
+
+
+def test_plain_integer_code_gets_a_start_from_ir(plain_ordo):
+    plain_ordo.write("product.c", WIDE_PRODUCT)
+    result = plain_ordo.json("optimize", "product.c", "--function", "compute", "--budget", "2s",
+                             "-o", "run")
+    assert reasons(result)["selected from IR"] is None

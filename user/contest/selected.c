@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "select/selector.h"
+#include "target/target.h"
 
 #define NAME "selected from IR"
 
@@ -38,7 +39,7 @@ void selected_enter(struct starts *starts, const char *flags, feature_set featur
 	/* IR names its own processor, which then shows in the baseline. */
 	vec_for_each(block, &baseline->blocks)
 		features |= contest_has_ir(contest) ? features_of_block(block) : 0;
-	if (baseline->reserved || baseline->has_own_convention ||
+	if ((baseline->reserved & ~REG(isa.stack_pointer)) || baseline->has_own_convention ||
 	    compile_constrains_code(&contest->compile))
 		buffer_printf(&why, "the flags or the unit ask for more than the usual convention");
 	is_open = !why.size && selector_open(&selector, baseline->object->name, baseline->name,

@@ -128,7 +128,10 @@ static struct fields ignore(const struct call *call)
 	return (struct fields){ 0 };
 }
 
-/* One that hides a value from the compiler, and no more. Nothing here makes a branch of a mask. */
+/*
+ * One that hides a value from the compiler, and no more. Nothing here makes a branch of a mask. One
+ * whose result is unused is there to keep the work that leads to it, which selection would drop.
+ */
 static bool is_value_barrier(LLVMValueRef call)
 {
 	static const char *const texts[] = {
@@ -137,7 +140,7 @@ static bool is_value_barrier(LLVMValueRef call)
 	};
 	const char *text = LLVMPrintValueToString(LLVMGetCalledValue(call));
 
-	return LLVMGetNumArgOperands(call) == 1 &&
+	return LLVMGetNumArgOperands(call) == 1 && LLVMGetFirstUse(call) &&
 	       LLVMTypeOf(call) == LLVMTypeOf(LLVMGetOperand(call, 0)) &&
 	       (ends_with(text, texts[0]) || ends_with(text, texts[1]));
 }

@@ -53,7 +53,8 @@ static void check_function(struct reader *reader)
 					     "sspreq",
 					     "safestack",
 					     "speculative_load_hardening",
-					     "sanitize_address" };
+					     "sanitize_address",
+					     "fn_ret_thunk_extern" };
 	static const char *const named[] = { "fentry-call",
 					     "patchable-function-entry",
 					     "patchable-function-prefix",
@@ -62,6 +63,7 @@ static void check_function(struct reader *reader)
 					     "split-stack",
 					     "xray-instruction-threshold",
 					     "zero-call-used-regs" };
+	static const char *const hardenings[] = { "+lvi-", "+seses", "+harden-sls-" };
 	LLVMValueRef function = reader->function;
 	unsigned int convention = LLVMGetFunctionCallConv(function);
 	bool is_plain = (convention == LLVMCCallConv || convention == LLVMFastCallConv) &&
@@ -72,10 +74,25 @@ static void check_function(struct reader *reader)
 		is_plain &= !has_attribute(function, LLVMAttributeFunctionIndex, plain[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
 		is_plain &= !ir_attribute(function, named[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(hardenings); i++)
+		is_plain &= !strstr(ir_attribute(function, "target-features") ?: "", hardenings[i]);
+	if (equals(ir_attribute(function, "frame-pointer") ?: "", "all"))
+		ir_refuse(&reader->builder, "to keep a frame pointer", NULL);
 	if (!is_plain)
 		ir_refuse(&reader->builder, "a convention of its own, a hook or hardening", NULL);
 	if (LLVMCountBasicBlocks(function) > MOST_BLOCKS)
 		ir_refuse(&reader->builder, "over 200 blocks", NULL);
+}
+
+static bool is_passed_elsewhere(LLVMValueRef function, unsigned int parameter)
+{
+	static const char *const marks[] = { "byval",	  "inalloca",	"preallocated", "nest",
+					     "swiftself", "swifterror", "swiftasync" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (has_attribute(function, parameter + 1, marks[i]))
+			return true;
+	return false;
 }
 
 static void read_arguments(struct reader *reader)
@@ -88,8 +105,7 @@ static void read_arguments(struct reader *reader)
 		u32 made;
 
 		if (i >= isa.argument_register_count || width > 64 ||
-		    has_attribute(reader->function, i + 1, "byval") ||
-		    has_attribute(reader->function, i + 1, "nest"))
+		    is_passed_elsewhere(reader->function, i))
 			ir_refuse(builder, "a parameter that is not in one register", parameter);
 		made = ir_add(builder,
 			      (struct statement){ STATEMENT_ARGUMENT, width, .number = i });

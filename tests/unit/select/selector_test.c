@@ -193,3 +193,35 @@ TEST(no_corrupted_selection_is_proved_unless_it_still_agrees)
 	printf("%" PRIu64 " were rejected, and %" PRIu64 " harmless\n", rejected, proved);
 	CHECK(rejected > proved);
 }
+
+/* `line` may use %sum, which nothing else does. */
+static bool opens(const char *parameter, const char *attributes, const char *line)
+{
+	struct buffer text = { 0 }, why = { 0 };
+	struct selector selector;
+	bool is_open;
+
+	buffer_printf(&text,
+		      "define i64 @f(i64* %s %%p, i64 %%a) %s {\n"
+		      "%%sum = add i64 %%a, 1\n%s\nret i64 %%a\n}\n",
+		      parameter, attributes, line);
+	CHECK(!buffer_write_file(&text, "f.ll", 0644));
+	is_open = selector_open(&selector, "f.ll", "f", &(struct compile_options){ 0 }, 0, &why);
+	CHECK(is_open || strstr(buffer_text(&why), "it has "));
+	selector_free(&selector);
+	buffer_free(&text);
+	buffer_free(&why);
+	return is_open;
+}
+
+TEST(selection_steps_aside_for_what_it_would_not_keep)
+{
+	CHECK(opens("", "", ""));
+	CHECK(!opens("swiftself", "", ""));
+	CHECK(!opens("", "\"frame-pointer\"=\"all\"", ""));
+	CHECK(!opens("", "\"target-cpu\"=\"x86-64\" \"target-features\"=\"+lvi-load-hardening\"",
+		     ""));
+	CHECK(!opens(
+		"", "",
+		"call i64 asm sideeffect \"\", \"=r,0,~{dirflag},~{fpsr},~{flags}\"(i64 %sum)"));
+}
