@@ -163,7 +163,8 @@ def test_bad_recordings(ordo, mixed, spoil, message):
 
 
 @pytest.mark.parametrize("key, distance, message", [
-    (b"\xa6result", 2, "gives another result"), (b"\xa7changed", PAGE // 2, "writes something else")])
+    (b"\xa6result", 2, "gives another result"),
+    (b"\xa7changed", PAGE // 2, "writes something else")])
 def test_replay_really_compares(ordo, mixed, key, distance, message):
     """Changes what a call is said to leave, and mends the checksum."""
     xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64

@@ -62,6 +62,13 @@ static void add_symbols_and_frames(struct binary *binary)
 	}
 }
 
+static bool is_covered(const struct binary_function *later, const struct binary_function *earlier)
+{
+	return later->section == earlier->section &&
+	       (later->start == earlier->start ||
+		later->start + later->size <= earlier->start + earlier->size);
+}
+
 /* Leaves one name for each address, and no frame that lies within a named function. */
 static void list_functions(struct binary *binary)
 {
@@ -73,10 +80,7 @@ static void list_functions(struct binary *binary)
 		const struct binary_function *last =
 			count ? &binary->functions.at[count - 1] : NULL;
 
-		if (last && last->section == function->section &&
-		    function->start + function->size <= last->start + last->size)
-			free(function->name);
-		else if (last && !compare_places(last, function))
+		if (last && is_covered(function, last))
 			free(function->name);
 		else
 			binary->functions.at[count++] = *function;

@@ -101,15 +101,16 @@ static void end_pending(struct collector *collector, struct watch *watch, const 
 	watch->breakpoints[RETURN_BREAKPOINT] = 0;
 }
 
-/* Functions that have calls already leave half of the time to those that have none. */
+/* Functions that have been tried leave half of the time to those that have not. */
 static bool can_afford(const struct collector *collector, struct haul *haul)
 {
 	const struct tracee_outcome *outcome = &collector->outcome;
 	double allowed = HELD_SECONDS + HELD_SHARE * outcome->seconds;
+	bool was_tried = haul->accepted || haul->refused;
 
-	if (outcome->held_seconds < (haul->accepted ? allowed / 2 : allowed))
+	if (outcome->held_seconds < (was_tried ? allowed / 2 : allowed))
 		return true;
-	if (!haul->accepted && !haul->refused)
+	if (!was_tried)
 		haul->reason = "capturing others took all the time; give the program more to do";
 	return false;
 }

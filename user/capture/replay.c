@@ -12,13 +12,14 @@
 #define QUOTED(text) #text
 #define TEXT_OF(macro) QUOTED(macro)
 
+static const char too_long[] = "one call takes more than " TEXT_OF(CALL_MAX_SECONDS) " s";
 static const char no_stage[] = "Linux refused to set up a process to replay it in";
 
 static const char *const stop_reasons[] = {
 	[STAGE_RETURNED] = NULL,
 	[STAGE_LACKS_PAGE] = "on replay it touches memory that was not captured",
 	[STAGE_SYSTEM_CALL] = "it makes system calls",
-	[STAGE_OVERTIME] = "one call takes more than " TEXT_OF(CALL_MAX_SECONDS) " s",
+	[STAGE_OVERTIME] = too_long,
 	[STAGE_CRASHED] = "it crashes or raises a signal when it runs alone",
 };
 
