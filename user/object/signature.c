@@ -41,6 +41,7 @@ enum letter {
 	IN_BOUNDS = 'b',
 	MARKED_USED = 'u',
 	NARROW_PARAMETER = 'n',
+	AVOIDS_VECTORS = 'g',
 	STATES_PROMISES = 's', /* ordo 1.0 wrote only the first two */
 };
 
@@ -54,6 +55,7 @@ void signature_print(const struct signature *signature, const char *name, struct
 	buffer_append(lines, &(char){ IN_BOUNDS }, signature->in_bounds);
 	buffer_append(lines, &(char){ MARKED_USED }, signature->is_marked_used);
 	buffer_append(lines, &(char){ NARROW_PARAMETER }, signature->has_narrow_parameter);
+	buffer_append(lines, &(char){ AVOIDS_VECTORS }, signature->avoids_vectors);
 	buffer_printf(lines, "\t%s\n", name);
 }
 
@@ -75,6 +77,7 @@ static void read_fields(char *const *fields, struct signature *signature)
 	snprintf(signature->parameters, sizeof(signature->parameters), "%s", fields[1]);
 	signature->ordered_memory |= strchr(fields[2], ORDERED_MEMORY) != NULL;
 	signature->custom_convention |= strchr(fields[2], CUSTOM_CONVENTION) != NULL;
+	signature->avoids_vectors |= strchr(fields[2], AVOIDS_VECTORS) != NULL;
 	signature->plain_callees = strchr(fields[2], PLAIN_CALLEES);
 	signature->in_bounds = strchr(fields[2], IN_BOUNDS);
 	signature->is_marked_used = strchr(fields[2], MARKED_USED);
@@ -110,6 +113,7 @@ static struct signature conclude(const struct reading *reading)
 	}
 	signature.ordered_memory |= reading->all.ordered_memory;
 	signature.custom_convention |= reading->all.custom_convention;
+	signature.avoids_vectors |= reading->all.avoids_vectors;
 	signature.plain_callees &= !reading->all.custom_convention;
 	signature.knows_reserved =
 		reading->has_reserved && reading->reserved.size < sizeof(signature.reserved);

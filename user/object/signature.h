@@ -40,6 +40,7 @@ struct signature {
 	bool in_bounds;		/* no pointer that it computes leaves the object that it began in */
 	bool is_marked_used;	/* it is static, but no compiler may fit it to its callers */
 	bool has_narrow_parameter; /* an integer of under 32 bits */
+	bool avoids_vectors;	   /* it must leave the vector registers alone */
 	bool knows_reserved; /* the unit's source and flags were seen, so `reserved` is whole */
 	char reserved[128];  /* names of registers that the unit keeps for itself, with commas */
 };
@@ -47,7 +48,7 @@ struct signature {
 /*
  * Signatures travel inside the object, in a section that linkers discard. Each line holds, between
  * tabs: a return type, parameter kinds, a letter for each flag, and a name. The name "*" adds its
- * cautions (o, c) to every function, and gives its promises (p, b) to those that have no line.
+ * cautions (o, c, g) to every function, and gives its promises (p, b) to those that have no line.
  * Lines of two fields, "reserved" and names of registers, add up to the unit's whole list.
  */
 #define SIGNATURE_SECTION ".ordo.signatures"

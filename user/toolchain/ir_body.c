@@ -142,6 +142,8 @@ static bool may_leave_object(LLVMValueRef value)
 
 void ir_survey_body(LLVMValueRef function, struct signature *signature)
 {
+	signature->avoids_vectors |=
+		strstr(ir_attribute(function, "target-features") ?: "", "-sse2") != NULL;
 	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
 	     block = LLVMGetNextBasicBlock(block)) {
 		for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;

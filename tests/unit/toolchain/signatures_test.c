@@ -38,6 +38,17 @@ TEST(plain_source_gets_every_promise)
 	}
 }
 
+TEST(a_function_may_ask_to_keep_out_of_the_vector_registers)
+{
+	static const char source[] = "__attribute__((target(\"general-regs-only\")))\n"
+				     "long f(long i) { return i; }\n";
+
+	for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
+		CHECK(signature_of(compilers[i], "", source).avoids_vectors);
+		CHECK(!signature_of(compilers[i], "", plain).avoids_vectors);
+	}
+}
+
 TEST(flags_decide_what_pointers_and_callees_do)
 {
 	static const char source[] = "long a[8];\n"

@@ -70,6 +70,8 @@ struct dialect dialect_of(const struct function *function, feature_set declared)
 			named |= vectors;
 		}
 	}
+	if (function->signature.avoids_vectors)
+		dialect.features &= ~FEATURE_SSE2;
 	/* Moves follow the code's own encoding, since mixing the two is slow. */
 	if (named)
 		dialect.features = (dialect.features & ~FEATURE_AVX) | (has_avx ? FEATURE_AVX : 0);
