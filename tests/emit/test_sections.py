@@ -97,7 +97,7 @@ def test_refusals_name_the_remedy(ordo, compiler, flags, words):
 
 @pytest.mark.parametrize("compiler, linker", [("gcc", "bfd"), ("clang-22", "lld")])
 def test_the_ir_of_a_fat_object_does_not_replace_the_code(ordo, compiler, linker):
-    need(f"ld.{linker}")
+    need("ld.lld-22" if linker == "lld" else "ld.bfd")
     flags = ("-flto", "-ffat-lto-objects", "-g")
     compile_unit(ordo, KERNEL, compiler, *flags)
     assert "LTO" in reorder(ordo).stderr

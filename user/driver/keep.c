@@ -45,18 +45,20 @@ static char *source_in_project(const struct keeping *keeping)
 	return path;
 }
 
-static void list_macros(const struct part *part, struct words *macros)
+/* Told apart as where no flag allows any, so that one instruction does not vouch for its kin. */
+static void list_extensions(const struct part *part, struct words *extensions)
 {
-	struct words extensions = { 0 }, own = { 0 };
+	if (!part->function)
+		return;
+	vec_for_each(block, &part->function->blocks) {
+		vec_for_each(insn, &block->insns) {
+			const char *extension =
+				isa.excluded_extension(insn->bytes, insn->length, "");
 
-	part_list_extensions(part, &extensions);
-	vec_for_each(extension, &extensions)
-		isa.extension_macros(*extension, &own);
-	vec_for_each(macro, &own)
-		if (!words_have(macros, *macro))
-			words_add(macros, *macro);
-	words_free(&extensions);
-	words_free(&own);
+			if (extension && !words_have(extensions, extension))
+				words_add(extensions, extension);
+		}
+	}
 }
 
 /*
@@ -65,19 +67,22 @@ static void list_macros(const struct part *part, struct words *macros)
  */
 static char *list_needs(const struct winner *winner)
 {
-	struct words macros = { 0 };
+	struct words extensions = { 0 }, macros = { 0 };
 	struct buffer list = { 0 };
 	struct reach old, new;
 	size_t given;
 
 	reach_find(winner->baseline, reach_function(winner->baseline, winner->function), &old);
 	reach_find(winner->cutting, reach_function(winner->cutting, winner->function), &new);
-	list_macros(old.parts.at, &macros);
-	given = macros.count;
+	list_extensions(old.parts.at, &extensions);
+	given = extensions.count;
 	vec_for_each(part, &new.parts)
-		list_macros(part, &macros);
-	for (size_t i = given; i < macros.count; i++)
-		buffer_printf(&list, "%s%s", list.size ? " " : "", macros.at[i]);
+		list_extensions(part, &extensions);
+	for (size_t i = given; i < extensions.count; i++)
+		isa.extension_macros(extensions.at[i], &macros);
+	vec_for_each(macro, &macros)
+		buffer_printf(&list, "%s%s", list.size ? " " : "", *macro);
+	words_free(&extensions);
 	reach_free(&old);
 	reach_free(&new);
 	words_free(&macros);

@@ -22,11 +22,17 @@
 #define LEAST_LINKING_SECONDS 0.3
 #define TOLERATED_OVERRUN 1.2
 
+static double closing_seconds(const struct session *session)
+{
+	return CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
+}
+
 static void warn_of_budget(const struct session *session, double deadline)
 {
 	double sample = harness_calibration(session->harness)->sample_seconds;
 	double started = session->options.started;
-	double needed = seconds_now() - started + LEAST_SAMPLES * sample + LEAST_LINKING_SECONDS;
+	double needed = seconds_now() - started + LEAST_SAMPLES * sample + LEAST_LINKING_SECONDS +
+			closing_seconds(session);
 
 	if (needed > fmax(TOLERATED_OVERRUN * (deadline - started), 2))
 		notice("with %.2g s for each sample, this will take about %.0f s and leave no time to "
@@ -185,8 +191,7 @@ int tune_open(struct session *session, const struct session_options *session_opt
 	if (options->peepholes)
 		options->features = compile_features(session->input.space->input->object->name,
 						     &session->options.input.compile);
-	options->deadline -=
-		CLOSING_SECONDS + CLOSING_SECONDS_PER_INSN * (double)session->input.space->length;
+	options->deadline -= closing_seconds(session);
 	return 0;
 }
 

@@ -272,6 +272,9 @@ static void append(struct scheduler *scheduler, u32 index)
 
 	vec_for_each(need, &facts->needs)
 		place(scheduler, *need);
+	/* A chain that it needs may have needed it in turn, for a later member. */
+	if (facts->is_placed)
+		return;
 	facts->is_placed = true;
 	*vec_add(&scheduler->schedule->order) =
 		(struct placed){ index, scheduler->facts[facts->head].carrier,

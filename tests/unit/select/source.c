@@ -54,6 +54,7 @@ static const char *const limbs[] = {
 	"m = $0 + c; c = m < c; $0 = m + $1; c += $0 < m;",
 	"d = $0 < $1; $0 -= $1; d |= $0 < c; $0 -= c; c = d;",
 	"w = (wide)m * a[$i] + $0 + h; $0 = w; h = w >> 64;",
+	"w = (wide)m * a[$i] + out[$i] + h; out[$i] = w; h = w >> 64;",
 	"w = (wide)m * $k + h + $0; $0 = w; h = w >> 64;",
 	"w = (wide)m * $1; d = w; w >>= 64; w += __builtin_add_overflow(d, $0, &d); "
 	"h = w + __builtin_add_overflow(d, h, &$0);",

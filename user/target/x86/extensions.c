@@ -13,13 +13,11 @@ static const char *const in_every_processor[] = {
 static const struct {
 	const char *extension, *stem;
 } stems[] = {
-	{ "ADOX_ADCX", "ADX" },	      { "BMI1", "BMI" },
-	{ "SSE4", "SSE4_1" },	      { "SSE42", "SSE4_2" },
-	{ "AVX2GATHER", "AVX2" },     { "PCLMULQDQ", "PCLMUL" },
-	{ "AVX_VNNI", "AVXVNNI" },    { "AVXAES", "AES" },
-	{ "AVX_GFNI", "GFNI" },	      { "LAHF", "LAHF_SAHF" },
-	{ "PREFETCH_NOP", "PRFCHW" }, { "RDRAND", "RDRND" },
-	{ "SSE3X87", "SSE3" },	      { "SSSE3MMX", "SSSE3" },
+	{ "ADOX_ADCX", "ADX" },	   { "BMI1", "BMI" },	      { "TZCNT", "BMI" },
+	{ "SSE4", "SSE4_1" },	   { "SSE42", "SSE4_2" },     { "AVX2GATHER", "AVX2" },
+	{ "PCLMULQDQ", "PCLMUL" }, { "AVX_VNNI", "AVXVNNI" }, { "AVXAES", "AES" },
+	{ "AVX_GFNI", "GFNI" },	   { "LAHF", "LAHF_SAHF" },   { "PREFETCH_NOP", "PRFCHW" },
+	{ "RDRAND", "RDRND" },	   { "SSE3X87", "SSE3" },     { "SSSE3MMX", "SSSE3" },
 };
 
 static void add_macro(struct words *macros, const char *prefix, const char *stem, size_t length)
