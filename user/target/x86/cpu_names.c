@@ -44,6 +44,25 @@ struct cpu_name x86_host_cpu_name(void)
 	return x86_cpu_name(vendor == signature_AMD_ebx, signature);
 }
 
+/* Half of a wide core must not pass for all of a narrow one. */
+unsigned int x86_host_least_width(void)
+{
+	unsigned int features = 0, unused;
+
+	if (!__builtin_cpu_supports("avx2"))
+		return 0;
+	/* VAES came with Zen 3, and SERIALIZE with Alder Lake. */
+	if (__builtin_cpu_is("amd"))
+		return __get_cpuid_count(7, 0, &unused, &unused, &features, &unused) &&
+				       (features & bit_VAES)
+			       ? 6
+			       : 4;
+	return __get_cpuid_count(7, 0, &unused, &unused, &unused, &features) &&
+			       (features & bit_SERIALIZE)
+		       ? 5
+		       : 4;
+}
+
 bool x86_cpu_is_mistaken(struct cpu_name cpu, const char *resolved)
 {
 	if (starts_with(resolved, "x86-64") || equals(resolved, "generic"))

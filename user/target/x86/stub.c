@@ -5,11 +5,13 @@
 #include <math.h>
 #include <sys/syscall.h>
 
+#include "target/x86/cpu_names.h"
+
 /* The canary's loop, in rounds and in issue slots for each. */
 #define CANARY_ROUNDS 384
 #define CANARY_SLOTS 47
-/* Cores with AVX2 issue four instructions a cycle or more. */
-#define LEAST_QUIET_WIDTH 3.5
+/* Of its width, that a core which is not shared surely reaches. */
+#define LEAST_QUIET_SHARE 0.875
 #define FRAME_BYTES (8 * STUB_MAX_ARGUMENTS + 8)
 
 #define IN(member) offsetof(struct stub_input, member)
@@ -57,8 +59,9 @@ static void print_canary(struct buffer *text)
 
 double stub_slowest_quiet_canary(void)
 {
-	return __builtin_cpu_supports("avx2") ? CANARY_ROUNDS * CANARY_SLOTS / LEAST_QUIET_WIDTH
-					      : INFINITY;
+	unsigned int width = x86_host_least_width();
+
+	return width ? CANARY_ROUNDS * CANARY_SLOTS / (LEAST_QUIET_SHARE * width) : INFINITY;
 }
 
 /* A chain of multiplications leaves the core idle enough that only its frequency matters. */
