@@ -62,7 +62,7 @@ include kmod/module.mk $(wildcard user/*/*.mk scripts/*.mk tests/*/*.mk)
 demo:
 	@scripts/install-packages scripts/packages/base.txt
 	@$(SUBMAKE) all
-	$(BUILD)/ordo explore kernels/add-u4-c4.c -O1 --march ivybridge -o $(BUILD)/demo --force
+	$(BUILD)/ordo optimize kernels/field/p256-order-helpers.c --budget 20s -o $(BUILD)/demo --force
 
 check:
 	@scripts/install-packages scripts/packages/*.txt

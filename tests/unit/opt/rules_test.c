@@ -169,6 +169,7 @@ static void prove_case(struct prover *prover, const char *pattern, s64 number)
 	specimen_assemble(&specimen);
 	prover->specimen = &specimen;
 	prove_graph(prover, specimen.graph);
+	prover->specimen = NULL;
 	specimen_free(&specimen);
 }
 

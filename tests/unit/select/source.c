@@ -56,8 +56,8 @@ static const char *const limbs[] = {
 	"w = (wide)m * a[$i] + $0 + h; $0 = w; h = w >> 64;",
 	"w = (wide)m * a[$i] + out[$i] + h; out[$i] = w; h = w >> 64;",
 	"w = (wide)m * $k + h + $0; $0 = w; h = w >> 64;",
-	"w = (wide)m * $1; d = w; w >>= 64; w += __builtin_add_overflow(d, $0, &d); "
-	"h = w + __builtin_add_overflow(d, h, &$0);",
+	("w = (wide)m * $1; d = w; w >>= 64; w += __builtin_add_overflow(d, $0, &d); "
+	 "h = w + __builtin_add_overflow(d, h, &$0);"),
 };
 
 static u64 draw_constant(struct random *random)

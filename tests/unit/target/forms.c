@@ -19,7 +19,8 @@ static bool decode_form(const struct form *form, const struct fields *fields, st
 	static const char *const prefixes[PREFIXES] = { "",	"\x66",	    "\xf3",
 							"\xf2", "\x66\xf3", "\x66\xf2" };
 	static const char *const escapes[] = { "", "\x0f", "\x0f\x38", "\x0f\x3a" };
-	u8 bytes[3 * INSN_MAX_LENGTH], *at = bytes, first = ~fields->extension << 5 | form->map;
+	u8 bytes[3 * INSN_MAX_LENGTH], *at = bytes,
+				       first = (~fields->extension & 7) << 5 | form->map;
 	u8 second = form->is_wide << 7 | (~fields->third & 15) << 3 | form->prefix;
 
 	if (fields->is_short_address)
@@ -91,7 +92,7 @@ struct forms forms_list(bool are_known)
 	struct table seen = { sizeof(u64) };
 	struct forms forms = { 0 };
 
-	for (u8 kind = FORM_LEGACY; kind <= FORM_EVEX; kind++)
+	for (int kind = FORM_LEGACY; kind <= FORM_EVEX; kind++)
 		for (unsigned int i = 0;; i++) {
 			struct form form = { kind };
 			unsigned int rest = i;

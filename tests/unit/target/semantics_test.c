@@ -66,7 +66,7 @@ static void run_natively(struct trial *trial)
 
 static void run_symbolically(struct trial *trial)
 {
-	regset wanted[LONGEST], live = ALL_FLAGS;
+	regset wanted[LONGEST] = { 0 }, live = ALL_FLAGS;
 
 	for (size_t i = trial->count; i--; live = insn_live_before(&trial->insns[i], live))
 		wanted[i] = live;
