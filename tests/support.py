@@ -11,6 +11,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "kernels"
 BUILD = ROOT / os.environ.get("ORDO_BUILD", "build")
+# `make check` sets ORDO_SANITIZED.
+BUILDS = {"plain": BUILD}
+if os.environ.get("ORDO_SANITIZED"):
+    BUILDS["sanitized"] = BUILD / "sanitized"
 # The tool compiles with the clang of the LLVM that it is linked to.
 CORE = BUILD / "ordo-core"
 LINKED = CORE.exists() and re.search(rb"libLLVM\D+(\d+)", CORE.read_bytes())
@@ -18,7 +22,8 @@ LLVM_MAJOR = int(LINKED[1]) if LINKED else 14
 # Published counts are those of one compiler's instructions.
 THESIS_FLAGS = ("-O1", "--march", "ivybridge", *(() if LLVM_MAJOR == 14 else ("--cc", "clang-14")))
 # A sanitizer's report must not pass for an ordinary failure.
-SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99:malloc_context_size=5",
+                         "UBSAN_OPTIONS": "exitcode=99"}
 
 
 def run(*command, cwd=None, status=0, timeout=300, env=None):

@@ -16,8 +16,12 @@ noise() {
 	ordo noise "$@" --returns i64 --block all --core 1 --sample 16 --json
 }
 
+count_only() {
+	noise counted.s --backend kmod --no-trace --samples 3 --warmup 1 --events "$@"
+}
+
 count() {
-	noise counted.s --backend kmod --no-trace --samples 3 --warmup 1 --events $EVENTS "$@"
+	count_only $EVENTS "$@"
 }
 
 tell_unit() {
@@ -30,7 +34,7 @@ step noise noise plain.s --samples 20 --calls 2000 --trace
 step after cat /proc/interrupts
 kill $!
 step no_pmu count
-step software count --events task-clock
+step software count_only task-clock
 
 insmod fake_pmu.ko
 step not_emulated count
@@ -44,7 +48,7 @@ tell_unit lose_every 41
 step losing count --calls 5
 step losses cat $UNIT/losses
 tell_unit lose_every 0
-step unsupported count --events r1234
+step unsupported count_only r1234
 step doctor ordo doctor --core 1 --json
 tell_unit frozen 1
 step frozen count

@@ -1,14 +1,19 @@
 """Runs each of the C unit tests."""
 import pytest
 
-from support import BUILD, run
+from support import BUILD, BUILDS, run
 
 SKIPPED = 77
+# Nearly all of its time is the solver's, which ASan slows fourfold and does not check.
+PLAIN_ONLY = {"z3_proves_every_rule_at_both_widths"}
 
 
-@pytest.mark.parametrize("name", run(BUILD / "unit").stdout.split())
-def test_unit(build, name, tmp_path):
-    done = run(build / "unit", name, cwd=tmp_path, status=None)
+@pytest.mark.parametrize("kind, name", [
+    (kind, name) for kind in BUILDS for name in run(BUILD / "unit").stdout.split()
+    if kind == "plain" or name not in PLAIN_ONLY
+])
+def test_unit(kind, name, tmp_path):
+    done = run(BUILDS[kind] / "unit", name, cwd=tmp_path, status=None)
     if done.returncode == SKIPPED:
         pytest.skip(done.stderr.strip())
     assert done.returncode == 0, done.stdout + done.stderr
