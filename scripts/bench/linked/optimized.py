@@ -31,7 +31,7 @@ class Judgement:
 
     optimized: Any  # ordo's JSON
     over_baseline: float
-    over_best_start: float
+    over_best_start: float  # or over a plain build that is faster, even one that ordo left out
     over_compilers: dict[str, float]
     over_peers: dict[str, float]
 
@@ -76,7 +76,8 @@ def judge_result(subject: Subject, optimized: Any, best: Path, scratch: Path,
     judge = Judge(scratch, rivals, [subject.as_kernel(best, scratch)], others, shares_data=False)
     costs = costs_of(judge, JUDGING_SECONDS)
     own, rest = costs[len(rivals)], costs[len(rivals) + 1:]
-    return Judgement(optimized, own, own / min(costs[:len(rivals)]),
+    fastest_build = min(costs[:len(rivals)] + rest[:len(COMPILERS)])
+    return Judgement(optimized, own, own / fastest_build,
                      {name: own / cost for name, cost in zip(COMPILERS, rest)},
                      {name: own / cost for name, cost in zip(peers, rest[len(COMPILERS):])})
 
