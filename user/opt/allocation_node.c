@@ -239,15 +239,19 @@ static void place_outputs(struct allocator *allocator, struct writing *writing)
 {
 	const struct form *form = writing->form;
 	u8 *outputs = writing->assignment.outputs;
-	u64 taken = 0;
+	u64 taken = 0, fixed = 0;
 
 	for (size_t i = 0; i < form->output_count; i++)
-		allocator->locked |=
-			form->fixed_outputs[i] == REG_NONE ? 0 : BIT(form->fixed_outputs[i]);
+		fixed |= form->fixed_outputs[i] == REG_NONE ? 0 : BIT(form->fixed_outputs[i]);
+	allocator->locked |= fixed;
 	for (size_t i = 0; i < form->output_count; i++) {
+		bool is_fixed = form->fixed_outputs[i] != REG_NONE;
+
+		/* One value may be both inputs, in the register that the other output must have. */
 		if (form->tied[i] != NO_OPERAND)
-			outputs[i] = tie_output(allocator, writing, i, taken);
-		else if (form->fixed_outputs[i] != REG_NONE)
+			outputs[i] =
+				tie_output(allocator, writing, i, is_fixed ? taken : taken | fixed);
+		else if (is_fixed)
 			allocation_move_away(allocator, outputs[i] = form->fixed_outputs[i]);
 		else
 			continue;

@@ -71,6 +71,31 @@ TEST(random_candidates_behave_as_their_source_and_are_proved)
 	lowering_free(lowering);
 }
 
+static void check_body(const char *body)
+{
+	struct lowering *lowering = lowering_create();
+	struct specimen specimen = { 0 };
+
+	buffer_printf(&specimen.text, "f: %s; ret\n.size f,.-f\n", body);
+	specimen_assemble(&specimen);
+	for (u64 seed = 0; seed < 20; seed++)
+		check_candidates(&specimen, specimen.graph, lowering, seed);
+	specimen_free(&specimen);
+	lowering_free(lowering);
+}
+
+TEST(two_results_of_one_value_get_two_registers)
+{
+	check_body("mov (%rdi),%rcx; inc %ecx; mov %rcx,%rax; xchg %rax,%rcx; "
+		   "add 8(%rdi),%rax; xor %rcx,(%rsi)");
+}
+
+TEST(no_load_becomes_narrower)
+{
+	check_body("mov (%rdi),%rax; and $0xff,%rax");
+	check_body("mov (%rdi),%rcx; mov 8(%rdi),%rdx; lea (%rcx,%rdx),%eax");
+}
+
 TEST(pipelined_loops_behave_as_their_source_and_are_proved)
 {
 	struct lowering *lowering = lowering_create();

@@ -128,6 +128,10 @@ static struct form *add_form(const struct maker *maker, const char *rule, s8 tie
 	made->form.foldable = (s8)(first.rm == OUT	    ? tied
 				   : first.rm < MOST_INPUTS ? first.rm
 							    : NO_OPERAND);
+	/* A lea of 32 bits takes whole registers, and no load may become narrower. */
+	if (made->form.foldable != NO_OPERAND && !maker->is_wide &&
+	    maker->operation->inputs[made->form.foldable].bytes == sizeof(u64))
+		made->form.foldable = NO_OPERAND;
 	vec_push(maker->forms, &made->form);
 	return &made->form;
 }
@@ -451,8 +455,9 @@ static void add_extension(const struct maker *maker)
 
 	step.map = MAP_0F;
 	step.is_byte_rm = mask == UINT8_MAX;
+	/* From memory, it would read less than the source does. */
 	if (mask == UINT8_MAX || mask == UINT16_MAX)
-		add_form(maker, MASK_TO_EXTENSION, NO_OPERAND, false, step);
+		add_form(maker, MASK_TO_EXTENSION, NO_OPERAND, false, step)->foldable = NO_OPERAND;
 }
 
 static void add_own_carriers(const struct maker *maker)
