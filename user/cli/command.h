@@ -6,7 +6,7 @@
 #include "base/schema.h"
 #include "base/words.h"
 
-#define ORDO_VERSION "1.0"
+#define ORDO_VERSION "1.1"
 
 /* A command returns this for wrong usage, which is exit status 2. Other errors give 1. */
 #define EUSAGE EDOM
