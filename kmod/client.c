@@ -17,6 +17,7 @@ struct ordo_client {
 
 	u8 *request;
 	size_t request_size; /* one over the limit stands for any excess, which is not kept */
+	struct ordo_request parsed; /* too large for the stack */
 	struct ordo_writer reply;
 	size_t reply_sent;
 
@@ -70,42 +71,43 @@ static void put_hello(struct ordo_writer *reply)
 	ordo_put_map(reply, 3);
 	ordo_put_pair(reply, "version", ORDO_PROTOCOL_VERSION);
 	ordo_put_string(reply, "features");
-	ordo_put_array(reply, 0);
+	ordo_put_array(reply, 1);
+	ordo_put_string(reply, "wide_images");
 	ordo_put_pair(reply, "max_timeout_us", ORDO_MAX_TIMEOUT_US);
 }
 
 static int start_request(struct ordo_client *client, struct ordo_why *why)
 {
-	struct ordo_request request;
+	struct ordo_request *request = &client->parsed;
 	int err;
 
 	if (client->request_size > ORDO_MAX_MESSAGE)
 		return ordo_refuse(why, E2BIG, "a request has at most %d bytes", ORDO_MAX_MESSAGE);
 	err = ordo_parse_request(
 		(struct ordo_span){ client->request, client->request + client->request_size },
-		client->space ? &client->space->layout : NULL, &request, why);
+		client->space ? &client->space->layout : NULL, request, why);
 	if (err)
 		return err;
 
-	switch (request.op) {
+	switch (request->op) {
 	case ORDO_HELLO:
 		put_hello(&client->reply);
 		break;
 	case ORDO_LOAD:
 		ordo_space_free(client->space);
-		client->space = ordo_space_create(&request.load);
+		client->space = ordo_space_create(&request->load);
 		if (!client->space)
 			return ordo_refuse(why, ENOMEM, "too little memory is free for the image");
 		ordo_put_map(&client->reply, 0);
 		break;
 	case ORDO_WRITE:
-		if (ordo_space_write(client->space, request.write.address, request.write.bytes,
-				     request.write.size))
+		if (ordo_space_write(client->space, request->write.address, request->write.bytes,
+				     request->write.size))
 			return ordo_refuse(why, ENOMEM, "too little memory is free for the data");
 		ordo_put_map(&client->reply, 0);
 		break;
 	case ORDO_RUN:
-		ordo_batch_begin(&client->batch, &request.run, client->space, &client->reply);
+		ordo_batch_begin(&client->batch, &request->run, client->space, &client->reply);
 		client->state = RUNNING;
 		break;
 	}

@@ -206,14 +206,13 @@ static int parse_load(struct ordo_span pairs, struct ordo_layout *layout, struct
 	struct ordo_value values[COUNT] = {};
 	int err = read_map(pairs, TOP, fields, values, why);
 
-	*layout = (struct ordo_layout){
-		.entry = values[ENTRY].number,
-		.stack_top = values[STACK_TOP].number,
-		.thread_pointer = values[THREAD_POINTER].number,
-		.output = values[OUTPUT].number,
-		.output_size = values[OUTPUT_SIZE].number,
-		.counter_table = values[COUNTER_TABLE].number,
-	};
+	layout->segment_count = 0;
+	layout->entry = values[ENTRY].number;
+	layout->stack_top = values[STACK_TOP].number;
+	layout->thread_pointer = values[THREAD_POINTER].number;
+	layout->output = values[OUTPUT].number;
+	layout->output_size = values[OUTPUT_SIZE].number;
+	layout->counter_table = values[COUNTER_TABLE].number;
 	while (!err && layout->segment_count < values[SEGMENTS].number)
 		err = take_map(&values[SEGMENTS].body, &pairs, why)
 			      ?: add_segment(layout, pairs, why);

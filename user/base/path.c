@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/path.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,12 +19,41 @@ const char *name_of(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+int directory_enter(const char *path)
+{
+	int before = open(".", O_PATH | O_CLOEXEC), err;
+
+	if (before >= 0 && chdir(path) == 0)
+		return before;
+	err = fail_errno("cannot go to %s", path);
+	directory_return(before);
+	return err;
+}
+
+void directory_return(int before)
+{
+	if (before < 0)
+		return;
+	if (fchdir(before))
+		notice_errno("cannot go back to the working directory");
+	close(before);
+}
+
 void remove_if_regular(const char *path)
 {
 	struct stat status;
 
 	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
 		unlink(path);
+}
+
+char *path_from(const char *folder, const char *path)
+{
+	char *here = folder ? NULL : getcwd(NULL, 0);
+	char *whole = *path == '/' ? xstrdup(path) : xasprintf("%s/%s", folder ?: here ?: ".", path);
+
+	free(here);
+	return whole;
 }
 
 bool same_file(const char *a, const char *b)

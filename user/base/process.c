@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define SHELL_SIGNAL_BASE 128
 #define OUTPUT_LIMIT ((size_t)2 << 30)
 #define ERRORS_LIMIT ((size_t)1 << 20)
 /* `timeout` and batch systems signal the process and then its group. That is one request. */
@@ -42,6 +43,11 @@ int process_wait(pid_t child)
 	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
 	return status;
+}
+
+int process_shell_status(int status)
+{
+	return WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 /* Takes what a pipe holds, dropping what exceeds the limit, and closes the pipe at its end. */

@@ -11,6 +11,8 @@
 pid_t process_fork(void);
 /* Waits for a child and returns its wait status. */
 int process_wait(pid_t child);
+/* What a shell makes of such a status: the exit status, or 128 plus the signal. */
+int process_shell_status(int status);
 
 struct process_result {
 	struct buffer output, errors; /* standard output and error; the caller frees them */

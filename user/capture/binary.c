@@ -153,6 +153,28 @@ u64 binary_function_address(const struct binary *binary, const struct binary_fun
 	return binary->object->sections.at[function->section].address + function->start;
 }
 
+u32 binary_name_function(struct object *object, const char *name, u64 address, u64 size)
+{
+	struct place place = object_place_of_address(object, address);
+	struct symbol *found = NULL;
+
+	vec_for_each(symbol, &object->symbols) {
+		if (!equals(symbol->name, name))
+			continue;
+		if (!found && symbol->section == place.section &&
+		    (s64)symbol->value == place.offset)
+			found = symbol;
+		else
+			*symbol->name = 0;
+	}
+	if (!found) {
+		found = vec_add(&object->symbols);
+		*found = (struct symbol){ xstrdup(name), place.offset, size,
+					  place.section, STT_FUNC,     STB_LOCAL };
+	}
+	return found - object->symbols.at;
+}
+
 struct object *binary_excerpt(const struct binary *binary, const struct binary_function *function)
 {
 	const struct section *whole = &binary->object->sections.at[function->section];

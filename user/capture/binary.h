@@ -27,6 +27,11 @@ void binary_free(struct binary *binary);
 const struct binary_function *binary_function_at(const struct binary *binary, u64 file_offset,
 						 u64 *offset);
 u64 binary_function_address(const struct binary *binary, const struct binary_function *function);
+/*
+ * Returns the one symbol that then has this name. A linked object may have none for a function, or
+ * several for static ones.
+ */
+u32 binary_name_function(struct object *object, const char *name, u64 address, u64 size);
 /* The function alone, as a linked object whose last symbol names it. */
 struct object *binary_excerpt(const struct binary *binary, const struct binary_function *function);
 

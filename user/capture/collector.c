@@ -2,7 +2,9 @@
 #include "capture/collector.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/process.h"
 #include "capture/hot_spots.h"
 #include "capture/replay.h"
 
@@ -18,7 +20,6 @@
 /* Libraries come and go, so the mappings are read again after this many samples. */
 #define SURVEY_INTERVAL 64
 #define RETURN_BREAKPOINT (THREAD_BREAKPOINTS - 1)
-#define SHELL_SIGNAL_BASE 128
 
 /* What has been captured of a hot spot. */
 struct haul {
@@ -280,14 +281,12 @@ static int hotter_first(const void *left, const void *right)
 static void conclude(struct collector *collector, const char *program, struct recording *recording)
 {
 	const struct tracee_outcome *outcome = &collector->outcome;
-	u32 signal = WIFSIGNALED(outcome->status) ? WTERMSIG(outcome->status) : 0;
 
 	recording->profile = (struct program_profile){
 		.program = xstrdup(program),
 		.seconds = outcome->seconds,
-		.exit_status =
-			signal ? SHELL_SIGNAL_BASE + signal : (u32)WEXITSTATUS(outcome->status),
-		.signal = signal,
+		.exit_status = process_shell_status(outcome->status),
+		.signal = WIFSIGNALED(outcome->status) ? WTERMSIG(outcome->status) : 0,
 		.threads = outcome->threads,
 		.has_children = outcome->has_children,
 		.was_ended = outcome->was_ended,
@@ -321,7 +320,9 @@ int collector_run(const struct tracee_options *options, struct recording *record
 					    &collector };
 	int err = tracee_run(options, &observer, &collector.outcome);
 
-	*recording = (struct recording){ 0 };
+	*recording = (struct recording){ .directory = getcwd(NULL, 0) ?: xstrdup("") };
+	for (char *const *word = options->argv; *word; word++)
+		words_add(&recording->command, *word);
 	if (!err)
 		conclude(&collector, options->argv[0], recording);
 	collector_free(&collector);

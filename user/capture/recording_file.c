@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "base/schema_table.h"
-#include "base/words.h"
 #include "object/demangle.h"
 #include "run/record_codec.h"
 
@@ -48,14 +47,28 @@ static struct blob blob_of_pages(const char *name, const struct call_pages *page
 	return (struct blob){ name, pages->at ?: (void *)"", pages->count * sizeof(*pages->at) };
 }
 
+/* As bytes, since paths need not be text. Each word ends with a NUL. */
+static void write_profile(const struct recording *recording, FILE *file)
+{
+	struct buffer command = { 0 };
+
+	vec_for_each(word, &recording->command)
+		buffer_append(&command, *word, strlen(*word) + 1);
+	write_part((struct record){ "profile",
+				    schema_encode(program_profile_schema(), &recording->profile),
+				    { { "command", buffer_text(&command), command.size },
+				      { "directory", recording->directory,
+					strlen(recording->directory) } } },
+		   file);
+	buffer_free(&command);
+}
+
 void recording_file_write(const struct recording *recording, FILE *file)
 {
 	struct file_header header = { MAGIC, RECORDING_FORMAT, 1 + recording->calls.count };
 
 	fwrite(&header, sizeof(header), 1, file);
-	write_part((struct record){ "profile",
-				    schema_encode(program_profile_schema(), &recording->profile) },
-		   file);
+	write_profile(recording, file);
 	vec_for_each(call, &recording->calls)
 		write_part(
 			(struct record){ "call",
@@ -98,15 +111,31 @@ static bool take_call(const struct record *record, struct recording *recording)
 	       take_pages(record_blob(record, "changed"), &call->changed);
 }
 
+static void take_command(const struct record *record, struct recording *recording)
+{
+	struct blob command = record_blob(record, "command");
+	struct blob directory = record_blob(record, "directory");
+	struct buffer text = { 0 };
+
+	buffer_append(&text, command.bytes, command.size);
+	for (size_t at = 0; at < text.size; at += strlen(*vec_last(&recording->command)) + 1)
+		words_add(&recording->command, buffer_text(&text) + at);
+	buffer_truncate(&text, 0);
+	buffer_append(&text, directory.bytes, directory.size);
+	recording->directory = xstrdup(buffer_text(&text));
+	buffer_free(&text);
+}
+
 static int take_part(const struct record *record, void *context)
 {
 	struct recording *recording = context;
 
-	if (recording->profile.program)
+	if (recording->directory)
 		return equals(record->type, "call") && take_call(record, recording) ? 0 : -EBADMSG;
 	if (!equals(record->type, "profile"))
 		return -EBADMSG;
 	schema_decode(program_profile_schema(), record->members, &recording->profile);
+	take_command(record, recording);
 	return 0;
 }
 
@@ -182,6 +211,9 @@ void recording_free(struct recording *recording)
 	vec_for_each(call, &recording->calls)
 		captured_call_free(call);
 	vec_free(&recording->calls);
+	words_free(&recording->command);
+	free(recording->directory);
+	recording->directory = NULL;
 }
 
 int recording_find_function(const struct recording *recording, const char *name, size_t *index)
@@ -189,9 +221,12 @@ int recording_find_function(const struct recording *recording, const char *name,
 	const struct program_profile *profile = &recording->profile;
 	struct suggestion suggestion = { name };
 
+	if (!profile->functions.count)
+		return fail(ENOENT, "the recording of %s has no hot function; record a longer run",
+			    profile->program);
 	vec_for_each(function, &profile->functions) {
 		*index = function - profile->functions.at;
-		if (equals(function->name, name) || demangle_matches(function->name, name))
+		if (!name || equals(function->name, name) || demangle_matches(function->name, name))
 			return 0;
 		suggestion_offer(&suggestion, function->name);
 	}

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 #include "base/schema.h"
-#include "capture/call.h"
+#include "base/words.h"
+#include "exec/call.h"
 
 #define RECORDING_FORMAT 1
 #define RECORDING_MAX_MIB 512 /* of captured pages */
@@ -46,6 +47,8 @@ const struct schema *program_profile_schema(void);
 
 struct recording {
 	struct program_profile profile;
+	struct words command;
+	char *directory;		 /* that it ran in */
 	VEC(struct captured_call) calls; /* by function, and then by time */
 };
 
@@ -57,7 +60,8 @@ void recording_file_write(const struct recording *recording, FILE *file);
 int recording_file_read(const char *path, struct recording *recording);
 void recording_free(struct recording *recording);
 
-/* Finds a function by its symbol or its name in the source, or reports what there is instead. */
+/* By its symbol or its name in the source; NULL is the hottest. Or reports what there is instead.
+ */
 int recording_find_function(const struct recording *recording, const char *name, size_t *index);
 /* What identifies the contents of a program's file. The caller frees it. */
 char *recording_hash_file(const struct buffer *contents);

@@ -10,7 +10,7 @@
 #ifndef ORDO_CAPTURE_REPLAY_H
 #define ORDO_CAPTURE_REPLAY_H
 
-#include "capture/call.h"
+#include "exec/call.h"
 #include "capture/memory.h"
 
 /* With the thread stopped at the entry. The caller frees the call in any case. */

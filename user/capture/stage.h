@@ -7,7 +7,7 @@
 #ifndef ORDO_CAPTURE_STAGE_H
 #define ORDO_CAPTURE_STAGE_H
 
-#include "capture/call.h"
+#include "exec/call.h"
 #include "capture/memory.h"
 
 struct stage {

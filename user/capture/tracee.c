@@ -51,8 +51,7 @@ static void become_program(const struct tracee_options *options, int channel)
 	char go;
 
 	signal(SIGXFSZ, SIG_DFL);
-	if (options->moves_output)
-		dup2(STDERR_FILENO, STDOUT_FILENO);
+	dup2(options->output, STDOUT_FILENO);
 	if (read(channel, &go, 1) == 1) {
 		execvp(options->argv[0], options->argv);
 		write_fully(channel, &(int){ errno }, sizeof(int));

@@ -21,8 +21,8 @@ struct tracee_observer {
 
 struct tracee_options {
 	char *const *argv;
-	double limit;	   /* seconds after which it is told to end, and a little later killed */
-	bool moves_output; /* from standard output to standard error */
+	double limit; /* seconds after which it is told to end, and a little later killed */
+	int output;   /* the file that becomes its standard output */
 };
 
 /* It is kept up to date while the program runs. */

@@ -206,6 +206,7 @@ int invocation_parse(struct invocation *invocation, const struct command *comman
 
 	*invocation = (struct invocation){ command, .started = seconds_now() };
 	while (*argv && !err) {
+		invocation->has_command |= equals(*argv, "--") && !invocation->operands.count;
 		if (only_operands || (*argv)[0] != '-' || !(*argv)[1])
 			words_add(&invocation->operands, *argv++);
 		else if (equals(*argv, "--help") || equals(*argv, "-h"))

@@ -45,6 +45,7 @@ struct setting {
 struct invocation {
 	const struct command *command;
 	struct words operands;
+	bool has_command;	      /* all of them follow "--" */
 	VEC(struct setting) settings; /* checked against their specs */
 	struct text_map last_values;
 	double started;

@@ -16,6 +16,7 @@ static const struct output {
 } outputs[] = {
 	{ "emit", "output", "" },
 	{ "noise", "perfetto", "" },
+	{ "optimize", "patch", "" },
 	{ "tune", "output", "/best.s" },
 	{ "tune", "output", "/best.o" },
 	{ "optimize", "output", "/best.s" },

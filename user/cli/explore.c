@@ -6,21 +6,27 @@
 #include "base/process.h"
 #include "cli/commands.h"
 #include "cli/measuring.h"
+#include "cli/recorded.h"
 #include "report/terminal.h"
 #include "search/exploration.h"
 
 static int run(struct invocation *invocation)
 {
 	struct session_options session;
+	struct recorded_operand recorded;
 	int err = option_require(invocation, "output")
 			  ?: measuring_read_options(invocation, &session);
 
 	if (err)
 		return err;
-	err = explore_job(&session,
-			  &(struct explore_options){ input_selection_options(invocation),
-						     option_number(invocation, "samples", 0),
-						     option_number(invocation, "jobs", 1) });
+	err = recorded_operand_open(invocation, &session, &recorded);
+	err = err
+		      ?: explore_job(&session, &(struct explore_options){
+						       input_selection_options(invocation),
+						       option_number(invocation, "samples", 0),
+						       option_number(invocation, "jobs", 1) });
+	recorded_operand_close(&recorded);
+	session.folder = option_text(invocation, "output");
 	err = err ?: terminal_print_run(session.folder, option_given(invocation, "json"));
 	if (!err && stop_requested())
 		return fail(EINTR,
@@ -42,6 +48,7 @@ static const struct option_group explore_group = {
 		  CPU_SETSIZE, 'j' },
 		{ "samples", OPTION_NUMBER, "N",
 		  "of each schedule (default 8 to 200, by their number)", 1, EXPLORE_MAX_SAMPLES },
+		COMPILE_COMMANDS_OPTION,
 		JSON_OPTION,
 		{ 0 } }
 };

@@ -27,6 +27,8 @@ const struct option_group function_group = {
 		  "the entry's arguments: 'buf:40,f32:256@64,zero:40,file:PATH,size,7,0.5'" },
 		{ "inputs", OPTION_TEXT, "DIR",
 		  "fill the buffers of --args from these files, in turn" },
+		{ "recording", OPTION_TEXT, "FILE",
+		  "where a stored run's recording is now, if it has moved" },
 		{ "data", OPTION_CHOICE, "auto|fixed|fresh",
 		  "auto gives each call fresh input where that changes the cost" },
 		{ "returns", OPTION_TEXT, "TYPE",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/record.h"
 
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "report/program_profile.h"
@@ -22,7 +24,7 @@ static int record(struct invocation *invocation)
 	const char *path = option_text(invocation, "output");
 	struct tracee_options options = {
 		invocation->operands.at, option_seconds(invocation, "limit", DEFAULT_LIMIT_SECONDS),
-		option_given(invocation, "json")
+		option_given(invocation, "json") ? STDERR_FILENO : STDOUT_FILENO
 	};
 	struct recording recording = { 0 };
 	int status, err = option_require(invocation, "output");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 #include "cli/measuring.h"
+#include "cli/recorded.h"
 #include "report/tuning.h"
 
 #define DEFAULT_BUDGET 10.0
@@ -49,6 +50,7 @@ int tuning_read_options(const struct invocation *invocation, struct tune_options
 static int run(struct invocation *invocation)
 {
 	struct session_options session;
+	struct recorded_operand recorded;
 	struct tune_options options;
 	int err = option_require(invocation, "output");
 
@@ -57,10 +59,16 @@ static int run(struct invocation *invocation)
 	if (err)
 		return err;
 	err = tuning_read_options(invocation, &options);
-	if (err)
+	if (err) {
 		run_free(session.input.run);
-	err = err ?: tune_job(&session, NULL, options);
-	return err ?: tuning_print(session.folder, option_given(invocation, "json"));
+		return err;
+	}
+	err = recorded_operand_open(invocation, &session, &recorded)
+		      ?: tune_job(&session, NULL, options);
+	recorded_operand_close(&recorded);
+	return err
+		       ?: tuning_print(option_text(invocation, "output"),
+				       option_given(invocation, "json"));
 }
 
 const struct option_group tune_group = {
@@ -77,6 +85,7 @@ const struct option_group tune_group = {
 		{ "pad", OPTION_FLAG, NULL,
 		  "hold the layout still with no-ops when a peephole rule applies" },
 		{ "no-commute", OPTION_FLAG, NULL, "keep the order of commutative operands" },
+		COMPILE_COMMANDS_OPTION,
 		JSON_OPTION,
 		{ 0 } }
 };
@@ -86,7 +95,8 @@ static const struct command command_tune = {
 	"FILE... -o RUN [--budget 10s] [--strategy NAME]",
 	"Find the fastest schedule, and write RUN/best.s and RUN/best.o",
 	"  ordo tune kernel.c -o run\n"
-	"  ordo tune mul.c --function fe_mul --args 'zero:40,buf:40,buf:40' --mode latency --budget 1m -o run\n",
+	"  ordo tune mul.c --function fe_mul --args 'zero:40,buf:40,buf:40' --mode latency --budget 1m -o run\n"
+	"  ordo tune app.rec --function checksum --moves all -o run\n",
 	1,
 	ANY_NUMBER,
 	{ &tune_group, &measure_group, &function_group, &model_group, &compile_group },

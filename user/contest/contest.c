@@ -162,6 +162,14 @@ struct contender *contender_unbuilt(const struct contest *contest, const struct 
 	return contender;
 }
 
+static void check_transplant(struct contender *contender)
+{
+	struct transplant transplant;
+
+	workload_plan_transplant(&contender->workload, &transplant, &contender->why);
+	transplant_free(&transplant);
+}
+
 struct contender *contender_build(const struct contest *contest, const struct recipe *recipe,
 				  struct object *kernel)
 {
@@ -177,6 +185,8 @@ struct contender *contender_build(const struct contest *contest, const struct re
 			      contest->files->at[contest->kernel]);
 	else if (load_program(contest, contender))
 		buffer_printf(&contender->why, "it cannot be called as the baseline is");
+	else if (contender->workload.scene)
+		check_transplant(contender);
 	if (contender->why.size)
 		contender->standing = STANDING_UNBUILT;
 	return contender;
@@ -376,7 +386,7 @@ static int add_users_inputs(struct contest *contest, struct buffer *why)
 	int err = 0;
 
 	for (u32 piece = 1;
-	     piece < contest->fixed.arguments.pieces.count && has_room(contest) && !err;
+	     piece < workload_given_inputs(&contest->fixed) && has_room(contest) && !err;
 	     piece += piece == 1 ? 3 : 1)
 		err = add_exercise(contest, (struct exercise){ { piece }, 1 },
 				   contest->options.backend_options.timeout, why);
@@ -441,9 +451,12 @@ static int observe_baseline(struct contest *contest)
 	int err = workload_init(&contest->fixed, &baseline->program, baseline->function,
 				&contest->workload);
 
+	/* A captured call need not bear repeating. */
 	for (size_t i = 0; i < ARRAY_SIZE(usual) && !err; i++)
-		err = add_exercise(contest, usual[i], contest->options.backend_options.timeout,
-				   &why);
+		err = add_exercise(contest,
+				   contest->fixed.scene ? (struct exercise){ usual[i].stimulus, 1 }
+							: usual[i],
+				   contest->options.backend_options.timeout, &why);
 	err = err ?: add_users_inputs(contest, &why);
 	if (!err && takes_edge_values(contest))
 		add_edge_values(contest);

@@ -14,9 +14,10 @@ struct errand {
 	u64 calls;
 };
 
-static bool is_fixed_data(const struct segment *segment)
+static bool is_fixed_data(const struct linked *linked, const struct segment *segment)
 {
-	return segment->access == ACCESS_DATA && segment->address < HEAP_ADDRESS;
+	return segment->access == ACCESS_DATA &&
+	       (segment->address < HEAP_ADDRESS || !linked->uses_heap);
 }
 
 static void serve(struct sandbox *sandbox, void *context)
@@ -33,7 +34,7 @@ static void serve(struct sandbox *sandbox, void *context)
 	sandbox_write(sandbox, image_pointer(image->output), sizeof(struct stub_output));
 	sandbox_write(sandbox, &heap_size, sizeof(heap_size));
 	vec_for_each(segment, &image->segments)
-		if (is_fixed_data(segment))
+		if (is_fixed_data(errand->linked, segment))
 			sandbox_write(sandbox, image_pointer(segment->address), segment->size);
 	sandbox_write(sandbox, heap, heap_size);
 }
@@ -49,7 +50,7 @@ static int receive_state(struct sandbox *sandbox, struct state *state, struct fa
 		return err;
 	state->result = output.result;
 	vec_for_each(segment, &state->runner.linked.image.segments)
-		if (is_fixed_data(segment))
+		if (is_fixed_data(&state->runner.linked, segment))
 			vec_push(&state->after.segments, *segment);
 	*vec_add(&state->after.segments) = (struct segment){ HEAP_ADDRESS, heap_size, ACCESS_DATA };
 	vec_for_each(segment, &state->after.segments) {
@@ -165,6 +166,20 @@ static void add_heap_blocks(struct state *state)
 	vec_free(&counts);
 }
 
+/* They come after the image's own, which hold none of the unit's variables. */
+static void add_captured_segments(struct state *state)
+{
+	const struct image *image = &state->runner.linked.image;
+	const struct segment *segment = vec_last(&image->segments);
+
+	for (; image->stack_top - segment->address >= segment->size; segment--)
+		if (segment->access == ACCESS_DATA)
+			*vec_add(&state->regions) =
+				(struct region){ xasprintf("captured %" PRIx64, segment->address),
+						 xstrdup("the program's memory"), segment->address,
+						 segment->size, true };
+}
+
 static int by_key(const void *a, const void *b)
 {
 	return strcmp(((const struct region *)a)->key, ((const struct region *)b)->key);
@@ -176,7 +191,10 @@ static void list_regions(struct state *state, size_t files)
 		for (u32 i = 1; i < state->runner.linked.objects.at[file].object->symbols.count;
 		     i++)
 			add_symbol(state, file, i);
-	add_heap_blocks(state);
+	if (state->runner.workload->scene)
+		add_captured_segments(state);
+	else
+		add_heap_blocks(state);
 	vec_sort(&state->regions, by_key);
 	for (size_t i = 1; i < state->regions.count; i++) {
 		struct region *region = &state->regions.at[i];

@@ -7,7 +7,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/process.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/words.h"
@@ -23,6 +22,10 @@ struct side {
 	const char *command;
 	struct words argv;
 	double timeout;
+};
+
+/* What the runs of one side came to. */
+struct series {
 	u64 first_output; /* hashed */
 	bool output_varies;
 	VEC(double) seconds;
@@ -82,49 +85,58 @@ static int report_failure(const struct side *side, struct process_result *run, d
 		    side->command, WEXITSTATUS(run->status));
 }
 
-/* Ctrl-C reaches the command too, and is no fault of its. */
-static int run_once(struct side *side)
+static int run_command(void *context, int number, struct process_result *run)
 {
-	struct process_result run;
+	const struct side *side = (const struct side *)context + number;
 	double started = seconds_now();
-	bool succeeded = process_call(start, side, side->timeout, &run);
+	bool succeeded = process_call(start, side, side->timeout, run);
+
+	return (succeeded && !run->timed_out) || stop_requested()
+		       ? 0
+		       : report_failure(side, run, seconds_now() - started);
+}
+
+/* Ctrl-C reaches the command too, and is no fault of its. */
+static int run_once(const struct ab_turns *turns, struct series *both, int side)
+{
+	struct process_result run = { 0 };
+	double started = seconds_now();
+	int err = turns->run(turns->context, side, &run);
 	double seconds = seconds_now() - started;
 	u64 output = XXH3_64bits(run.output.bytes, run.output.size);
-	int err = stop_requested()		? -EINTR
-		  : succeeded && !run.timed_out ? 0
-						: report_failure(side, &run, seconds);
+	struct series *series = &both[side];
 
 	process_result_free(&run);
-	if (err)
-		return err;
-	if (!side->seconds.count)
-		side->first_output = output;
-	side->output_varies |= output != side->first_output;
-	vec_push(&side->seconds, seconds);
+	if (err || stop_requested())
+		return stop_requested() ? -EINTR : err;
+	if (!series->seconds.count)
+		series->first_output = output;
+	series->output_varies |= output != series->first_output;
+	vec_push(&series->seconds, seconds);
 	return 0;
 }
 
-static double share_done(const struct ab_options *options, u64 runs, double started)
+static double share_done(const struct ab_turns *turns, u64 runs, double started)
 {
-	if (options->runs)
-		return (double)runs / (double)options->runs;
-	return fmin(fmax((seconds_now() - started) / options->budget, (double)runs / AB_MOST_RUNS),
+	if (turns->runs)
+		return (double)runs / (double)turns->runs;
+	return fmin(fmax((seconds_now() - started) / turns->budget, (double)runs / AB_MOST_RUNS),
 		    (double)runs / AB_LEAST_RUNS);
 }
 
 /* The first pair only warms the caches. Each two pairs take both orders, in a random turn. */
-static int run_pairs(const struct ab_options *options, struct side *sides, u64 *runs)
+static int run_pairs(const struct ab_turns *turns, struct series *both, u64 *runs)
 {
 	struct progress progress = progress_start("pairs of runs");
 	struct random random = { getpid() };
 	double started = seconds_now(), done = 0;
-	int err = run_once(&sides[0]) ?: run_once(&sides[1]);
+	int err = run_once(turns, both, 0) ?: run_once(turns, both, 1);
 
 	for (bool first = false; !err && done < 1;) {
 		first = *runs % 2 ? !first : random_below(&random, 2);
-		err = run_once(&sides[first]) ?: run_once(&sides[!first]);
+		err = run_once(turns, both, first) ?: run_once(turns, both, !first);
 		*runs += !err;
-		done = share_done(options, *runs, started);
+		done = share_done(turns, *runs, started);
 		progress_update(&progress, fmin(done, 1), *runs, NULL);
 	}
 	progress_finish(&progress);
@@ -154,7 +166,7 @@ static struct interval gain_of(const double *old, const double *new, size_t runs
 		(struct interval){ exp(ratio.mean), exp(ratio.low), exp(ratio.high) });
 }
 
-static void sum_up(struct side *sides, struct ab_result *result)
+static void sum_up(struct series *sides, struct ab_result *result)
 {
 	result->gain = gain_of(sides[0].seconds.at + 1, sides[1].seconds.at + 1, result->runs);
 	for (int i = 0; i < 2; i++)
@@ -164,19 +176,31 @@ static void sum_up(struct side *sides, struct ab_result *result)
 				  sides[0].first_output == sides[1].first_output;
 }
 
+int ab_take_turns(const struct ab_turns *turns, struct ab_result *result)
+{
+	struct series both[2] = { 0 };
+	int err;
+
+	*result = (struct ab_result){ 0 };
+	stop_catch_signals();
+	err = run_pairs(turns, both, &result->runs);
+	if (!err)
+		sum_up(both, result);
+	for (int i = 0; i < 2; i++)
+		vec_free(&both[i].seconds);
+	return err;
+}
+
 int ab_compare(const struct ab_options *options, struct ab_result *result)
 {
 	struct side sides[2] = { 0 };
 	int err = side_init(&sides[0], options, 0) ?: side_init(&sides[1], options, 1);
 
-	*result = (struct ab_result){ 0 };
-	stop_catch_signals();
-	err = err ?: run_pairs(options, sides, &result->runs);
-	if (!err)
-		sum_up(sides, result);
-	for (int i = 0; i < 2; i++) {
+	err = err
+		      ?: ab_take_turns(&(struct ab_turns){ run_command, sides, options->budget,
+							   options->runs },
+				       result);
+	for (int i = 0; i < 2; i++)
 		words_free(&sides[i].argv);
-		vec_free(&sides[i].seconds);
-	}
 	return err;
 }

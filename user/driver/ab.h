@@ -3,6 +3,7 @@
 #ifndef ORDO_DRIVER_AB_H
 #define ORDO_DRIVER_AB_H
 
+#include "base/process.h"
 #include "timing/estimate.h"
 
 /* Fewer pairs of runs give no useful interval. */
@@ -23,6 +24,16 @@ struct ab_result {
 	bool output_varies; /* between runs of the old command */
 };
 
+/* Any two things that can be run by turns. */
+struct ab_turns {
+	/* Runs the old one for a side of 0. The caller frees what it printed. */
+	int (*run)(void *context, int side, struct process_result *result);
+	void *context;
+	double budget;
+	u64 runs; /* of each; 0 leaves it to the budget */
+};
+
+int ab_take_turns(const struct ab_turns *turns, struct ab_result *result);
 int ab_compare(const struct ab_options *options, struct ab_result *result);
 
 #endif

@@ -83,19 +83,6 @@ static int run_compiler(char *const *argv, int *status)
 	return 0;
 }
 
-static char *quoted(const struct words *words)
-{
-	struct buffer text = { 0 };
-
-	vec_for_each(word, words) {
-		buffer_printf(&text, "%s'", text.size ? " " : "");
-		for (const char *at = *word; *at; at++)
-			buffer_printf(&text, *at == '\'' ? "'\"%c\"'" : "%c", *at);
-		buffer_printf(&text, "'");
-	}
-	return text.bytes ? (char *)text.bytes : xstrdup("");
-}
-
 static void read_offers(struct build *build)
 {
 	const char *model = getenv("ORDO_CPU");
@@ -480,9 +467,8 @@ int cc_compile(char *const *argv, int *status)
 	char *compiler, *flags;
 
 	compilation_parse(argv, &build.compilation);
-	compiler = compilation->compiler.count == 1 ? xstrdup(argv[0])
-						    : quoted(&compilation->compiler);
-	flags = quoted(&compilation->flags);
+	compiler = compilation_quote_compiler(compilation);
+	flags = compilation_quote_flags(compilation);
 	build.options =
 		(struct compile_options){ "0", isa.generic_cpu, flags, compiler, .quiet = true };
 	vec_for_each(source, &compilation->sources)

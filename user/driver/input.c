@@ -18,8 +18,8 @@ static int check_is_file(const char *path)
 	if (recording_file_is_one(path))
 		return fail(
 			ENOTSUP,
-			"%s is a recording, whose calls no backend can time; 'ordo show' and 'ordo "
-			"replay' take it alone. To measure a function, give its source or object",
+			"%s is a recording; give it alone to 'ordo optimize', 'tune', 'explore', 'show' "
+			"or 'replay'",
 			path);
 	if (ends_with(path, "/" LOG_FILE))
 		return fail(EINVAL, "%s is a run's log; give the folder that holds it", path);
@@ -30,6 +30,10 @@ static int compile_files(const struct input_options *options, struct program *pr
 {
 	int err = 0;
 
+	if (options->object) {
+		vec_push(&program->objects, object_clone_with_file(options->object));
+		return 0;
+	}
 	vec_for_each(path, options->files)
 		err = err ?: check_is_file(*path);
 	return err ?: compile_inputs(options->files, &options->compile, program);

@@ -11,6 +11,7 @@
 struct input_options {
 	const struct words *files;
 	struct run *run; /* stands for the files if it is set; input_open takes it over */
+	const struct object *object; /* or else this one does, if it is set; it is copied */
 	struct compile_options compile;
 	const char *function, *entry;
 	enum value_type returns; /* of the entry, where its object does not say */

@@ -2,6 +2,7 @@
 #include "driver/keep.h"
 
 #include "base/path.h"
+#include "binary/unlink.h"
 #include "driver/winner.h"
 #include "emit/assembly.h"
 #include "emit/dispatch.h"
@@ -16,7 +17,7 @@
 
 struct keeping {
 	struct winner winner;
-	char *store;
+	const char *store, *source;
 	struct entry entry;
 	struct buffer text, why_not;
 };
@@ -34,7 +35,7 @@ static const char *source_of(const struct object *object)
 static char *source_in_project(const struct keeping *keeping)
 {
 	char *parent = folder_of(keeping->store), *project = realpath(parent, NULL);
-	char *source = realpath(source_of(keeping->winner.baseline), NULL);
+	char *source = realpath(keeping->source, NULL);
 	bool is_below =
 		source && project && starts_with(source, project) && source[strlen(project)] == '/';
 	char *path = xstrdup(is_below ? source + strlen(project) + 1 : "");
@@ -144,6 +145,11 @@ static int make_entry(struct keeping *keeping)
 	struct entry *entry = &keeping->entry;
 	int err;
 
+	if (object_find_section(keeping->winner.baseline, UNLINKED_SECTION))
+		return fail(EINVAL,
+			    "%s has machine code without its source, which no build could use; "
+			    "build with 'ordo cc', or give --patch to 'ordo optimize'",
+			    keeping->winner.run->folder);
 	if (!keeping->winner.cutting)
 		return fail(
 			ENOENT,
@@ -160,7 +166,7 @@ static int make_entry(struct keeping *keeping)
 
 static int write_entry(const struct keeping *keeping, char **path)
 {
-	char *folder = store_folder_for(keeping->store, source_of(keeping->winner.baseline));
+	char *folder = store_folder_for(keeping->store, keeping->source);
 	char *name = entry_file_name(&keeping->entry);
 	int err;
 
@@ -171,18 +177,28 @@ static int write_entry(const struct keeping *keeping, char **path)
 	return err;
 }
 
-int keep_run(const char *folder, char **path)
+int keep_run_for(const char *folder, const char *store, const char *source, char **path)
 {
-	struct keeping keeping = { .store = store_find() ?: xstrdup(STORE_NAME) };
+	struct keeping keeping = { .store = store };
 	int err = winner_open(folder, &keeping.winner);
 
 	*path = NULL;
+	if (!err)
+		keeping.source = source ?: source_of(keeping.winner.baseline);
 	err = err ?: make_entry(&keeping);
 	err = err ?: write_entry(&keeping, path);
 	entry_free(&keeping.entry);
 	buffer_free(&keeping.text);
 	buffer_free(&keeping.why_not);
 	winner_close(&keeping.winner);
-	free(keeping.store);
+	return err;
+}
+
+int keep_run(const char *folder, char **path)
+{
+	char *store = store_find() ?: xstrdup(STORE_NAME);
+	int err = keep_run_for(folder, store, NULL, path);
+
+	free(store);
 	return err;
 }

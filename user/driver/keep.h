@@ -5,5 +5,7 @@
 
 /* Gives the path of the entry, which the caller frees. */
 int keep_run(const char *folder, char **path);
+/* The same with that store, and for the unit of that source. */
+int keep_run_for(const char *folder, const char *store, const char *source, char **path);
 
 #endif

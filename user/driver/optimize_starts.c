@@ -83,6 +83,8 @@ static bool can_build_again(struct session *session)
 		return false;
 	if (session->options.input.model.blocks)
 		explain_one_start(session, "--block names blocks of this build");
+	else if (strchr(session->input.space->input->name, '.'))
+		explain_one_start(session, "it is a compiler's own variant of a function");
 	else if (!session->workload.returns)
 		explain_one_start(session, "nothing says what the entry returns; give --returns");
 	else

@@ -58,20 +58,6 @@ static int open_file_of(const struct hot_function *function, struct program *pro
 	return err;
 }
 
-/* The file may have no symbol for it, or static functions of the same name. */
-static const char *name_uniquely(struct object *object, const struct hot_function *function)
-{
-	struct place place = object_place_of_address(object, function->address);
-
-	vec_for_each(symbol, &object->symbols)
-		if (equals(symbol->name, function->name))
-			*symbol->name = 0;
-	*vec_add(&object->symbols) =
-		(struct symbol){ xstrdup(function->name), place.offset, function->size,
-				 place.section,		  STT_FUNC,	STB_LOCAL };
-	return vec_last(&object->symbols)->name;
-}
-
 static int select_hottest_block(const struct input_options *options,
 				const struct hot_function *function, struct input *input)
 {
@@ -92,10 +78,14 @@ static int open_function(const struct hot_function *function, struct input_optio
 {
 	struct program program = { 0 };
 	int err = open_file_of(function, &program);
+	struct object *object;
+	u32 symbol;
 
 	if (err)
 		return err;
-	options->function = options->entry = name_uniquely(program.objects.at[0], function);
+	object = program.objects.at[0];
+	symbol = binary_name_function(object, function->name, function->address, function->size);
+	options->function = options->entry = object->symbols.at[symbol].name;
 	err = input_adopt(options, &program, input);
 	if (!err && !options->model.blocks && function->blocks.count)
 		err = select_hottest_block(options, function, input);
@@ -110,10 +100,7 @@ int record_open_input(const char *path, const char *name, struct input_options o
 	int err = recording_file_read(path, &recording);
 
 	*input = (struct input){ 0 };
-	if (!err && !recording.profile.functions.count)
-		err = fail(ENOENT, "%s has no hot function; record a longer run", path);
-	if (!err && name)
-		err = recording_find_function(&recording, name, &index);
+	err = err ?: recording_find_function(&recording, name, &index);
 	err = err ?: open_function(&recording.profile.functions.at[index], &options, input);
 	recording_free(&recording);
 	return err;

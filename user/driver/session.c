@@ -145,10 +145,12 @@ static int check_resumable(const struct session *session)
 static int open_like(struct session *session, const struct calibration_record *stored,
 		     const struct harness_options *options)
 {
-	int err = stored->windows
-			  ? workload_rotate(&session->workload, rotation_from_record(stored))
-			  : 0;
+	int err = 0;
 
+	if (session->workload.scene)
+		return data_choose(&session->workload, options, &session->data, &session->harness);
+	if (stored->windows)
+		err = workload_rotate(&session->workload, rotation_from_record(stored));
 	session->data.changes_input = stored->changes_input;
 	session->data.was_tried = stored->other_inputs_tried;
 	err = err ?: harness_open(&session->workload, options, &session->harness);
@@ -203,8 +205,10 @@ int session_start(struct session *session)
 
 	if (err)
 		return err;
-	outcome_print_result(&harness_first_outcome(session->harness)->result,
-			     session->workload.returns, &session->result);
+	/* What a captured call returns is the program's data, which stays out of a run. */
+	if (!session->workload.scene)
+		outcome_print_result(&harness_first_outcome(session->harness)->result,
+				     session->workload.returns, &session->result);
 	*study = (struct study){
 		.testbed = testbed_create(session->harness),
 		.recorder = &session->recorder,

@@ -6,8 +6,6 @@
 #include "base/numbers.h"
 #include "target/machine.h"
 
-/* Long enough to drown the clock's steps, and short enough to fall between interrupts. */
-#define SAMPLE_SECONDS 20e-6
 #define WARMUP_SHARE 0.2
 #define PROBE_SECONDS 0.005
 #define MOST_PROBES 200

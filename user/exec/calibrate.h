@@ -6,6 +6,8 @@
 #include "exec/instrument.h"
 #include "exec/runner.h"
 
+/* Long enough to drown the clock's steps, and short enough to fall between interrupts. */
+#define SAMPLE_SECONDS 20e-6
 /* A call this long needs no warm-up, and is more than a branch predictor can learn. */
 #define LONG_CALL_SECONDS 1e-3
 

@@ -80,12 +80,15 @@ static void list_variables(struct follower *follower)
 	vec_sort(&follower->variables, by_address);
 }
 
-static regset integer_arguments(const struct arguments *arguments)
+/* Of a captured call, pointers count too, until they are seen to make addresses. */
+static regset integer_arguments(const struct workload *workload)
 {
 	regset registers = 0;
 	size_t used = 0;
 
-	vec_for_each(argument, &arguments->list) {
+	for (size_t i = 0; workload->scene && i < isa.argument_register_count; i++)
+		registers |= REG(isa.argument_registers[i]);
+	vec_for_each(argument, &workload->arguments.list) {
 		if (argument->kind == ARGUMENT_INTEGER && used < isa.argument_register_count)
 			registers |= REG(isa.argument_registers[used]);
 		used += argument->kind != ARGUMENT_REAL;
@@ -234,8 +237,7 @@ static void name_places(const struct follower *follower, struct exposure *exposu
 int exposure_measure(const struct workload *workload, const struct exposure_options *options,
 		     struct exposure *exposure, struct buffer *why)
 {
-	struct follower follower = { options,
-				     .secret_registers = integer_arguments(&workload->arguments) };
+	struct follower follower = { options, .secret_registers = integer_arguments(workload) };
 	struct fault fault;
 	int err = runner_load(&follower.runner, workload,
 			      &(struct runner_options){ 0, options->stimulus, options->timeout },

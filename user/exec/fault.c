@@ -57,6 +57,8 @@ static void suggest_remedy(const struct runner *runner, const struct fault *faul
 			      "; this CPU seems to lack %s, so compile with --march native, or "
 			      "measure on a CPU that has it",
 			      extension);
+	else if (runner->workload->scene)
+		buffer_printf(text, "; only the pages that a call touched are captured");
 	else if (fault->has_address &&
 		 fault->address > runner->linked.image.stack_top + IMAGE_PAGE * (u64)4 &&
 		 runner->backend && runner->backend->ops == &backend_kmod)

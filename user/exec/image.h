@@ -44,6 +44,7 @@ struct image {
 	u32 output_size;
 	u64 counters; /* the stub's table of what to read, in a scratch segment */
 	u64 thread_data, thread_data_size; /* in a data segment, below the thread pointer */
+	bool has_captured_thread; /* the thread pointer is a program's, and so is all around it */
 };
 
 /* For a process that has the image at its addresses. */

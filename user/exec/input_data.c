@@ -204,6 +204,14 @@ static void add_window(const struct input_data *data, u64 window, struct stimulu
 	}
 }
 
+struct cast input_data_cast(const struct input_data *data, struct stimulus stimulus)
+{
+	if (data->rotation.windows)
+		return (struct cast){ data->scene, data->rotation.first_call,
+				      data->rotation.windows - 1, true };
+	return (struct cast){ data->scene, stimulus.seed % data->scene->calls.count, 1 };
+}
+
 struct object *input_data_make_object(const struct input_data *data, struct stimulus stimulus)
 {
 	struct object *object = xcalloc(1, sizeof(*object));
@@ -217,6 +225,11 @@ struct object *input_data_make_object(const struct input_data *data, struct stim
 			add_argument(data, i, stimulus, object);
 	for (u64 window = 0; window < data->rotation.windows; window++)
 		add_window(data, window, stimulus, &pool);
+	if (data->scene) {
+		struct cast cast = input_data_cast(data, stimulus);
+
+		scene_fill_pool(&cast, &pool);
+	}
 	section = add_variable(object, xstrdup(STUB_POOL), ".rodata", SHF_ALLOC, pool.size);
 	section->bytes = pool;
 	section->alignment = 64;

@@ -4,6 +4,7 @@
 #define ORDO_EXEC_INPUT_DATA_H
 
 #include "exec/arguments.h"
+#include "exec/scene.h"
 
 /* Of a larger buffer, only this much differs from one input to the next. */
 #define INPUT_HEAD_BYTES ((u64)256 << 10)
@@ -26,7 +27,8 @@ struct stimulus {
 struct rotation {
 	u32 windows; /* in the pool, each with the inputs of one sample; the first is the user's */
 	u32 copies;  /* of each buffer in a window, one for each call; or 1 for all calls */
-	bool prepares; /* `prepare` runs again before each window */
+	bool prepares;	/* `prepare` runs again before each window */
+	u32 first_call; /* of a scene: the one in the second window */
 };
 
 struct input_data {
@@ -34,7 +36,11 @@ struct input_data {
 	const struct program *program;
 	u64 seed;
 	struct rotation rotation;
+	const struct scene *scene; /* takes the place of the arguments if it is set */
 };
+
+/* Of a scene: the calls of the rotation; or else the one that the stimulus's seed numbers. */
+struct cast input_data_cast(const struct input_data *data, struct stimulus stimulus);
 
 /* Writes the large buffers' memory files, which all processes of a run then share. */
 int input_data_write_large(struct arguments *arguments, const struct program *program, u64 seed);

@@ -61,7 +61,7 @@ static void add_further_examples(struct leakage *leakage, const struct workload 
 						   { 0, FLAVOUR_LOWEST },
 						   { 0, FLAVOUR_HIGHEST },
 						   { 2, FLAVOUR_PLAIN } };
-	bool has_pieces = baseline->arguments.pieces.count > 1;
+	bool has_pieces = workload_given_inputs(baseline) > 1;
 	bool makes_up = arguments_include(&baseline->arguments, ARGUMENT_RANDOM);
 	double effort = leakage->examples.at[0].exposure.effort;
 	struct buffer why = { 0 };

@@ -37,7 +37,7 @@ struct linker {
 	struct linked *linked;
 	const struct link_options *options;
 	struct random random;
-	u64 next; /* free address */
+	u64 next, limit; /* free addresses */
 	struct table names;
 	VEC(struct definition) definitions;
 	u64 thunks, copies, copies_end; /* free room for imports */
@@ -55,6 +55,11 @@ static enum area area_of(const struct section *section)
 	if (section->flags & SHF_EXECINSTR)
 		return AREA_CODE;
 	return section_is_variable(section) ? AREA_DATA : AREA_CONSTANT;
+}
+
+static bool is_transplanted(const struct linked *linked, const struct linked_object *owner)
+{
+	return linked->transplant && linked->transplant->unit == owner->object;
 }
 
 static u64 take(struct linker *linker, u64 size, u64 alignment)
@@ -148,7 +153,8 @@ static void place_sections(struct linker *linker, enum area area)
 		for (size_t i = 0; i < owner->object->sections.count; i++) {
 			const struct section *section = &owner->object->sections.at[i];
 
-			if (area_of(section) == area)
+			if (area_of(section) == area && (!is_transplanted(linker->linked, owner) ||
+							 linker->linked->transplant->is_moved[i]))
 				owner->section_addresses[i] =
 					take(linker, section->size,
 					     MAX(section->alignment,
@@ -197,7 +203,7 @@ static int place_area(struct linker *linker, enum area area)
 	place_extras(linker, area);
 	if (area == AREA_THREAD && place_thread_data(linker, start))
 		return -EFBIG;
-	if (linker->next + GUARD_BYTES > HEAP_ADDRESS)
+	if (linker->next + GUARD_BYTES > linker->limit)
 		return fail(
 			EFBIG,
 			"code, variables and arguments are over the limit of %d MiB; shrink the "
@@ -255,6 +261,9 @@ static u64 resolve(struct linker *linker, const struct linked_object *owner, u32
 	const struct symbol *symbol = &owner->object->symbols.at[index];
 	struct definition *definition;
 
+	if (is_transplanted(linker->linked, owner))
+		return transplant_address(linker->linked->transplant, index)
+			       ?: own_address(owner, index);
 	if (symbol->binding == STB_LOCAL)
 		return own_address(owner, index);
 	if (equals(symbol->name, STUB_CALLEE))
@@ -285,6 +294,8 @@ bool link_relocate(struct linked *linked, const struct linked_object *from,
 	const struct image *image = &linked->image;
 	struct relocation relaxed = *relocation;
 
+	if (is_transplanted(linked, from) && transplant_base(linked->transplant, relocation, &base))
+		return isa.relocate(relocation, base, bytes, address);
 	if (from->is_defined[relocation->symbol])
 		isa.relax(&relaxed, bytes);
 	switch (isa.relocation_type(relaxed.type)->base) {
@@ -384,11 +395,13 @@ int link_objects(const struct object *const *objects, size_t count,
 	struct linker linker = { linked,
 				 options,
 				 { options->layout_seed },
-				 IMAGE_BASE,
+				 options->base ?: IMAGE_BASE,
+				 (options->base ?: IMAGE_BASE) + HEAP_ADDRESS - IMAGE_BASE,
 				 .names = { sizeof(XXH128_hash_t) } };
 	int err = 0;
 
-	*linked = (struct linked){ .got_entries = { GOT_ENTRY_BYTES } };
+	*linked = (struct linked){ .transplant = options->transplant,
+				   .got_entries = { GOT_ENTRY_BYTES } };
 	for (size_t i = 0; i < count; i++)
 		*vec_add(&linked->objects) =
 			(struct linked_object){ objects[i],
@@ -396,7 +409,8 @@ int link_objects(const struct object *const *objects, size_t count,
 						xcalloc(objects[i]->symbols.count, sizeof(u64)),
 						xcalloc(objects[i]->symbols.count, sizeof(bool)) };
 	vec_for_each(owner, &linked->objects)
-		err = err ?: collect_definitions(&linker, owner);
+		if (!is_transplanted(linked, owner))
+			err = err ?: collect_definitions(&linker, owner);
 	for (enum area area = AREA_CODE; area < AREA_NONE; area++)
 		err = err ?: place_area(&linker, area);
 	vec_for_each(owner, &linked->objects)

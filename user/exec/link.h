@@ -4,6 +4,7 @@
 #define ORDO_EXEC_LINK_H
 
 #include "base/table.h"
+#include "binary/transplant.h"
 #include "exec/image.h"
 #include "object/object.h"
 
@@ -17,6 +18,9 @@ struct link_options {
 	u64 slot_size;
 	/* 0 is the plainest layout. Others move code, data and stack by random cache lines. */
 	u64 layout_seed;
+	/* For an image beside a program's pages: what it takes of one object, and where it lies. */
+	const struct transplant *transplant;
+	u64 base;
 };
 
 struct linked_object {
@@ -33,6 +37,7 @@ struct linked {
 	u64 slot; /* free room for code, at the start of a cache line */
 	u64 stub_input;
 	bool uses_heap;
+	const struct transplant *transplant; /* or NULL */
 
 	/* For each kind of GOT entry and each target, in the order of their slots. */
 	struct table got_entries;

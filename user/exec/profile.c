@@ -55,10 +55,7 @@ static void serve(struct sandbox *sandbox, void *context)
 				  .sigev_value.sival_ptr = profiler->hits };
 	double deadline = seconds_now() + MOST_SECONDS;
 
-	sigaction(SIGPROF,
-		  &(struct sigaction){ .sa_sigaction = on_timer,
-				       .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART },
-		  NULL);
+	machine_catch(SIGPROF, on_timer);
 	if (timer_create(CLOCK_MONOTONIC, &event, &profiler->hits->timer))
 		return;
 	arm(profiler->hits);

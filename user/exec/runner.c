@@ -25,6 +25,29 @@ static void overlay_large_buffers(struct runner *runner)
 	}
 }
 
+static int join_program(struct runner *runner, struct link_options *link)
+{
+	const struct workload *workload = runner->workload;
+	struct buffer why_not = { 0 };
+	int err = 0;
+
+	if (!workload_plan_transplant(workload, &runner->transplant, &why_not))
+		err = fail(ENOTSUP, "'%s' cannot run on its captured calls: %s",
+			   workload->function->name, buffer_text(&why_not));
+	link->transplant = &runner->transplant;
+	link->base = workload->scene->base;
+	buffer_free(&why_not);
+	return err;
+}
+
+static int add_captured_pages(struct runner *runner, struct cast cast)
+{
+	if (scene_add_to_image(&cast, &runner->linked.image))
+		return 0;
+	return fail(EFBIG, "the calls of '%s' touch memory in too many distant places to be timed",
+		    runner->workload->function->name);
+}
+
 static int build_image(struct runner *runner, const struct runner_options *options)
 {
 	const struct workload *workload = runner->workload;
@@ -32,15 +55,17 @@ static int build_image(struct runner *runner, const struct runner_options *optio
 				     slot_size_for(workload->function), options->layout_seed };
 	struct input_data data = workload_data(workload);
 	VEC(const struct object *) objects = { 0 };
-	int err;
+	int err = workload->scene ? join_program(runner, &link) : 0;
 
 	runner->data = input_data_make_object(&data, options->stimulus);
 	vec_for_each(object, &workload->program->objects)
 		vec_push(&objects, *object);
 	vec_push(&objects, runner->data);
 	vec_push(&objects, workload->stub);
-	err = link_objects(objects.at, objects.count, &link, &runner->linked);
+	err = err ?: link_objects(objects.at, objects.count, &link, &runner->linked);
 	vec_free(&objects);
+	if (!err && workload->scene)
+		err = add_captured_pages(runner, input_data_cast(&data, options->stimulus));
 	if (err)
 		return err;
 	overlay_large_buffers(runner);
@@ -55,13 +80,13 @@ int runner_load(struct runner *runner, const struct workload *workload,
 
 	*runner = (struct runner){ workload };
 	err = build_image(runner, options);
-	err = err
-		      ?: prepare_image(&runner->linked,
-				       &(struct prepare_options){
-					       link_address_of(&runner->linked, workload->prepare),
-					       PREPARE_TIMEOUTS * options->timeout,
-					       options->shows_output, options->stimulus.seed },
-				       fault);
+	if (!err && !workload->scene)
+		err = prepare_image(&runner->linked,
+				    &(struct prepare_options){
+					    link_address_of(&runner->linked, workload->prepare),
+					    PREPARE_TIMEOUTS * options->timeout,
+					    options->shows_output, options->stimulus.seed },
+				    fault);
 	if (!err && options->stimulus.flavour == FLAVOUR_PERTURBED &&
 	    !perturb_data(&runner->linked.image, options->stimulus.seed))
 		return -EALREADY;
@@ -74,6 +99,7 @@ void runner_free(struct runner *runner)
 		runner->backend->ops->close(runner->backend);
 	slot_free(&runner->slot);
 	link_free(&runner->linked);
+	transplant_free(&runner->transplant);
 	object_free(runner->data);
 	batch_free(&runner->batch);
 	batch_free(&runner->undo);

@@ -17,6 +17,7 @@ struct runner_options {
 struct runner {
 	const struct workload *workload;
 	struct object *data;
+	struct transplant transplant; /* of a scene */
 	struct linked linked;
 	struct slot slot;
 	struct backend *backend; /* NULL until one is opened on the image; closed with the runner */

@@ -49,14 +49,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void catch_faults(void)
 {
 	static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGALRM };
-	struct sigaction action = { .sa_sigaction = on_signal,
-				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
 	sigaltstack(&(stack_t){ .ss_sp = xcalloc(SIGNAL_STACK_BYTES, 1),
 				.ss_size = SIGNAL_STACK_BYTES },
 		    NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		sigaction(signals[i], &action, NULL);
+		machine_catch(signals[i], on_signal);
 }
 
 static int protect_data(struct snapshot *snapshot, const struct image *image)
@@ -216,6 +214,10 @@ void sandbox_call(struct sandbox *sandbox, u64 function)
 	u8 *stored = image_pointer(image->thread_data);
 
 	sandbox->status->calls++;
+	if (image->has_captured_thread) {
+		machine_call_as_thread(function, image->stack_top, image->thread_pointer);
+		return;
+	}
 	memcpy(thread_data, stored, image->thread_data_size);
 	machine_call_on_stack(function, image->stack_top);
 	if (memcmp(stored, thread_data, image->thread_data_size) != 0)

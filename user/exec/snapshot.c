@@ -81,6 +81,11 @@ void snapshot_restore(const struct snapshot *snapshot)
 		memcpy(snapshot->dirty[i].present, snapshot->dirty[i].original, IMAGE_PAGE);
 }
 
+u64 snapshot_digest_page(const u8 *bytes, u64 address)
+{
+	return XXH3_64bits_withSeed(bytes, IMAGE_PAGE, address);
+}
+
 u64 snapshot_digest(const struct snapshot *snapshot)
 {
 	u64 digest = 0;
@@ -88,7 +93,6 @@ u64 snapshot_digest(const struct snapshot *snapshot)
 	for (const struct dirty_page *page = snapshot->dirty;
 	     page < snapshot->dirty + snapshot->dirty_count; page++)
 		if (memcmp(page->present, page->original, IMAGE_PAGE) != 0)
-			digest += XXH3_64bits_withSeed(page->present, IMAGE_PAGE,
-						       (uintptr_t)page->present);
+			digest += snapshot_digest_page(page->present, (uintptr_t)page->present);
 	return digest;
 }

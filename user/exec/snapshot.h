@@ -33,6 +33,8 @@ int snapshot_protect(struct snapshot *snapshot);
 /* Returns whether the fault was a first store to the ranges. Safe in a signal handler. */
 bool snapshot_note_fault(struct snapshot *snapshot, u64 address);
 void snapshot_restore(const struct snapshot *snapshot);
+/* One page's part of a digest. */
+u64 snapshot_digest_page(const u8 *bytes, u64 address);
 /* Of the pages that differ from what they were; 0 if none does. */
 u64 snapshot_digest(const struct snapshot *snapshot);
 

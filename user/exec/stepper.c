@@ -122,9 +122,6 @@ void stepper_arm(const struct image *image, u64 function, u64 most_stops,
 	stepper.observer = observer;
 	stepper.most_stops = most_stops;
 	stepper.addresses.key_size = sizeof(u64);
-	sigaction(
-		SIGTRAP,
-		&(struct sigaction){ .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK },
-		NULL);
+	machine_catch(SIGTRAP, on_trap);
 	set_breakpoint(function);
 }

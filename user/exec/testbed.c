@@ -31,7 +31,13 @@ struct bench {
 	bool restarts;		 /* or else layouts differ in stack and caller alone */
 	struct hosted_process *processes[TESTBED_MAX_VERSIONS];
 	struct harness *image, *guest_image;
+	struct workload workloads[2]; /* of those two; copies that own nothing */
 };
+
+static const struct scene *scene_of(struct harness *harness)
+{
+	return harness_runner(harness)->workload->scene;
+}
 
 static struct harness *harness_for(const struct bench *bench, const struct version *version)
 {
@@ -155,7 +161,9 @@ static int load(struct testbed *testbed, const struct version *const *versions, 
 
 	bench->count = count;
 	bench->first = harness_for(bench, versions[0]);
-	err = testbed->caveat.size ? 0 : load_programs(bench, versions, seconds, failure);
+	err = testbed->caveat.size || scene_of(bench->harness)
+		      ? 0
+		      : load_programs(bench, versions, seconds, failure);
 	if (is_version_failure(err))
 		buffer_printf(&failure->text, ", once it is linked into a program");
 	if (err != -ENOEXEC)
@@ -171,12 +179,18 @@ static int load(struct testbed *testbed, const struct version *const *versions, 
 	return 0;
 }
 
-static int open_image(struct harness *like, u32 layout, struct harness **image)
+static int open_image(struct harness *like, u32 layout, struct workload *workload,
+		      struct harness **image)
 {
 	struct harness_options options = harness_further_options(like);
+	const struct scene *scene = scene_of(like);
 
+	*workload = *harness_runner(like)->workload;
+	if (scene && scene->timed > scene->searched)
+		workload->rotation = (struct rotation){ scene->timed - scene->searched + 1, 1,
+							.first_call = scene->searched };
 	options.layout_seed = scramble(layout + 1) | 1;
-	return harness_open(harness_runner(like)->workload, &options, image);
+	return harness_open(workload, &options, image);
 }
 
 static int arrange_image(struct bench *bench, u32 layout, struct instrument **instruments)
@@ -184,9 +198,9 @@ static int arrange_image(struct bench *bench, u32 layout, struct instrument **in
 	int err;
 
 	stop_all(bench);
-	err = open_image(bench->harness, layout, &bench->image);
+	err = open_image(bench->harness, layout, &bench->workloads[0], &bench->image);
 	if (!err && bench->first != bench->harness)
-		err = open_image(bench->first, layout, &bench->guest_image);
+		err = open_image(bench->first, layout, &bench->workloads[1], &bench->guest_image);
 	for (size_t i = 0; i < bench->count && !err; i++)
 		instruments[i] = harness_instrument(!i && bench->guest_image ? bench->guest_image
 									     : bench->image);
@@ -223,7 +237,7 @@ struct testbed *testbed_create(struct harness *harness)
 	static const struct testbed_ops ops = { verify, load, arrange, free_bench };
 	struct bench *bench = xcalloc(1, sizeof(*bench));
 
-	*bench = (struct bench){ { &ops, "linked programs" },
+	*bench = (struct bench){ { &ops, scene_of(harness) ? "captured calls" : "linked programs" },
 				 harness,
 				 .builder =
 					 hosted_builder_create(harness_runner(harness)->workload) };

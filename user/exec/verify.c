@@ -23,6 +23,8 @@ struct trial {
 	struct harness *harness;
 	const struct version *version;
 	struct runner runner;
+	const struct workload *workload;
+	struct stub_input input;
 	u32 windows;
 	bool is_hurried;
 	struct failure *failure;
@@ -30,8 +32,7 @@ struct trial {
 
 static int run_windows(struct trial *trial, struct outcome *outcomes, struct fault *fault)
 {
-	const struct calibration *calibration = harness_calibration(trial->harness);
-	struct stub_input input = { calibration->warmup, calibration->calls };
+	struct stub_input input = trial->input;
 	int err;
 
 	for (u32 turn = 0; turn < trial->windows; turn++) {
@@ -72,7 +73,7 @@ static int compare(struct trial *trial, struct outcome *expected, struct outcome
 
 static int try_stimulus(struct trial *trial, struct stimulus stimulus, u32 *inputs)
 {
-	const struct workload *workload = harness_runner(trial->harness)->workload;
+	const struct workload *workload = trial->workload;
 	struct backend_options options = harness_further_options(trial->harness).backend_options;
 	struct outcome *outcomes = xcalloc(2 * (size_t)trial->windows, sizeof(*outcomes));
 	struct buffer why = { 0 };
@@ -96,6 +97,20 @@ static int try_stimulus(struct trial *trial, struct stimulus stimulus, u32 *inpu
 	return MIN(err, 0);
 }
 
+static int try_captured_calls(struct trial trial, u32 *inputs)
+{
+	struct workload fixed = *trial.workload;
+	int err = 0;
+
+	fixed.rotation = (struct rotation){ 0 };
+	trial.workload = &fixed;
+	trial.input = (struct stub_input){ .calls = 1 };
+	trial.windows = 1;
+	for (u32 call = 0; call < fixed.scene->calls.count && !err; call++)
+		err = try_stimulus(&trial, (struct stimulus){ call }, inputs);
+	return err;
+}
+
 int verify_version(struct harness *harness, const struct version *version, u32 most, u32 *inputs,
 		   struct failure *failure)
 {
@@ -103,10 +118,17 @@ int verify_version(struct harness *harness, const struct version *version, u32 m
 	bool makes_up = arguments_include(&workload->arguments, ARGUMENT_RANDOM);
 	const struct stimulus *stimuli = makes_up ? made_up : perturbed;
 	size_t count = makes_up ? ARRAY_SIZE(made_up) : ARRAY_SIZE(perturbed);
-	struct trial trial = { harness, version, .failure = failure };
+	const struct calibration *calibration = harness_calibration(harness);
+	struct trial trial = { harness,
+			       version,
+			       .workload = workload,
+			       { calibration->warmup, calibration->calls },
+			       .failure = failure };
 	int err = 0;
 
 	*inputs = !workload->rotation.windows;
+	if (workload->scene)
+		return try_captured_calls(trial, inputs);
 	if (workload->rotation.windows) {
 		trial.windows = workload->rotation.windows - 1;
 		err = try_stimulus(&trial, (struct stimulus){ 0 }, inputs);

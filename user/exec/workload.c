@@ -26,21 +26,24 @@ int workload_init(struct workload *workload, struct program *program,
 	int err;
 
 	*workload = (struct workload){ program, function, .latency = options->latency,
-				       .seed = options->seed };
+				       .seed = options->seed, .scene = options->scene };
 	vec_for_each(object, &program->objects)
 		if ((*object)->is_linked)
 			return fail(
 				ENOEXEC,
 				"%s is already linked, so it cannot be measured; give its source or "
-				"object, or make executables to time with 'ordo rewrite'",
+				"object, or a run of it: 'ordo optimize -o RUN -- COMMAND'",
 				(*object)->name);
 	err = find(program, options->entry, &workload->entry);
-	if (!err && (options->prepare || program_has_function(program, "prepare")))
+	if (!err && !options->scene &&
+	    (options->prepare || program_has_function(program, "prepare")))
 		err = find(program, options->prepare ?: "prepare", &workload->prepare);
 	if (err)
 		return err;
 	signature = signature_find(workload->entry.object, callable_name(workload->entry));
 	workload->returns = signature.returns ?: options->returns;
+	if (options->scene)
+		return workload_rotate(workload, (struct rotation){ 0 });
 	err = arguments_parse(options->arguments, options->entry, &signature, program,
 			      &workload->arguments);
 	if (!err && options->inputs)
@@ -88,6 +91,11 @@ static bool is_generator(const struct symbol *symbol)
 	return false;
 }
 
+size_t workload_given_inputs(const struct workload *workload)
+{
+	return workload->scene ? workload->scene->calls.count : workload->arguments.pieces.count;
+}
+
 bool workload_draws_data(const struct workload *workload)
 {
 	vec_for_each(object, &workload->program->objects)
@@ -100,16 +108,20 @@ bool workload_draws_data(const struct workload *workload)
 struct input_data workload_data(const struct workload *workload)
 {
 	return (struct input_data){ &workload->arguments, workload->program, workload->seed,
-				    workload->rotation };
+				    workload->rotation, workload->scene };
 }
 
 struct stub_options workload_stub_options(const struct workload *workload)
 {
+	const struct signature *signature = &workload->function->signature;
 	struct input_data data = workload_data(workload);
 	struct stub_options options = { .returns = workload->returns,
 					.latency = workload->latency,
 					.prepares = workload->rotation.prepares };
 
+	options.replays = workload->scene;
+	options.replays_vectors = !signature->known || strspn(signature->parameters, "ipr") <
+							       strlen(signature->parameters);
 	options.seeds = options.prepares && workload_draws_data(workload);
 	vec_for_each(argument, &workload->arguments.list)
 		options.arguments[options.argument_count++] =
@@ -133,6 +145,20 @@ int workload_assemble_stub(const struct stub_options *options, struct object **s
 	return err;
 }
 
+bool workload_plan_transplant(const struct workload *workload, struct transplant *transplant,
+			      struct buffer *why_not)
+{
+	const struct function *function = workload->function;
+	struct words names = { 0 };
+	bool is_planned;
+
+	words_add(&names, function->name);
+	is_planned = transplant_plan(transplant, function->object, workload->scene->bindings,
+				     &names, workload->scene->bias, why_not);
+	words_free(&names);
+	return is_planned;
+}
+
 /* The first window repeats one input, so it is never timed. The warm-up is half a cycle away. */
 void workload_choose_windows(const struct workload *workload, u64 turn, struct stub_input *input)
 {
@@ -144,5 +170,8 @@ void workload_choose_windows(const struct workload *workload, u64 turn, struct s
 
 double workload_window_weight(const struct workload *workload, u64 window)
 {
+	if (workload->scene)
+		return workload->scene->calls.at[workload->rotation.first_call + MAX(window, 1) - 1]
+			.weight;
 	return workload->window_weights ? workload->window_weights[window] : 1;
 }

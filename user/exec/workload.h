@@ -14,8 +14,9 @@ struct workload_options {
 	const char *arguments;	 /* as for --args, or NULL */
 	enum value_type returns; /* where the object does not say */
 	bool latency;
-	u64 seed;	    /* of the arguments' contents */
-	const char *inputs; /* as for --inputs, or NULL */
+	u64 seed;	     /* of the arguments' contents */
+	const char *inputs;  /* as for --inputs, or NULL */
+	struct scene *scene; /* captured calls of the entry, instead of `prepare` and arguments */
 };
 
 struct workload {
@@ -29,6 +30,7 @@ struct workload {
 	struct rotation rotation;
 	double *window_weights; /* their costs over the usual one; NULL if they are all alike */
 	struct object *stub;
+	struct scene *scene; /* or NULL */
 };
 
 /* Finds the program's function of that name, and lifts it. */
@@ -44,11 +46,17 @@ int workload_rotate(struct workload *workload, struct rotation rotation);
 int workload_follow(struct workload *workload, const struct workload *other);
 void workload_free(struct workload *workload);
 
+/* The pieces of --inputs, or the captured calls. A stimulus's seed chooses among them. */
+size_t workload_given_inputs(const struct workload *workload);
 /* Whether `prepare` can be made to give other data, by seeding rand() and its kin. */
 bool workload_draws_data(const struct workload *workload);
 struct input_data workload_data(const struct workload *workload);
 struct stub_options workload_stub_options(const struct workload *workload);
 int workload_assemble_stub(const struct stub_options *options, struct object **stub);
+
+/* For a scene: which parts of the function's unit join the program. As transplant_plan. */
+bool workload_plan_transplant(const struct workload *workload, struct transplant *transplant,
+			      struct buffer *why_not);
 
 /* Fills in the windows of the `turn`th sample, so that no input comes twice in a long while. */
 void workload_choose_windows(const struct workload *workload, u64 turn, struct stub_input *input);

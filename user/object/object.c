@@ -54,6 +54,17 @@ u32 object_add_section(struct object *object, const char *name, u32 type, u64 fl
 	return index;
 }
 
+bool symbol_returns_twice(const struct symbol *symbol)
+{
+	static const char *const names[] = { "setjmp", "sigsetjmp", "vfork", "getcontext" };
+	const char *name = symbol->name + strspn(symbol->name, "_");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (starts_with(name, names[i]) && strchr("@", name[strlen(names[i])]))
+			return true;
+	return false;
+}
+
 /* A function's static `n` is "n.0" to gcc and "function.n" to clang. */
 char *symbol_plain_name(const struct symbol *symbol)
 {

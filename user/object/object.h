@@ -97,6 +97,8 @@ static inline bool symbol_names_prefix(const struct symbol *symbol)
 	return starts_with(symbol->name, "__cfi_") || starts_with(symbol->name, "__pfx_");
 }
 
+/* Whether it is setjmp or one of its kin. */
+bool symbol_returns_twice(const struct symbol *symbol);
 /* Without what a compiler adds to a function's static variable. The caller frees it. */
 char *symbol_plain_name(const struct symbol *symbol);
 

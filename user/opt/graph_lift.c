@@ -28,6 +28,9 @@ static const char *check_insn(const struct function *function, const struct bloc
 	if (jumps &&
 	    (!branch_is_plain(insn) || (insn->flow == FLOW_BRANCH && insn_target_block(insn) < 0)))
 		return "it has an unusual branch";
+	if (insn->flow == FLOW_CALL && insn->fixup_count &&
+	    symbol_returns_twice(&function->object->symbols.at[insn->fixups[0].target]))
+		return "it calls a function that returns twice";
 	for (int i = 0; i < insn->fixup_count; i++)
 		if (isa.relocation_type(insn->fixups[i].type)->is_sequence ||
 		    isa.relocation_type(insn->fixups[i].type)->base == BASE_UNSUPPORTED)

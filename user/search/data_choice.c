@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "exec/probe.h"
+#include "exec/scene_fit.h"
 #include "timing/sampler.h"
 
 #define PROBE_SECONDS 0.012
@@ -250,12 +251,25 @@ static bool adopt_rotation(struct workload *workload, struct data_choice *choice
 	return !*harness;
 }
 
+static int open_on_scene(struct workload *workload, struct harness_options options,
+			 struct harness **harness)
+{
+	int err = scene_fit(workload, &options.backend_options);
+
+	options.size =
+		(struct sample_size){ workload->scene->repeats, (s64)workload->scene->warmup };
+	return err ?: harness_open(workload, &options, harness);
+}
+
 int data_choose(struct workload *workload, const struct harness_options *options,
 		struct data_choice *choice, struct harness **harness)
 {
 	struct harness_options again = *options;
-	int err = harness_open(workload, options, harness);
+	int err;
 
+	if (workload->scene)
+		return open_on_scene(workload, again, harness);
+	err = harness_open(workload, options, harness);
 	if (err)
 		return err;
 	choice->changes_input = changes_own_input(*harness);
@@ -345,6 +359,19 @@ static char *describe_rotation(const struct workload *workload, struct words *ca
 			 arguments->input_files, arguments->input_files == 1 ? "" : "s");
 }
 
+static char *describe_scene(const struct workload *workload, struct words *caveats)
+{
+	const struct scene *scene = workload->scene;
+
+	if (scene->timed == scene->searched)
+		words_add(caveats, "only one call could be timed, so the search has seen it");
+	if (scene->warmup && may_branch_on_data(workload->function))
+		words_add(caveats, "the calls are few and short, so the branch predictor may have "
+				   "learned them; only the program itself can show the gain");
+	return xasprintf("captured calls: %zu for the search, and %zu more for the claim",
+			 scene->searched, scene->timed - scene->searched);
+}
+
 char *data_describe(const struct workload *workload, const struct calibration *calibration,
 		    const struct data_choice *choice, struct words *caveats)
 {
@@ -352,6 +379,8 @@ char *data_describe(const struct workload *workload, const struct calibration *c
 	bool is_refilled =
 		workload->rotation.windows && calibration->calls <= workload->rotation.copies;
 
+	if (workload->scene)
+		return describe_scene(workload, caveats);
 	if (choice->changes_input && !is_first_call && !is_refilled)
 		words_add(caveats,
 			  "the kernel changes its own input, and was timed on what its first "

@@ -11,6 +11,8 @@
 #define DEEPEST_RESPONSE_FILE 8
 #define RESPONSE_FILE_MAX_BYTES ((size_t)16 << 20)
 
+#define PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_+=,./:"
+
 /* Each word of these lists lies between spaces. */
 #define SOURCE_SUFFIXES " .c .i .cc .cpp .cxx .c++ .C .ii .s .S "
 #define WRITES_NO_CODE " -E -S -M -MM -fsyntax-only -### --version --help -emit-llvm "
@@ -118,6 +120,33 @@ char *compilation_object(const struct compilation *compilation, const char *sour
 	if (compilation->output)
 		return xstrdup(compilation->output);
 	return xasprintf("%.*s.o", (int)(strrchr(name, '.') - name), name);
+}
+
+static char *quoted(const struct words *words)
+{
+	struct buffer text = { 0 };
+
+	vec_for_each(word, words) {
+		const char *quote = **word && !(*word)[strspn(*word, PLAIN_LETTERS)] ? "" : "'";
+
+		buffer_printf(&text, "%s%s", text.size ? " " : "", quote);
+		for (const char *at = *word; *at; at++)
+			buffer_printf(&text, *at == '\'' ? "'\"%c\"'" : "%c", *at);
+		buffer_printf(&text, "%s", quote);
+	}
+	return text.bytes ? (char *)text.bytes : xstrdup("");
+}
+
+char *compilation_quote_compiler(const struct compilation *compilation)
+{
+	const struct words *compiler = &compilation->compiler;
+
+	return compiler->count == 1 ? xstrdup(compiler->at[0]) : quoted(compiler);
+}
+
+char *compilation_quote_flags(const struct compilation *compilation)
+{
+	return quoted(&compilation->flags);
 }
 
 void compilation_free(struct compilation *compilation)

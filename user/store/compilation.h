@@ -24,6 +24,9 @@ struct compilation {
 void compilation_parse(char *const *argv, struct compilation *compilation);
 /* Where the object of one of its sources goes. The caller frees it. */
 char *compilation_object(const struct compilation *compilation, const char *source);
+/* As --cc and --cflags take them. The caller frees them. */
+char *compilation_quote_compiler(const struct compilation *compilation);
+char *compilation_quote_flags(const struct compilation *compilation);
 void compilation_free(struct compilation *compilation);
 
 #endif

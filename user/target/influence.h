@@ -4,6 +4,7 @@
 #define ORDO_TARGET_INFLUENCE_H
 
 #include "target/context.h"
+#include "target/machine.h"
 
 /* Registers and flags have addresses too: this many bytes each, where no memory is ever mapped. */
 #define REGISTER_SPAN 64
@@ -47,7 +48,7 @@ static inline u64 span_address(const struct span *span, const struct register_fi
 {
 	return span->offset + (span->base == REG_NONE ? 0 : registers->words[span->base][0]) +
 	       (span->index == REG_NONE ? 0 : registers->words[span->index][0] * span->scale) +
-	       (span->is_thread_local ? (uintptr_t)__builtin_thread_pointer() : 0);
+	       (span->is_thread_local ? machine_thread_pointer() : 0);
 }
 
 #endif

@@ -27,5 +27,12 @@ u64 machine_ticks(void);
 struct machine_trap machine_read_trap(const siginfo_t *info, const void *context);
 /* With the default floating-point state. It survives a callee that ruins saved registers. */
 void machine_call_on_stack(u64 function, u64 stack_top);
+/* The same with another thread pointer. Only handlers from machine_catch may run meanwhile. */
+void machine_call_as_thread(u64 function, u64 stack_top, u64 thread_pointer);
+/* The one that a call has which is in progress, even while a handler runs. */
+u64 machine_thread_pointer(void);
+/* Installs a handler that runs on the alternate stack, and with the process's own thread pointer.
+ */
+void machine_catch(int signal, void (*handler)(int, siginfo_t *, void *));
 
 #endif

@@ -18,6 +18,11 @@ enum relocation_base {
 	BASE_UNSUPPORTED,
 };
 
+/* How far from its field a linker may change code that has a rewritten relocation. */
+#define REWRITE_BEFORE 4
+#define REWRITE_AFTER 1
+#define SEQUENCE_AFTER 8
+
 struct relocation_type {
 	const char *name;
 	u8 size; /* of the word that it changes */

@@ -51,6 +51,22 @@ struct stub_output {
 	struct stub_result result;
 };
 
+#define STUB_PAGE_BYTES 4096
+
+/* Where captured calls are replayed, the pool starts with one of these for each window. */
+struct stub_call {
+	u64 vectors[8][2], integers[7];
+	u64 stack;	       /* before the call is made */
+	u64 control;	       /* of floating point */
+	u64 junk, junk_bytes;  /* the part of the program's stack that is zeroed afterwards */
+	u64 pages, page_count; /* that are put in place first; an offset in the pool */
+};
+
+struct stub_page {
+	u8 bytes[STUB_PAGE_BYTES];
+	_Alignas(64) u64 address;
+};
+
 #define STUB_COUNTERS 16
 
 /* Filled by the backend. The first counter is read nearest to the calls. */
@@ -95,6 +111,8 @@ struct stub_options {
 	 * compilers call unasked: memcpy, memmove, memset and __tls_get_addr.
 	 */
 	bool is_hosted;
+	bool replays;	      /* the calls are the pool's, and not made of `arguments` */
+	bool replays_vectors; /* some of their arguments may be in vector registers */
 };
 
 /* Appends the stub's assembly. */

@@ -155,6 +155,9 @@ struct target {
 	struct relocation branch_relocation;
 	/* Writes a direct jump that will lie at `address`, and returns its length. */
 	size_t (*write_jump)(u8 *bytes, u64 address, u64 target);
+	/* Of the instruction that lets indirect calls land at a function's entry; 0 if it has none.
+	 */
+	size_t (*landing_mark_length)(const u8 *bytes, size_t size);
 	/* Fills bytes that must never run. */
 	void (*fill_traps)(u8 *bytes, size_t size);
 	/* Writes THUNK_BYTES that jump to any address, wherever they lie. */

@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "base/buffer.h"
+#include "target/stub.h"
 
 #define THREAD_BREAKPOINTS 4
 #define SYSTEM_CALL_ARGUMENTS 6
@@ -34,6 +34,7 @@ bool thread_read_result(pid_t thread, struct thread_result *result);
 
 u64 thread_instruction(const struct thread_registers *registers);
 u64 thread_stack(const struct thread_registers *registers);
+u64 thread_pointer(const struct thread_registers *registers);
 /* Negative unless it stopped in a system call. */
 s64 thread_system_call(const struct thread_registers *registers);
 /* A system call that failed only because the thread had to stop will be made again. */
@@ -50,6 +51,17 @@ void thread_join_writes(pid_t thread, const struct thread_registers *cut_short, 
 /* From the registers at a function's entry: where its return address is, and the stack after it. */
 u64 thread_return_slot(const struct thread_registers *entry);
 u64 thread_stack_after_return(const struct thread_registers *entry);
+
+/* Fills the registers and the stack with which the stub makes the call that had this entry. */
+void thread_describe_call(const struct thread_registers *entry, const struct buffer *vectors,
+			  struct stub_call *call);
+/* Without `preserved`, and without a long double. */
+struct stub_result thread_describe_result(const struct thread_result *result);
+
+/* Of a system call that is about to be made. */
+u64 *thread_system_argument(struct thread_registers *registers, unsigned int index);
+/* The end of what a tracer may write to, on the thread's stack. */
+u64 thread_free_stack(const struct thread_registers *registers);
 
 /* The processor's own, so no code changes and no other thread stops. An address of 0 is none. */
 bool thread_set_breakpoints(pid_t thread, const u64 addresses[THREAD_BREAKPOINTS]);

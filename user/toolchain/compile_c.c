@@ -200,20 +200,32 @@ static void keep_static_functions(struct unit *unit, struct object *object)
 	process_result_free(&preprocessed);
 }
 
+static void keep_static_function(struct unit *unit)
+{
+	struct process_result preprocessed;
+
+	*vec_add(&unit->kept) =
+		(struct kept_function){ identifier_of(compile_function(unit->options)) };
+	if (unit_preprocess(unit, &unit->compiler, &unit->flags, &preprocessed))
+		SWAP(unit->marked, preprocessed.output);
+	process_result_free(&preprocessed);
+}
+
 static int compile_and_describe(struct unit *unit)
 {
 	struct buffer file = buffer_clone(&unit->contents);
 	const char *why_strict;
 	struct object *object;
-	bool has_kernel;
+	bool was_marked = unit->kept.count, has_kernel;
 	int err = elf_read(unit->path, &file, &object);
 
 	if (err)
 		return err;
-	keep_static_functions(unit, object);
+	if (!was_marked && !unit->options->keeps_nothing)
+		keep_static_functions(unit, object);
 	has_kernel = unit->kept.count || has_function(object, compile_function(unit->options));
 	object_free(object);
-	err = unit->kept.count ? make_object(unit) : 0;
+	err = unit->kept.count && !was_marked ? make_object(unit) : 0;
 	if (!err && unit->profile_warning.size && !unit->options->quiet)
 		notice("%s does not use all of the profile for %s, so the baseline may be slower than "
 		       "your build's; give that build's object instead. It says: %s",
@@ -249,6 +261,8 @@ int unit_compile_c(struct unit *unit)
 	/* Otherwise callers keep values in the registers that a function happens to leave alone. */
 	if (compiler->family == COMPILER_GCC)
 		words_add(&unit->flags, "-fno-ipa-ra");
+	if (unit->options->is_static)
+		keep_static_function(unit);
 	err = make_object(unit);
 	march = flags_find(&unit->flags, "-march=") ?: flags_find(&compiler->command, "-march=");
 	if (!err && !unit->options->quiet && equals(march, "-march=native"))

@@ -16,6 +16,8 @@ struct compile_options {
 	bool quiet;	    /* report no failure of a compiler, and give no advice */
 	/* What the job names exists even if it is static. NULL means the command line's default. */
 	const char *function, *entry, *prepare;
+	bool keeps_nothing; /* whatever is named, so that the code is that of the user's build */
+	bool is_static;	    /* the function is known to be, which saves a compilation */
 };
 
 /* The clang that belongs to the LLVM in use. */

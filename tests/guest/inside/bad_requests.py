@@ -62,9 +62,9 @@ REFUSED = {
     ],
     "limit": [
         encode("hello", x=nested(8)), b"\x91" * 100_000, bytes(MAX_MESSAGE + 1),
-        load(segments=[]), load(segments=[{}] * 17), load(output_size=(1 << 16) + 1),
+        load(segments=[]), load(segments=[{}] * 257), load(output_size=(1 << 16) + 1),
         load(thread_pointer=2**63), with_segment(0, 0x1000), with_segment(2**64 - 0x1000, 0x2000),
-        with_segment(2**32 - 0x1000, 0x2000), with_segment(2**31, 2**31), with_segment(0x2000, 0),
+        with_segment(2**47 - 0x2000, 0x2000), with_segment(2**31, 2**31), with_segment(0x2000, 0),
         run(timeout_us=0), run(core=2**32), run(*[{}] * 4097), run({"patches": [PATCH] * 4097}),
         run(events=[CYCLES] * 17), run(events=[{**CYCLES, "type": 2**32}]),
     ],

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "target/machine.h"
 
+#include <asm/prctl.h>
 #include <cpuid.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <x86intrin.h>
 
@@ -88,3 +90,57 @@ __asm__(".pushsection .text\n"
 	"	pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
 	"	ret\n"
 	".popsection");
+
+/* Code that may find another thread's variables in place of its own. */
+#define WITHOUT_THREAD_DATA __attribute__((no_stack_protector, no_sanitize_address))
+
+/* Only in a child that runs users' code. */
+static struct {
+	u64 own, borrowed; /* thread pointers; 0 while there is no such call */
+	void (*handlers[NSIG])(int, siginfo_t *, void *);
+} guest;
+
+WITHOUT_THREAD_DATA static void set_thread_pointer(u64 pointer)
+{
+	long number = SYS_arch_prctl;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(ARCH_SET_FS), "S"(pointer)
+			 : "rcx", "r11", "memory");
+}
+
+WITHOUT_THREAD_DATA void machine_call_as_thread(u64 function, u64 stack_top, u64 thread_pointer)
+{
+	guest.own = (uintptr_t)__builtin_thread_pointer();
+	guest.borrowed = thread_pointer;
+	set_thread_pointer(thread_pointer);
+	machine_call_on_stack(function, stack_top);
+	guest.borrowed = 0;
+	set_thread_pointer(guest.own);
+}
+
+u64 machine_thread_pointer(void)
+{
+	return guest.borrowed ?: (uintptr_t)__builtin_thread_pointer();
+}
+
+WITHOUT_THREAD_DATA static void on_signal(int number, siginfo_t *info, void *context)
+{
+	if (guest.own)
+		set_thread_pointer(guest.own);
+	guest.handlers[number](number, info, context);
+	if (guest.borrowed)
+		set_thread_pointer(guest.borrowed);
+}
+
+void machine_catch(int signal, void (*handler)(int, siginfo_t *, void *))
+{
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
+
+	/* A handler within another would hand the borrowed pointer back too soon. */
+	sigaddset(&action.sa_mask, SIGPROF);
+	guest.handlers[signal] = handler;
+	sigaction(signal, &action, NULL);
+}

@@ -17,6 +17,7 @@
 #define IN(member) offsetof(struct stub_input, member)
 #define OUT(member) offsetof(struct stub_output, member)
 #define TABLE(member) offsetof(struct stub_counters, member)
+#define CALL(member) offsetof(struct stub_call, member)
 #define PAGE(member) offsetof(struct perf_event_mmap_page, member)
 
 const char stub_fence[] = "__asm__ volatile(\"lfence\");";
@@ -136,6 +137,17 @@ static void print_value(const struct stub_argument *argument, size_t index, cons
 			      argument->stride, index, target, verb);
 }
 
+static void print_captured_arguments(const struct stub_options *options, struct buffer *text)
+{
+	static const char *const registers[] = { "rdi", "rsi", "rdx", "rcx", "r8", "r9", "rax" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		buffer_printf(text, "mov captured+%zu(%%rip), %%%s\n", CALL(integers[i]),
+			      registers[i]);
+	for (size_t i = 0; i < 8 && options->replays_vectors; i++)
+		buffer_printf(text, "movups captured+%zu(%%rip), %%xmm%zu\n", CALL(vectors[i]), i);
+}
+
 static void print_arguments(const struct stub_options *options, struct buffer *text)
 {
 	static const char *const registers[] = { "rdi", "rsi", "rdx", "rcx", "r8", "r9" };
@@ -214,7 +226,7 @@ static void print_caller(const struct stub_options *options, int number, struct 
 		      "caller%d: test %%r15, %%r15; {disp32} jz 3f\n"
 		      "1:	.skip %d, 0x90\n",
 		      55 + number * 24 % 64, number, number / 2);
-	print_arguments(options, text);
+	(options->replays ? print_captured_arguments : print_arguments)(options, text);
 	buffer_printf(text, number % 2 ? "lea " STUB_CALLEE "(%%rip), %%r11; call *%%r11\n"
 				       : "call " STUB_CALLEE "\n");
 	if (options->returns == TYPE_F80)
@@ -242,6 +254,22 @@ static void print_hosted_call(const struct stub_options *options, struct buffer 
 		buffer_printf(text, "fstpt " STUB_OUTPUT "+%zu(%%rip)\n", OUT(result.vectors[0]));
 }
 
+static void print_captured_refill(struct buffer *text)
+{
+	buffer_printf(text,
+		      "imul $%1$zu, %%r15, %%rsi; lea " STUB_POOL
+		      "(%%rip), %%rax; add %%rax, %%rsi\n"
+		      "lea captured(%%rip), %%rdi; mov $%1$zu, %%ecx; rep movsb\n"
+		      "add captured+%2$zu(%%rip), %%rax; mov captured+%3$zu(%%rip), %%rdx\n"
+		      "1: sub $1, %%rdx; jb 2f\n"
+		      "mov %%rax, %%rsi; mov %4$zu(%%rax), %%rdi; mov $%5$d, %%ecx; rep movsb\n"
+		      "add $%6$zu, %%rax; jmp 1b\n"
+		      "2: ldmxcsr captured+%7$zu(%%rip); mfence\n",
+		      sizeof(struct stub_call), CALL(pages), CALL(page_count),
+		      offsetof(struct stub_page, address), STUB_PAGE_BYTES,
+		      sizeof(struct stub_page), CALL(control));
+}
+
 /* Puts the inputs of window %r15 in place. */
 static void print_refill(const struct stub_options *options, struct buffer *text)
 {
@@ -250,6 +278,8 @@ static void print_refill(const struct stub_options *options, struct buffer *text
 	for (size_t i = 0; i < options->argument_count; i++)
 		window_bytes += options->arguments[i].refill_bytes;
 	buffer_printf(text, "refill:	push %%rax\n");
+	if (options->replays)
+		print_captured_refill(text);
 	if (options->seeds)
 		buffer_printf(text, "lea 1(%%r15), %%edi; call srand\n"
 				    "lea 1(%%r15), %%edi; call srand48\n");
@@ -286,26 +316,39 @@ static void print_pass(const struct stub_options *options, struct buffer *text)
 		      "	call start_counters\n"
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
-		      "	xor %%eax, %%eax; xor %%edx, %%edx\n"
-		      "	cmpq $0, " STUB_INPUT "+%zu(%%rip); jne 2f\n",
-		      FRAME_BYTES, OUT(start), IN(chain_rounds));
+		      "	xor %%eax, %%eax; xor %%edx, %%edx\n",
+		      FRAME_BYTES, OUT(start));
+	if (options->replays)
+		buffer_printf(text, "mov %%rsp, own_stack(%%rip); mov captured+%zu(%%rip), %%rsp\n",
+			      CALL(stack));
+	buffer_printf(text, "cmpq $0, " STUB_INPUT "+%zu(%%rip); jne 2f\n", IN(chain_rounds));
 	if (options->is_hosted)
 		print_hosted_call(options, text);
 	else
 		print_own_callers(options, text);
 	buffer_printf(text,
-		      "3:	mov %%rax, %%rdi; mov %%rdx, %%rsi\n"
+		      "3:	mov %%rax, %%rdi; mov %%rdx, %%rsi; %s\n"
 		      "	read_clock\n"
 		      "	mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
 		      "	call stop_counters\n"
-		      "	mov %%es, %%eax; mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n"
+		      "	mov %%es, %%eax; mov %%rax, " STUB_OUTPUT "+%zu(%%rip)\n",
+		      options->replays ? "mov own_stack(%rip), %rsp" : "", OUT(end),
+		      OUT(uninterrupted));
+	/* Versions leave different things below the stack pointer, on a page that is compared. */
+	if (options->replays)
+		buffer_printf(
+			text,
+			"push %%rdi; mov captured+%zu(%%rip), %%rdi\n"
+			"mov captured+%zu(%%rip), %%rcx; xor %%eax, %%eax; rep stosb; pop %%rdi\n",
+			CALL(junk), CALL(junk_bytes));
+	buffer_printf(text,
 		      "	add $%d, %%rsp\n"
 		      "	ret\n"
 		      "2:	test %%r15, %%r15; jz 3b\n"
 		      "5:	.rept %d; add %%r15, %%rax; .endr\n"
 		      "	sub $1, %%r15; jnz 5b\n"
 		      "	jmp 3b\n",
-		      OUT(end), OUT(uninterrupted), FRAME_BYTES, STUB_CHAIN_CYCLES);
+		      FRAME_BYTES, STUB_CHAIN_CYCLES);
 }
 
 static void print_result(const struct stub_options *options, struct buffer *text)
@@ -369,9 +412,11 @@ void stub_print(const struct stub_options *options, struct buffer *text)
 		      ": .zero %zu\n"
 		      ".balign 64\n" STUB_OUTPUT ": .zero %zu\n"
 		      ".balign 64\n" STUB_COUNTER_TABLE ": .zero %zu\n"
+		      ".balign 64; captured: .zero %zu; own_stack: .zero 8\n"
 		      ".section .note.GNU-stack, \"\", @progbits\n",
 		      metronome, options->is_hosted ? "" : runtime, sizeof(struct stub_input),
-		      sizeof(struct stub_output), sizeof(struct stub_counters));
+		      sizeof(struct stub_output), sizeof(struct stub_counters),
+		      sizeof(struct stub_call));
 	/* LLVM ends a .rept or .irp only at the start of a line. */
 	for (u8 *letter = text->bytes; *letter; letter++)
 		if (*letter == ';')

@@ -15,6 +15,13 @@
 #include "target/x86/save.h"
 #include "target/x86/text.h"
 
+static size_t landing_mark_length(const u8 *bytes, size_t size)
+{
+	struct insn insn;
+
+	return x86_decode(bytes, size, &insn) && x86_is_branch_target(&insn) ? insn.length : 0;
+}
+
 const struct target isa = {
 	.triple = X86_TRIPLE,
 	.generic_cpu = "x86-64",
@@ -71,6 +78,7 @@ const struct target isa = {
 	.forward_entry = x86_forward_entry,
 	.branch_relocation = { .type = R_X86_64_PC32, .addend = -4 },
 	.write_jump = x86_write_jump,
+	.landing_mark_length = landing_mark_length,
 	.fill_traps = x86_fill_traps,
 	.write_thunk = x86_write_thunk,
 };

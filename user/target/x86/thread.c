@@ -8,11 +8,14 @@
 #include <sys/user.h>
 
 /* Places in the XSAVE area. */
+#define MXCSR_OFFSET 24
 #define ST0_OFFSET 32
 #define XMM0_OFFSET 160
 #define YMM0_UPPER_OFFSET 576
 #define XSAVE_MAX_BYTES (64 << 10)
 #define DEBUG_CONTROL 7
+#define RED_ZONE_BYTES 128
+#define FIRST_VECTOR_WORD 9 /* of a result */
 /* Linux's own error for "start again, unless a signal handler runs". */
 #define ERESTARTNOHAND 514
 
@@ -60,7 +63,7 @@ bool thread_read_result(pid_t thread, struct thread_result *result)
 	static const struct {
 		u16 offset, size;
 	} parts[] = { { XMM0_OFFSET, 32 }, { YMM0_UPPER_OFFSET, 16 }, { ST0_OFFSET, 10 } };
-	u8 vectors[YMM0_UPPER_OFFSET + 16] = { 0 }, *next = (u8 *)&result->words[9];
+	u8 vectors[YMM0_UPPER_OFFSET + 16] = { 0 }, *next = (u8 *)&result->words[FIRST_VECTOR_WORD];
 	struct iovec area = { vectors, sizeof(vectors) };
 	struct thread_registers now;
 
@@ -83,6 +86,11 @@ u64 thread_instruction(const struct thread_registers *registers)
 u64 thread_stack(const struct thread_registers *registers)
 {
 	return AT(registers, rsp);
+}
+
+u64 thread_pointer(const struct thread_registers *registers)
+{
+	return AT(registers, fs_base);
 }
 
 s64 thread_system_call(const struct thread_registers *registers)
@@ -131,6 +139,41 @@ u64 thread_stack_after_return(const struct thread_registers *entry)
 	return AT(entry, rsp) + sizeof(u64);
 }
 
+void thread_describe_call(const struct thread_registers *entry, const struct buffer *vectors,
+			  struct stub_call *call)
+{
+	u8 legacy[XMM0_OFFSET + sizeof(call->vectors)] = { 0 };
+
+	memcpy(legacy, buffer_text(vectors), MIN(vectors->size, sizeof(legacy)));
+	*call = (struct stub_call){ .integers = { AT(entry, rdi), AT(entry, rsi), AT(entry, rdx),
+						  AT(entry, rcx), AT(entry, r8), AT(entry, r9),
+						  AT(entry, rax) },
+				    .stack = thread_stack_after_return(entry),
+				    .control = load_unsigned(legacy + MXCSR_OFFSET, sizeof(u16)) };
+	memcpy(call->vectors, legacy + XMM0_OFFSET, sizeof(call->vectors));
+}
+
+struct stub_result thread_describe_result(const struct thread_result *result)
+{
+	struct stub_result described = { { result->words[0], result->words[1] } };
+
+	memcpy(described.vectors, &result->words[FIRST_VECTOR_WORD], sizeof(described.vectors));
+	return described;
+}
+
+u64 *thread_system_argument(struct thread_registers *registers, unsigned int index)
+{
+	u64 *const arguments[] = { &AT(registers, rdi), &AT(registers, rsi), &AT(registers, rdx),
+				   &AT(registers, r10), &AT(registers, r8),  &AT(registers, r9) };
+
+	return arguments[index];
+}
+
+u64 thread_free_stack(const struct thread_registers *registers)
+{
+	return AT(registers, rsp) - RED_ZONE_BYTES;
+}
+
 static bool set_debug_register(pid_t thread, size_t number, u64 value)
 {
 	size_t offset = offsetof(struct user, u_debugreg) + number * sizeof(u64);
@@ -156,12 +199,8 @@ void thread_enter_gate(struct thread_registers *registers, u64 gate, long number
 	AT(registers, rip) = gate;
 	AT(registers, orig_rax) = -1;
 	AT(registers, rax) = number;
-	AT(registers, rdi) = arguments[0];
-	AT(registers, rsi) = arguments[1];
-	AT(registers, rdx) = arguments[2];
-	AT(registers, r10) = arguments[3];
-	AT(registers, r8) = arguments[4];
-	AT(registers, r9) = arguments[5];
+	for (unsigned int i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
+		*thread_system_argument(registers, i) = arguments[i];
 }
 
 s64 thread_gate_result(const struct thread_registers *registers)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One real call of a function: all that it started from, and all that it left. */
-#ifndef ORDO_CAPTURE_CALL_H
-#define ORDO_CAPTURE_CALL_H
+#ifndef ORDO_EXEC_CALL_H
+#define ORDO_EXEC_CALL_H
 
 #include "target/thread.h"
 

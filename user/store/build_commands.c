@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/build_commands.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "store/notes.h"
+
+#define DATABASE "compile_commands.json"
+#define DATABASE_MAX_BYTES ((size_t)1 << 30)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void command_free(struct build_command *command)
+{
+	compilation_free(&command->compilation);
+	free(command->directory);
+	free(command->object);
+}
+
+static const char *text_of(const json_t *entry, const char *key)
+{
+	return json_string_value(json_object_get(entry, key));
+}
+
+static void parse_words(const json_t *entry, struct compilation *compilation)
+{
+	struct words words = { 0 };
+	const json_t *word;
+	size_t index;
+
+	json_array_foreach(json_object_get(entry, "arguments"), index, word)
+		words_add(&words, json_string_value(word) ?: "");
+	if (!words.count)
+		words_split_quoted(&words, text_of(entry, "command") ?: "");
+	index = words.count > 2 && equals(name_of(words.at[0]), "ordo") ? 2 : 0;
+	compilation_parse(words.count ? words.at + index : (char *[]){ NULL }, compilation);
+	words_free(&words);
+}
+
+static void add_entry(struct build_commands *commands, const json_t *entry)
+{
+	struct build_command command = { xstrdup(text_of(entry, "directory") ?: ".") };
+	const struct compilation *compilation = &command.compilation;
+	struct stat status;
+
+	parse_words(entry, &command.compilation);
+	if (compilation->product == PRODUCT_OBJECT && compilation->sources.count == 1 &&
+	    compilation->compiler.count) {
+		char *object = compilation_object(compilation, compilation->sources.at[0]);
+
+		command.object = path_from(command.directory, object);
+		free(object);
+	}
+	if (!command.object || stat(command.object, &status) || !S_ISREG(status.st_mode)) {
+		command_free(&command);
+		return;
+	}
+	command.modified = status.st_mtime;
+	vec_push(&commands->all, command);
+}
+
+/* A note that cannot be read only costs its unit the use of its source. */
+void build_commands_add_notes(struct build_commands *commands)
+{
+	char *path = notes_folder();
+	DIR *folder = path ? opendir(path) : NULL;
+
+	for (const struct dirent *file; folder && (file = readdir(folder));) {
+		char *note = path_from(path, file->d_name);
+		json_t *entry = ends_with(note, ".json") ? json_load_file(note, 0, NULL) : NULL;
+
+		add_entry(commands, entry);
+		json_decref(entry);
+		free(note);
+	}
+	if (folder)
+		closedir(folder);
+	free(path);
+}
+
+int build_commands_add_database(struct build_commands *commands, const char *path)
+{
+	struct buffer file = { 0 };
+	int err = buffer_read_file(&file, path, DATABASE_MAX_BYTES);
+	const char *text = buffer_text(&file);
+	json_error_t error = { 0 };
+	json_t *entries, *entry;
+	size_t index;
+
+	text += starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	entries = err ? NULL : json_loads(text, 0, &error);
+	if (!err && !json_is_array(entries))
+		err = fail(EINVAL, "%s:%d is no list of compile commands (%s); generate it again",
+			   path, MAX(error.line, 1), *error.text ? error.text : "it is a map");
+	json_array_foreach(entries, index, entry)
+		add_entry(commands, entry);
+	json_decref(entries);
+	buffer_free(&file);
+	return err;
+}
+
+static void add_if_there(struct build_commands *commands, const char *folder, const char *name)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+
+	if (!access(path, R_OK))
+		build_commands_add_database(commands, path);
+	free(path);
+}
+
+void build_commands_add_nearby(struct build_commands *commands, const char *folder)
+{
+	char *above = realpath(folder, NULL);
+
+	add_if_there(commands, folder, "build/" DATABASE);
+	for (char *end = above ? strchr(above, '\0') : NULL; end; end = strrchr(above, '/')) {
+		*end = '\0';
+		add_if_there(commands, above, DATABASE);
+	}
+	free(above);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+	const struct build_command *a = left, *b = right;
+
+	return COMPARE(b->modified, a->modified) ?: strcmp(a->object, b->object);
+}
+
+void build_commands_sort(struct build_commands *commands)
+{
+	size_t kept = 0;
+
+	vec_sort(&commands->all, newest_first);
+	vec_for_each(command, &commands->all)
+		if (kept && equals(commands->all.at[kept - 1].object, command->object))
+			command_free(command);
+		else
+			commands->all.at[kept++] = *command;
+	commands->all.count = kept;
+}
+
+void build_commands_free(struct build_commands *commands)
+{
+	vec_for_each(command, &commands->all)
+		command_free(command);
+	vec_free(&commands->all);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a build compiled its objects, from the notes of `ordo cc` or from a compile_commands.json. */
+#ifndef ORDO_STORE_BUILD_COMMANDS_H
+#define ORDO_STORE_BUILD_COMMANDS_H
+
+#include "store/compilation.h"
+
+struct build_command {
+	char *directory;
+	struct compilation compilation; /* of one source */
+	char *object;			/* its absolute path */
+	s64 modified;			/* when that was written */
+};
+
+struct build_commands {
+	VEC(struct build_command) all; /* whose objects exist; one for each */
+};
+
+void build_commands_add_notes(struct build_commands *commands);
+int build_commands_add_database(struct build_commands *commands, const char *path);
+/* Adds any compile_commands.json that lies in a folder, in its "build" or above it. */
+void build_commands_add_nearby(struct build_commands *commands, const char *folder);
+/* The newest first. */
+void build_commands_sort(struct build_commands *commands);
+void build_commands_free(struct build_commands *commands);
+
+#endif
