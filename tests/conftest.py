@@ -1,5 +1,6 @@
 """Fixtures for all tests, and the closing line that CI reads."""
 import collections
+import os
 
 import pytest
 
@@ -9,6 +10,12 @@ from support import BUILD, BUILDS, Ordo
 @pytest.fixture(scope="session", params=list(BUILDS))
 def build(request):
     return BUILDS[request.param]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_notes(tmp_path_factory):
+    """So that no test reads or writes the notes of the user's own builds."""
+    os.environ["ORDO_NOTES"] = str(tmp_path_factory.mktemp("notes"))
 
 
 @pytest.fixture

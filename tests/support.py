@@ -40,6 +40,21 @@ def run(*command, cwd=None, status=0, timeout=300, env=None):
     return done
 
 
+# It takes the build as it is, since other tests are running that.
+MAKE = ("make", f"BUILD={BUILD}",
+        *(f"--assume-old={BUILD / name}" for name in ("ordo", "ordo-core", "ordo.1", "ordo.bash")))
+
+
+def make(*arguments):
+    run(*MAKE, *arguments, cwd=ROOT, env={"MAKEFLAGS": ""})
+
+
+def install(stage):
+    """Returns the prefix."""
+    make("install", "PREFIX=/opt/o", f"DESTDIR={stage}")
+    return stage / "opt/o"
+
+
 def cpu_has(*features):
     return set(features) <= set(Path("/proc/cpuinfo").read_text().split())
 

@@ -9,7 +9,7 @@ import pytest
 
 from guest_support import HERE, SOAK, guest
 from inside import payloads
-from support import BUILD, ROOT
+from support import BUILD, ROOT, run
 
 
 def checks(*modules):
@@ -69,7 +69,9 @@ class Boot(NamedTuple):
 def boot(tmp_path_factory):
     assembled = tmp_path_factory.mktemp("guest") / "payloads.json"
     assembled.write_text(json.dumps(payloads.assemble()))
-    files = [HERE / "inside", assembled, BUILD / "bystander", BUILD / "backend-check",
+    blur = assembled.with_name("blur")
+    run("gcc", "-O2", "-o", blur, *(ROOT / "tests/project").glob("*.c"))
+    files = [HERE / "inside", assembled, blur, BUILD / "bystander", BUILD / "backend-check",
              ROOT / "scripts/quiet-host"]
     options = ["--python", "--timeout", "3600" if SOAK else "600",
                *(word for file in files for word in ("--copy", file))]

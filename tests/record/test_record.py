@@ -80,6 +80,7 @@ def test_a_function_that_is_called_once(ordo, subject):
 def test_threads_with_a_stack_protector_at_fixed_addresses(ordo, subject):
     profile, _ = record(ordo, subject.with_name("fixed"), "threads")
     assert profile["threads"] == 4 and by_name(profile)["plain"]["captured"]
+    assert ordo.json("explore", "app.rec", "--limit", 2, "--samples", 3, "-o", "run")["verified"]
 
 
 def test_children_run_untraced_and_wake_nobody(ordo, subject):
@@ -92,13 +93,31 @@ def test_samples_cut_no_write_short(ordo, subject):
     assert record(ordo, subject, "writes")[0]["exit_status"] == 0
 
 
-def test_show_selects_the_hottest_block_and_timing_is_refused(ordo, mixed, subject):
+def test_show_selects_the_hottest_block(ordo, mixed, subject):
     walk = by_name(ordo.json("replay", mixed[0]))["walk"]
     direct = ordo.json("show", subject, "--function", "walk", "--block", walk["blocks"][0]["index"])
     assert ordo.json("show", mixed[0], "--function", "walk") == direct
     assert "did you mean walk" in ordo.error("show", mixed[0], "--function", "wakl")
-    for command in "tune", "explore", "optimize":
-        assert "is a recording" in ordo.error(command, mixed[0], "--function", "walk", "-o", "run")
+    assert "is a recording" in ordo.error("noise", mixed[0], "--function", "walk")
+
+
+def test_captured_calls_are_measured_and_stay_out_of_the_run(ordo, mixed):
+    """The calls walk a list on the heap, and count in a thread-local variable."""
+    found = ordo.json("explore", mixed[0], "--function", "walk", "--samples", 3, "-o", "run")
+    assert found["verified"] == found["measured"] > 1
+    assert found["best"]["confirmed_by"] == "captured calls" and not found["baseline"]["result"]
+    assert (ordo.folder / "run/run.msgpack").stat().st_size < mixed[0].stat().st_size / 20
+    again = ordo.json("tune", "run", "--budget", "0.5s", "-o", "again")
+    assert again["function"] == "walk" and "captured calls" in again["best"]["data"]
+    assert "cannot go with a program" in ordo.error("tune", mixed[0], "--args", "1", "-o", "x",
+                                                    status=2)
+
+
+@pytest.mark.parametrize("function", ["sum", "recurse"])
+def test_floating_arguments_and_deep_stacks_are_measured(ordo, mixed, function):
+    name = next(name for name in by_name(ordo.json("replay", mixed[0])) if function in name)
+    assert ordo.json("explore", mixed[0], "--function", name, "--limit", 2, "--samples", 3,
+                     "-o", "run")["verified"]
 
 
 def test_a_crash_keeps_what_came_before_and_exec_is_followed(ordo, subject):

@@ -9,15 +9,7 @@ import subprocess
 import pytest
 
 from run_logs import TINY
-from support import BUILD, ROOT, Ordo, run
-
-# It takes the build as it is, since other tests are running that.
-MAKE = ("make", f"BUILD={BUILD}",
-        *(f"--assume-old={BUILD / name}" for name in ("ordo", "ordo-core", "ordo.1", "ordo.bash")))
-
-
-def make(*arguments):
-    run(*MAKE, *arguments, cwd=ROOT, env={"MAKEFLAGS": ""})
+from support import BUILD, MAKE, ROOT, Ordo, install, make, run
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +32,7 @@ def complete(*words):
 
 def test_install_and_uninstall(tmp_path):
     stage = tmp_path / "a stage"
-    make("install", "PREFIX=/opt/o", f"DESTDIR={stage}")
-    prefix = stage / "opt/o"
+    prefix = install(stage)
     assert Ordo(prefix / "bin/ordo", tmp_path).json("show", *TINY)["schedules"] == "17"
     assert re.fullmatch(r"ordo \d+\.\d+\n", run(prefix / "bin/ordo", "--version").stdout)
     assert "usage: ordo-slurm" in run(prefix / "bin/ordo-slurm", "--help").stdout

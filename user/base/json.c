@@ -27,6 +27,6 @@ json_t *json_figure(double value)
 
 void json_print(const json_t *value)
 {
-	json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+	json_dumpf(value, stdout, JSON_LAYOUT);
 	putchar('\n');
 }

@@ -7,6 +7,8 @@
 
 #include "base/base.h"
 
+#define JSON_LAYOUT (JSON_INDENT(1) | JSON_REAL_PRECISION(15))
+
 /* A string from any bytes: those that are not UTF-8, as in some file names, become '?'. */
 json_t *json_text(const char *text);
 /* A number, or null if it is not finite. */

@@ -5,7 +5,7 @@
 
 #include "binary/binding.h"
 
-#define UNLINKED_SECTION ".ordo.unlinked" /* marks such an object, which no build has */
+#define UNLINKED_SECTION ".comment.unlinked" /* marks such an object, which no build has */
 
 /*
  * The object has its `file`, like any input, and `bindings` gets the names that it made up for the

@@ -266,7 +266,9 @@ static void add_function(const struct collector *collector, struct haul *haul,
 	function->refused_calls = haul->refused;
 	reason = hot_spot_obstacle(spot) ?: haul->reason;
 	if (!reason && !function->captured)
-		reason = "it was not called again once it was seen to be hot";
+		reason =
+			"it was not called again once it was seen to be hot; if one call does all the "
+			"work, move the body of its loop into a function that is not inlined";
 	function->reason = reason ? xstrdup(reason) : NULL;
 	recording->profile.captured_share += function->captured * function->share;
 }

@@ -6,6 +6,8 @@
 #include "capture/stage.h"
 
 #define STACK_MAX_BYTES (UINT64_C(8) << 20)
+/* How far the mappings of a process may grow. Its stack has few places to choose from. */
+#define GROWTH_BYTES (UINT64_C(2) << 30)
 /* A call that only just met the limit when it was captured must still replay. */
 #define REPLAY_MAX_SECONDS (4 * CALL_MAX_SECONDS)
 
@@ -22,11 +24,6 @@ static const char *const stop_reasons[] = {
 	[STAGE_OVERTIME] = too_long,
 	[STAGE_CRASHED] = "it crashes or raises a signal when it runs alone",
 };
-
-static bool is_scratch(const struct captured_call *call, u64 address)
-{
-	return address >= call->stack_floor && address < thread_stack_after_return(&call->entry);
-}
 
 /* The main thread's stack grows, so it may reach below its mapping. */
 static u64 find_stack_floor(const struct memory *memory, u64 top)
@@ -49,7 +46,7 @@ static const char *fetch_page(struct stage *stage, const struct memory *memory,
 
 	if (call->touched.count == CALL_MAX_PAGES)
 		return "one call touches more than " TEXT_OF(CALL_MAX_MIB) " MiB";
-	if (!mapping && !is_scratch(call, address))
+	if (!mapping && !captured_call_is_scratch(call, address))
 		return stop_reasons[STAGE_CRASHED];
 	if (mapping && starts_with(mapping->name, "[vvar"))
 		return "it reads the clock";
@@ -72,7 +69,7 @@ static bool read_changes(const struct stage *stage, const struct captured_call *
 		if (!memory_read(&stage->memory, after.address, after.bytes, sizeof(after.bytes)))
 			return false;
 		for (size_t i = 0; i < CALL_PAGE_BYTES; i++)
-			if (is_scratch(call, after.address + i))
+			if (captured_call_is_scratch(call, after.address + i))
 				after.bytes[i] = before->bytes[i];
 		if (memcmp(after.bytes, before->bytes, CALL_PAGE_BYTES) != 0)
 			*vec_add(changed) = after;
@@ -187,4 +184,21 @@ const char *replay_check(const struct captured_call *call)
 
 	stage_close(&stage);
 	return reason;
+}
+
+bool replay_is_crowded(const struct captured_call *call, const struct memory *own)
+{
+	const struct mapping *stack = memory_mapping_at(own, (uintptr_t)__builtin_frame_address(0));
+
+	vec_for_each(mapping, &own->mappings) {
+		bool is_near_stack = stack && mapping->start + GROWTH_BYTES > stack->start;
+		u64 margin =
+			is_near_stack ? STACK_MAX_BYTES : MIN(GROWTH_BYTES, mapping->start / 2);
+
+		vec_for_each(page, &call->touched)
+			if (page->address + margin >= mapping->start &&
+			    page->address < mapping->end + margin)
+				return true;
+	}
+	return false;
 }

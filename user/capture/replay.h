@@ -5,7 +5,7 @@
  * the program's code and memory are never changed. The program then makes the call itself, and must
  * come to the same end.
  *
- * Each function returns NULL, or why the call is of no use, as a phrase such as "it crashes".
+ * The first three return NULL, or why the call is of no use, as a phrase such as "it crashes".
  */
 #ifndef ORDO_CAPTURE_REPLAY_H
 #define ORDO_CAPTURE_REPLAY_H
@@ -20,5 +20,8 @@ const char *replay_compare(pid_t thread, const struct memory *memory,
 			   const struct captured_call *call);
 /* In a new process, from nothing but `call`. */
 const char *replay_check(const struct captured_call *call);
+
+/* Whether this process has memory near any of the call's, or may soon have. */
+bool replay_is_crowded(const struct captured_call *call, const struct memory *own);
 
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/cc.h"
 #include "cli/commands.h"
 #include "cli/permuter.h"
+#include "driver/recorded.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -62,6 +64,9 @@ int main(int argc, char **argv)
 		err = commands_run(&command_permuter, argv + 1);
 	else
 		err = dispatch(argv[1], argv + 2);
+	if (err == -EADDRINUSE && !setenv(RESTART_VARIABLE, "1", 1) &&
+	    execv("/proc/self/exe", argv))
+		notice_errno("cannot start again at other addresses");
 	if (!err && (fflush(stdout) || ferror(stdout)))
 		err = fail_errno("cannot write the output");
 	return err == -EUSAGE ? EXIT_USAGE : err ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -96,7 +96,8 @@ void input_free(struct input *input)
 
 void input_warn_of_threads(const struct space *space)
 {
-	if (!space->input->signature.known && !space->rules.strict_memory)
+	if (!space->input->signature.known && !space->input->signature.knows_reserved &&
+	    !space->rules.strict_memory)
 		notice("without IR, '%s' is taken to be single-threaded; if it has atomic or volatile "
 		       "accesses, use --memory strict",
 		       space->input->name);

@@ -188,7 +188,7 @@ static int write_result(struct program_job *job)
 						: "it has no source to store it for; give --patch");
 	}
 	json = schema_encode(program_result_schema(), job->result);
-	text = json_dumps(json, JSON_INDENT(1));
+	text = json_dumps(json, JSON_LAYOUT);
 	err = buffer_write_file(&(struct buffer){ (u8 *)text, strlen(text) }, path, 0666);
 	json_decref(json);
 	free(text);

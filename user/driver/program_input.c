@@ -70,6 +70,7 @@ void program_input_attach(const struct program_input *input)
 void program_input_close(struct program_input *input)
 {
 	program_input_stop_copying(input);
+	program_input_attach(input);
 	if (input->file >= 0)
 		close(input->file);
 	input->file = -1;

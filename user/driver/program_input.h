@@ -18,6 +18,7 @@ int program_input_open(struct program_input *input, bool copies_pipe, const char
 void program_input_stop_copying(struct program_input *input);
 /* In the child that becomes a later run. */
 void program_input_attach(const struct program_input *input);
+/* Leaves it as standard input, in case the command starts again. */
 void program_input_close(struct program_input *input);
 
 #endif

@@ -18,7 +18,7 @@ struct function_result {
 	char *run;    /* the folder within the run, if it was searched */
 	double seconds, cost;
 	double replay_gain, replay_gain_low, replay_gain_high;
-	char *start;
+	char *start; /* NULL for the build's own code */
 	double start_gain, flags_gain;
 	struct words entries; /* of the store */
 };

@@ -31,7 +31,8 @@ static void read_outcome(struct program_function *function, struct run *run)
 	result->gain = verdict->improved ? verdict->gain : 0;
 	result->start_gain = run->starts.start_gain;
 	result->flags_gain = run->starts.has_flags ? run->starts.flags.gain : 0;
-	SWAP(result->start, run->starts.start);
+	if (run_has_other_start(run))
+		SWAP(result->start, run->starts.start);
 	function->is_doubted = verdict->caveats.count;
 }
 
@@ -45,7 +46,7 @@ static int optimize_until(struct program_job *job, struct program_function *func
 	int err;
 
 	session.folder = function->folder;
-	session.resumes = function->result->start;
+	session.resumes = function->result->seconds > 0;
 	session.replaces = !session.resumes;
 	session.started = seconds_now();
 	session.settings = &settings;

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/recorded.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/path.h"
 #include "binary/unlink.h"
+#include "capture/replay.h"
 #include "emit/reach.h"
 #include "object/elf.h"
 #include "target/target.h"
@@ -50,12 +54,26 @@ static const struct binary *binary_of(struct recorded_program *program, const ch
 	return *vec_last(&program->binaries);
 }
 
+static bool is_crowded(const struct recording *recording)
+{
+	struct memory own = { 0 };
+	bool is_any = false;
+
+	memory_survey(&own, getpid());
+	vec_for_each(call, &recording->calls)
+		is_any |= replay_is_crowded(call, &own);
+	memory_close(&own);
+	return is_any;
+}
+
 int recorded_program_open(struct recorded_program *program, const char *path, const char *database)
 {
 	int err;
 
 	*program = (struct recorded_program){ path_from(NULL, path) };
 	err = recording_file_read(path, &program->recording);
+	if (!err && !getenv(RESTART_VARIABLE) && is_crowded(&program->recording))
+		return -EADDRINUSE;
 	if (!err && database)
 		err = build_commands_add_database(&program->commands, database);
 	if (err)
@@ -102,6 +120,16 @@ static void find_units(const struct recorded_program *program, struct recorded_f
 	}
 }
 
+static bool is_stale(const struct build_command *command)
+{
+	char *source = path_from(command->directory, command->compilation.sources.at[0]);
+	struct stat status;
+	bool is_newer = !stat(source, &status) && status.st_mtime > command->modified;
+
+	free(source);
+	return is_newer;
+}
+
 bool recorded_function_open(struct recorded_program *program, size_t index,
 			    struct recorded_function *function, struct buffer *why_not)
 {
@@ -123,6 +151,9 @@ bool recorded_function_open(struct recorded_program *program, size_t index,
 		return refuse(why_not, "its calls leave no room for ordo's own code near it");
 	scene->bias = thread_instruction(&scene->calls.at->captured->entry) - hot->address;
 	find_units(program, function);
+	if (function->units.count && is_stale(function->units.at[0]->command))
+		return refuse(why_not, "its source is newer than %s; build the program again",
+			      function->units.at[0]->command->object);
 	return true;
 }
 

@@ -37,7 +37,13 @@ struct recorded_function {
 	int directory; /* to return to, while it is entered */
 };
 
-/* `database` is a compile_commands.json, or NULL. Call recorded_program_close even if it fails. */
+/* Set for a second start of the same command. */
+#define RESTART_VARIABLE "ORDO_RESTARTED"
+
+/*
+ * `database` is a compile_commands.json, or NULL. -EADDRINUSE is not reported: the calls lie where
+ * this process does, and the command should start again. Call recorded_program_close in any case.
+ */
 int recorded_program_open(struct recorded_program *program, const char *path, const char *database);
 void recorded_program_close(struct recorded_program *program);
 

@@ -33,6 +33,11 @@ struct captured_call {
 	struct thread_result result;
 };
 
+static inline bool captured_call_is_scratch(const struct captured_call *call, u64 address)
+{
+	return address >= call->stack_floor && address < thread_stack_after_return(&call->entry);
+}
+
 static inline size_t captured_call_bytes(const struct captured_call *call)
 {
 	return (call->touched.count + call->changed.count) * sizeof(struct call_page);

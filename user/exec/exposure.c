@@ -39,6 +39,7 @@ struct follower {
 	struct runner runner;
 	VEC(struct variable) variables; /* by address */
 	regset secret_registers;
+	const struct captured_call *call; /* or NULL */
 
 	struct sandbox *sandbox;
 	struct taint taint;
@@ -83,10 +84,14 @@ static void list_variables(struct follower *follower)
 /* Of a captured call, pointers count too, until they are seen to make addresses. */
 static regset integer_arguments(const struct workload *workload)
 {
+	const struct signature *signature = &workload->function->signature;
+	size_t used = 0, count = signature->known ? 0 : isa.argument_register_count;
 	regset registers = 0;
-	size_t used = 0;
 
-	for (size_t i = 0; workload->scene && i < isa.argument_register_count; i++)
+	for (const char *kind = signature->parameters; *kind; kind++)
+		count += *kind == PARAMETER_OTHER ? isa.argument_register_count
+						  : !strchr("fdv", *kind);
+	for (size_t i = 0; workload->scene && i < MIN(count, isa.argument_register_count); i++)
 		registers |= REG(isa.argument_registers[i]);
 	vec_for_each(argument, &workload->arguments.list) {
 		if (argument->kind == ARGUMENT_INTEGER && used < isa.argument_register_count)
@@ -103,6 +108,8 @@ static bool is_input(const struct follower *follower, u64 address)
 
 	if (address < UNKNOWN_MEMORY)
 		return follower->secret_registers & REG(address / REGISTER_SPAN);
+	if (follower->call && captured_call_is_scratch(follower->call, address))
+		return false;
 	vec_for_each(segment, &image->segments)
 		if (address - segment->address < segment->size)
 			return segment->access == ACCESS_DATA;
@@ -238,11 +245,16 @@ int exposure_measure(const struct workload *workload, const struct exposure_opti
 		     struct exposure *exposure, struct buffer *why)
 {
 	struct follower follower = { options, .secret_registers = integer_arguments(workload) };
+	struct input_data data = workload_data(workload);
 	struct fault fault;
 	int err = runner_load(&follower.runner, workload,
 			      &(struct runner_options){ 0, options->stimulus, options->timeout },
 			      &fault);
 
+	if (workload->scene)
+		follower.call =
+			workload->scene->calls.at[input_data_cast(&data, options->stimulus).first]
+				.captured;
 	err = err ?: follow(&follower, &fault);
 	if (err == -EFAULT) {
 		fault_describe(&follower.runner, &fault, why);

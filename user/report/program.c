@@ -14,10 +14,10 @@ static void print_function(const struct function_result *function)
 	if (function->gain)
 		printf("%7.1f%%%7.1f%%", 100 * function->gain, 100 * fmax(function->flags_gain, 0));
 	printf("%*s%s", function->gain ? 2 : 18, "", function->demangled ?: function->name);
-	if (function->gain && function->source)
+	if (function->gain && function->start)
 		printf(", from %s", function->start);
 	if (function->reason)
-		printf("\n%26s%s", "", function->reason);
+		printf(": %s", function->reason);
 	if (function->reason && !function->gain && function->replay_gain_low > SMALLEST_GAIN)
 		printf("; %s has a gain of %.1f%% on captured calls", function->run,
 		       100 * function->replay_gain);

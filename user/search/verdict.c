@@ -7,7 +7,6 @@
 
 #define WIDEST_USEFUL_INTERVAL 0.10
 /* A state that fewer layouts were seen in has no figure. */
-#define FEWEST_LAYOUTS 3
 
 static const char *const state_names[CORE_STATES] = { "quiet", "shared", "mixed" };
 
@@ -92,7 +91,7 @@ static void weigh_states(const struct replication *replication, double quiet_gai
 
 	for (enum core_state state = CORE_QUIET; state < CORE_ANY; state++) {
 		if (state != verdict->state &&
-		    replication_count(replication, state) < FEWEST_LAYOUTS)
+		    replication_count(replication, state) < LAYOUTS_FOR_INTERVAL)
 			continue;
 		vec_push(&record->states, gain_in(replication, state));
 		if (state == CORE_QUIET)
@@ -144,7 +143,7 @@ void verdict_reach(const struct study *study, const struct replication *replicat
 	record->placement = winner->placement;
 	record->confirmed_by = record->layouts ? study->testbed->name : NULL;
 	record->data = xstrdup(study->data);
-	if (record->layouts < FEWEST_LAYOUTS)
+	if (record->layouts < LAYOUTS_FOR_INTERVAL)
 		add_caveat(verdict,
 			   xstrdup("it was stopped before its winner was confirmed; --resume "
 				   "goes on"));

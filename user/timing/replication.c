@@ -79,10 +79,11 @@ void replication_free(struct replication *replication)
 
 enum core_state replication_best_state(const struct replication *replication)
 {
+	u32 enough =
+		CLAMP((replication->layouts + 1) / 2, LAYOUTS_FOR_INTERVAL, replication->layouts);
 	enum core_state state = CORE_QUIET;
 
-	while (state != CORE_ANY &&
-	       replication_count(replication, state) < (replication->layouts + 1) / 2)
+	while (state != CORE_ANY && replication_count(replication, state) < enough)
 		state++;
 	return state;
 }

@@ -9,6 +9,7 @@
 #include "timing/sampler.h"
 
 #define MOST_LAYOUTS 32
+#define LAYOUTS_FOR_INTERVAL 3 /* with fewer, it is too wide to be of use */
 
 struct replication {
 	/* Set by the caller. */

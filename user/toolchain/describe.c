@@ -32,8 +32,11 @@ static const struct words *effective_flags(const struct unit *unit)
 
 static bool take_description(struct unit *unit, const struct buffer *ir, enum llvm_trust trust)
 {
+	/* gcc renames a function whose parameters or result it changes. */
+	struct llvm_job job = { unit->path, ir,
+				.renames_fitted = unit->compiler.family == COMPILER_GCC };
 	struct process_result lines;
-	bool succeeded = llvm_describe(&(struct llvm_job){ unit->path, ir }, trust, &lines);
+	bool succeeded = llvm_describe(&job, trust, &lines);
 
 	if (succeeded)
 		buffer_append(&unit->signatures, lines.output.bytes, lines.output.size);

@@ -160,7 +160,8 @@ void ir_print_signatures(LLVMModuleRef module, struct buffer *lines)
 	print_fixed_registers(module, lines);
 }
 
-void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines)
+void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, bool with_statics,
+				  struct buffer *lines)
 {
 	struct signature all = trusts_bodies ? innocent : (struct signature){ 0 };
 	size_t assembly;
@@ -169,7 +170,8 @@ void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, stru
 	for_each_definition(function, module)
 		ir_survey_body(function, &all);
 	for_each_definition(function, module)
-		if (LLVMGetLinkage(function) != LLVMInternalLinkage || is_marked_used(function))
+		if (with_statics || LLVMGetLinkage(function) != LLVMInternalLinkage ||
+		    is_marked_used(function))
 			describe_function(function, all, lines);
 	/* The rest are static functions and their clones, unless assembly defines some. */
 	LLVMGetModuleInlineAsm(module, &assembly);

@@ -11,9 +11,10 @@
 void ir_print_signatures(LLVMModuleRef module, struct buffer *lines);
 /*
  * For any compiler's code of the same source: nothing depends on inlining or on a private treatment
- * of static functions. Reserved registers are left to the caller. Unless it `trusts_bodies`, it
- * passes on what they warn of, and promises nothing.
+ * of static functions, which have no lines unless `with_statics`. Reserved registers are left to
+ * the caller. Unless it `trusts_bodies`, it passes on what they warn of, and promises nothing.
  */
-void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, struct buffer *lines);
+void ir_print_portable_signatures(LLVMModuleRef module, bool trusts_bodies, bool with_statics,
+				  struct buffer *lines);
 
 #endif

@@ -136,6 +136,17 @@ static void give_own_section(LLVMValueRef global, const char *prefix)
 		LLVMSetSection(global, xasprintf("%s.%s", prefix, name));
 }
 
+static bool holds_only_numbers(LLVMValueRef constant)
+{
+	if (!LLVMIsAConstantArray(constant) && !LLVMIsAConstantStruct(constant))
+		return LLVMIsAConstantDataSequential(constant) || LLVMIsAConstantInt(constant) ||
+		       LLVMIsAConstantFP(constant) || LLVMIsNull(constant);
+	for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+		if (!holds_only_numbers(LLVMGetOperand(constant, i)))
+			return false;
+	return true;
+}
+
 static void separate_sections(LLVMModuleRef module)
 {
 	for_each_definition(function, module)
@@ -144,11 +155,14 @@ static void separate_sections(LLVMModuleRef module)
 	     global = LLVMGetNextGlobal(global)) {
 		LLVMLinkage linkage = LLVMGetLinkage(global);
 
-		if (!LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) &&
-		    !LLVMIsThreadLocal(global) &&
-		    (linkage == LLVMInternalLinkage || linkage == LLVMExternalLinkage))
+		if (LLVMIsDeclaration(global) || LLVMIsThreadLocal(global) ||
+		    (linkage != LLVMInternalLinkage && linkage != LLVMExternalLinkage))
+			continue;
+		if (!LLVMIsGlobalConstant(global))
 			give_own_section(global,
 					 LLVMIsNull(LLVMGetInitializer(global)) ? ".bss" : ".data");
+		else if (holds_only_numbers(LLVMGetInitializer(global)))
+			give_own_section(global, ".rodata");
 	}
 }
 
@@ -292,7 +306,7 @@ static int describe(const void *argument)
 		ir_print_signatures(module, &lines);
 	else if (run_passes(module, "function(sroa)", create_machine(description->job)))
 		ir_print_portable_signatures(module, description->trust == LLVM_SAME_SOURCE,
-					     &lines);
+					     description->job->renames_fitted, &lines);
 	return !lines.size || write_fully(STDOUT_FILENO, lines.bytes, lines.size);
 }
 

@@ -22,6 +22,7 @@ struct llvm_job {
 	const char *passes;	    /* a pipeline to run first, or NULL */
 	const char *function;	    /* to read, or whose body to replace */
 	const char *body;	    /* assembly that llvm_compile puts in its place, or NULL */
+	bool renames_fitted; /* what is described has no static function with other parameters */
 };
 
 struct llvm_prepared {

@@ -58,3 +58,16 @@ def check_results():
         equal((int(found["measured"]), int(found["verified"])), (schedules, schedules))
         assert schedules > 1
     return f"{schedules} schedules verified and measured in each of {modes}"
+
+
+def check_captured_calls():
+    """At the program's own addresses, with its stack and its thread-local data."""
+    subprocess.run(["ordo", "record", "-o", "blur.rec", "--", "./blur", "100"], check=True,
+                   capture_output=True)
+    done = subprocess.run(
+        ["ordo", "explore", "blur.rec", "--function", "blur_row", "-o", "captured", "--backend",
+         "kmod", "--core", str(CORE), "--limit", "2", "--samples", "3", "--json"],
+        capture_output=True, text=True)
+    equal(done.returncode, 0, done.stderr)
+    found = json.loads(done.stdout)
+    equal((found["backend"], found["verified"]), ("kmod", 2))
