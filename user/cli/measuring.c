@@ -9,20 +9,16 @@
 const struct option_group measure_group = {
 	"Measuring",
 	(const struct option_spec[]){
-		{ "backend", OPTION_CHOICE, "auto|kmod|perf|tsc",
-		  "auto takes the quietest that works" },
-		{ "core", OPTION_NUMBER, "N", "the CPU to measure on (default: a free one)", 0,
-		  8191 },
-		{ "interrupts", OPTION_CHOICE, "masked|abort",
-		  "how the module keeps them out of samples" },
+		BACKEND_OPTION,
+		CORE_OPTION,
+		INTERRUPTS_OPTION,
 		{ "calls", OPTION_NUMBER, "N", "calls in each sample (default: about 20 us)", 1,
 		  MOST_CALLS },
 		{ "warmup", OPTION_NUMBER, "N", "calls before each sample (default: a fifth)", 0,
 		  MOST_CALLS },
 		{ "timeout", OPTION_DURATION, "TIME",
 		  "for one sample (default 5s); prepare gets four times that" },
-		{ "events", OPTION_TEXT, "LIST",
-		  "count these too: cycles, instructions, ports, frontend-stalls, ..." },
+		EVENTS_OPTION,
 		{ "trace", OPTION_FLAG, NULL, "find out with BPF what interrupted each sample" },
 		{ "neighbour", OPTION_TEXT, "KERNEL",
 		  "run this file's compute on the SMT sibling meanwhile" },
@@ -31,13 +27,14 @@ const struct option_group measure_group = {
 		{ 0 } }
 };
 
-static struct harness_options read_harness_options(const struct invocation *invocation)
+struct harness_options measuring_harness_options(const struct invocation *invocation,
+						 double timeout)
 {
 	struct harness_options options = {
 		.backend = option_is(invocation, "backend", "auto")
 				   ? NULL
 				   : option_text(invocation, "backend"),
-		.backend_options.timeout = option_seconds(invocation, "timeout", DEFAULT_TIMEOUT),
+		.backend_options.timeout = option_seconds(invocation, "timeout", timeout),
 		.size = { option_number(invocation, "calls", 0),
 			  (s64)option_number(invocation, "warmup", -1) },
 		.events = option_text(invocation, "events"),
@@ -48,6 +45,12 @@ static struct harness_options read_harness_options(const struct invocation *invo
 							     ? INTERRUPTS_MASKED
 							     : INTERRUPTS_ABORT;
 	return options;
+}
+
+int measuring_choose_core(const struct invocation *invocation, struct harness_options *options)
+{
+	return host_choose_core((s64)option_number(invocation, "core", -1),
+				&options->backend_options.core);
 }
 
 static int check_usage(const struct invocation *invocation)
@@ -79,7 +82,7 @@ int measuring_read_options(struct invocation *invocation, struct session_options
 			      option_is(invocation, "mode", "latency"),
 			      option_number(invocation, "seed", 1),
 			      option_text(invocation, "inputs") },
-		.harness = read_harness_options(invocation),
+		.harness = measuring_harness_options(invocation, DEFAULT_TIMEOUT),
 		.data = option_is(invocation, "data", "fixed")	 ? DATA_FIXED
 			: option_is(invocation, "data", "fresh") ? DATA_FRESH
 								 : DATA_AUTO,
@@ -94,9 +97,7 @@ int measuring_read_options(struct invocation *invocation, struct session_options
 		.command = invocation->command->name,
 		.settings = invocation_settings(invocation),
 	};
-	err = check_usage(invocation)
-		      ?: host_choose_core((s64)option_number(invocation, "core", -1),
-					  &options->harness.backend_options.core);
+	err = check_usage(invocation) ?: measuring_choose_core(invocation, &options->harness);
 	if (err)
 		run_free(input.run);
 	return err;

@@ -8,6 +8,25 @@
 
 extern const struct option_group measure_group, tune_group;
 
+#define BACKEND_OPTION                                          \
+	{                                                       \
+		"backend", OPTION_CHOICE, "auto|kmod|perf|tsc", \
+			"auto takes the quietest that works"    \
+	}
+#define CORE_OPTION                                                                                \
+	{                                                                                          \
+		"core", OPTION_NUMBER, "N", "the CPU to measure on (default: a free one)", 0, 8191 \
+	}
+#define INTERRUPTS_OPTION                                          \
+	{                                                          \
+		"interrupts", OPTION_CHOICE, "masked|abort",       \
+			"how the module keeps them out of samples" \
+	}
+#define EVENTS_OPTION                                                                        \
+	{                                                                                    \
+		"events", OPTION_TEXT, "LIST",                                               \
+			"count these too: cycles, instructions, ports, frontend-stalls, ..." \
+	}
 #define RUN_OPTION                                                                    \
 	{                                                                             \
 		"output", OPTION_TEXT, "RUN", "the folder for the run", .letter = 'o' \
@@ -22,6 +41,10 @@ extern const struct option_group measure_group, tune_group;
 			"go on with the folder's run, or start it if there is none" \
 	}
 
+/* All but the core. `timeout` is the default. */
+struct harness_options measuring_harness_options(const struct invocation *invocation,
+						 double timeout);
+int measuring_choose_core(const struct invocation *invocation, struct harness_options *options);
 /*
  * They borrow from the invocation. Unless this fails, they own any run that is the operand, until a
  * job takes it over.
