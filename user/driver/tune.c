@@ -8,6 +8,7 @@
 #include "emit/emit.h"
 #include "exec/profile.h"
 #include "object/elf.h"
+#include "timing/host_latencies.h"
 
 /* Compiling again for starting points may take this share of the budget. */
 #define MODELS_SHARE 0.04
@@ -176,6 +177,13 @@ static double *make_shares(const struct session *session, int err)
 	return xcalloc(err ? 0 : session->input.space->input->blocks.count, sizeof(double));
 }
 
+static int measure_latencies(const struct session *session)
+{
+	return host_latencies_measure(session->input.space->input,
+				      session->options.harness.backend_options.core,
+				      harness_calibration(session->harness));
+}
+
 int tune_open(struct session *session, const struct session_options *session_options,
 	      struct program *program, struct tune_options *options)
 {
@@ -184,6 +192,7 @@ int tune_open(struct session *session, const struct session_options *session_opt
 
 	options->shares = shares;
 	err = err ?: start_where_time_goes(session, options->deadline, shares);
+	err = err ?: measure_latencies(session);
 	err = err ?: session_begin(session);
 	if (err)
 		return err;
@@ -205,7 +214,7 @@ int tune_open_follower(struct session *session, struct session *leader, struct p
 	if (err)
 		return err;
 	profile_blocks(session->harness, shares);
-	return choose_blocks(session, shares) ?: session_begin(session);
+	return choose_blocks(session, shares) ?: measure_latencies(session) ?: session_begin(session);
 }
 
 int tune_job(const struct session_options *session_options, struct program *program,

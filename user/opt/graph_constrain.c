@@ -48,6 +48,16 @@ static bool has_own_carrier(const struct node *node)
 	return (*vec_last(&node->forms))->carrier != CARRIER_USUAL;
 }
 
+/* Of two parts of one instruction, the first is left with the time of its load. */
+static void share_latency(struct node *first, struct node *second)
+{
+	struct insn bare = *second->operation.source;
+
+	bare.loads = false;
+	second->latency = MAX(isa.latency(&bare), 1);
+	first->latency -= MIN(first->latency, second->latency);
+}
+
 static void list_forms(const struct graph *graph, struct region *region)
 {
 	vec_for_each(node, &region->nodes) {
@@ -55,7 +65,7 @@ static void list_forms(const struct graph *graph, struct region *region)
 				     graph->options.uses_rules, &node->forms);
 		node->latency = isa.latency(node->operation.source);
 		if (node > region->nodes.at && node[-1].operation.source == node->operation.source)
-			node[-1].latency -= node->latency = 1;
+			share_latency(&node[-1], node);
 		node->clobbers_flags = true;
 		vec_for_each(form, &node->forms)
 			node->clobbers_flags &= (*form)->clobbers_flags;

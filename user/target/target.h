@@ -79,7 +79,10 @@ struct target {
 	void (*extension_macros)(const char *extension, struct words *macros);
 	/* The extension that an instruction needs and those macros do not allow, or NULL. */
 	const char *(*excluded_extension)(const u8 *bytes, size_t size, const char *macros);
-	/* Rough cycles from the last input to the result. They only seed a search that measures. */
+	/*
+	 * Cycles from the last input to the result, a load included. They are this processor's once
+	 * timing/host_latencies.h has measured them, and otherwise rough and the same everywhere.
+	 */
 	unsigned int (*latency)(const struct insn *insn);
 	/* The registers that could take the place of one use. */
 	regset (*alternatives)(const struct insn *insn, unsigned int use);

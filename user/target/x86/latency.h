@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Rough latencies, the same for every recent core. They only seed a search that then measures. */
+/* Latencies: this processor's where they have been measured, and otherwise rough ones. */
 #ifndef ORDO_TARGET_X86_LATENCY_H
 #define ORDO_TARGET_X86_LATENCY_H
 
