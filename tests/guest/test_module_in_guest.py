@@ -47,7 +47,7 @@ class Machine(NamedTuple):
         names = ["host.machine", *checks("sandbox")]
         # The rest hardly depends on the machine.
         if SOAK or self == SHORT[0]:
-            names += checks("device", "leak", "backend", "explore")
+            names += checks("device", "leak", "backend", "explore", "bench")
         return [name for name in names if self.cpus > 1 or name not in NEED_TWO_CPUS]
 
 

@@ -70,6 +70,9 @@ TEST(a_search_starts_with_the_latencies_of_what_can_run_here)
 		.workload = { "compute", .returns = TYPE_I64 },
 		.harness = { "tsc", { .timeout = 5 }, { 1, 0 } },
 		.data = DATA_FIXED,
+		.folder = "run",
+		.version = "0",
+		.command = "tune",
 		.settings = &(struct text_map){ 0 },
 		.started = seconds_now(),
 	};
