@@ -11,7 +11,8 @@ static struct {
 	const struct image *image;
 	struct stepper_observer observer;
 	u64 stops, most_stops;
-	u64 entry_stack; /* the stack pointer at the call */
+	u64 function;
+	u64 entry_stack; /* the stack pointer at the call; 0 between calls */
 	struct table addresses;
 	VEC(struct influence) influences;
 	struct {
@@ -92,6 +93,16 @@ static u64 take_branches(u64 address, const void *context, struct register_file 
 	return address;
 }
 
+static void await_next_call(void)
+{
+	const struct stepper_observer *observer = &stepper.observer;
+
+	if (!observer->goes_on || !observer->goes_on(observer->context, stepper.stops))
+		finish(STEPPER_RETURNED);
+	stepper.entry_stack = 0;
+	set_breakpoint(stepper.function);
+}
+
 static void on_trap(int number, siginfo_t *info, void *context)
 {
 	u64 address = stepper.breakpoint.address ? take_breakpoint() : context_instruction(context);
@@ -99,10 +110,13 @@ static void on_trap(int number, siginfo_t *info, void *context)
 	bool is_single;
 
 	context_read(context, &registers);
-	if (!stepper.stops++)
-		stepper.entry_stack = registers.words[isa.stack_pointer][0];
-	if (registers.words[isa.stack_pointer][0] > stepper.entry_stack)
-		finish(STEPPER_RETURNED);
+	stepper.stops++;
+	stepper.entry_stack = stepper.entry_stack ?: registers.words[isa.stack_pointer][0];
+	if (registers.words[isa.stack_pointer][0] > stepper.entry_stack) {
+		await_next_call();
+		context_resume(context, address, false);
+		return;
+	}
 	if (stepper.stops > stepper.most_stops)
 		finish(STEPPER_GAVE_UP);
 	address = take_branches(address, context, &registers);
@@ -119,6 +133,7 @@ void stepper_arm(const struct image *image, u64 function, u64 most_stops,
 		 struct stepper_observer observer)
 {
 	stepper.image = image;
+	stepper.function = function;
 	stepper.observer = observer;
 	stepper.most_stops = most_stops;
 	stepper.addresses.key_size = sizeof(u64);

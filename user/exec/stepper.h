@@ -25,6 +25,8 @@ struct stepper_observer {
 	/* Must end the process. */
 	void (*finish)(void *context, enum stepper_ending ending, u64 stops);
 	void *context;
+	/* If set, it is asked after each return whether to follow the next call too. */
+	bool (*goes_on)(void *context, u64 stops);
 };
 
 /* Follows the next call of the function, for at most so many stops. It takes over SIGTRAP. */

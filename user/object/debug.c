@@ -6,13 +6,6 @@
 
 #define LONG_FORMAT UINT32_MAX /* in place of a length: 64-bit DWARF */
 
-/* The debug sections with their relocations applied, since libdw applies none. */
-struct snapshot {
-	struct buffer file;
-	Elf *elf;
-	Dwarf *dwarf;
-};
-
 u32 debug_section(const struct object *object, const char *name)
 {
 	vec_for_each(section, &object->sections)
@@ -51,10 +44,10 @@ static void resolve(const struct object *object, struct section *section)
 	vec_free(&section->relocations);
 }
 
-static struct snapshot snapshot_take(const struct object *object)
+struct debug_snapshot debug_snapshot_take(const struct object *object)
 {
 	struct object *copy = object_clone(object);
-	struct snapshot snapshot = { 0 };
+	struct debug_snapshot snapshot = { 0 };
 
 	copy->has_eh_frame = copy->has_debug_frame = false;
 	vec_for_each(section, &copy->sections) {
@@ -72,7 +65,7 @@ static struct snapshot snapshot_take(const struct object *object)
 	return snapshot;
 }
 
-static void snapshot_free(struct snapshot *snapshot)
+void debug_snapshot_free(struct debug_snapshot *snapshot)
 {
 	dwarf_end(snapshot->dwarf);
 	elf_end(snapshot->elf);
@@ -86,17 +79,17 @@ bool debug_is_present(const struct object *object)
 
 bool debug_is_split(const struct object *object)
 {
-	struct snapshot snapshot;
+	struct debug_snapshot snapshot;
 	Dwarf_CU *unit = NULL;
 	u8 type = 0;
 
 	if (!debug_section(object, ".debug_addr"))
 		return false;
-	snapshot = snapshot_take(object);
+	snapshot = debug_snapshot_take(object);
 	while (type != DW_UT_skeleton &&
 	       dwarf_get_units(snapshot.dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
 		continue;
-	snapshot_free(&snapshot);
+	debug_snapshot_free(&snapshot);
 	return type == DW_UT_skeleton;
 }
 
@@ -134,11 +127,11 @@ static bool follow(Dwarf *dwarf, struct debug_unit *unit)
 void debug_follow(struct object *object, const struct debug_change *change)
 {
 	struct debug_unit unit = { object, change };
-	struct snapshot snapshot;
+	struct debug_snapshot snapshot;
 
 	if (!debug_is_present(object))
 		return;
-	snapshot = snapshot_take(object);
+	snapshot = debug_snapshot_take(object);
 	if (!snapshot.dwarf || !follow(snapshot.dwarf, &unit)) {
 		notice("%s: its debugging information cannot be read, and is left out; build it "
 		       "with -gdwarf-4 or -gdwarf-5",
@@ -147,5 +140,5 @@ void debug_follow(struct object *object, const struct debug_change *change)
 			if (section_is_debugging(section))
 				section_remove(section);
 	}
-	snapshot_free(&snapshot);
+	debug_snapshot_free(&snapshot);
 }

@@ -11,6 +11,17 @@
 
 #define ADDRESS_SIZE 8
 
+/* The debug sections with their relocations applied, since libdw applies none. */
+struct debug_snapshot {
+	struct buffer file;
+	Elf *elf;
+	Dwarf *dwarf;
+};
+
+/* Its `dwarf` is NULL if they cannot be read. */
+struct debug_snapshot debug_snapshot_take(const struct object *object);
+void debug_snapshot_free(struct debug_snapshot *snapshot);
+
 /* The compilation unit that describes the changed function. */
 struct debug_unit {
 	struct object *object;

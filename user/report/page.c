@@ -15,6 +15,7 @@ EMBED(page_style, "style.css");
 EMBED(page_elements, "elements.js");
 EMBED(page_plot, "plot.js");
 EMBED(page_figures, "figures.js");
+EMBED(page_explanation, "explanation.js");
 EMBED(page_sections, "sections.js");
 
 static const char opening[] =
@@ -45,17 +46,21 @@ static void print_page(const json_t *data, FILE *file)
 	      file);
 	json_dump_callback(data, print_escaped, file,
 			   JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
-	fprintf(file, "</script>\n<script type=\"module\">\n%s%s%s%s</script>\n</html>\n",
-		page_elements, page_plot, page_figures, page_sections);
+	fprintf(file, "</script>\n<script type=\"module\">\n%s%s%s%s%s</script>\n</html>\n",
+		page_elements, page_plot, page_figures, page_explanation, page_sections);
 }
 
-int page_write(const struct profiles *profiles, const char *path)
+int page_write(const struct profiles *profiles, const struct program_explanation *program,
+	       const char *path)
 {
 	struct temp_file output;
 	json_t *data = NULL;
 	int err = temp_file_open(&output, path);
 
 	err = err ?: page_data_of(profiles, &data);
+	if (!err && program)
+		json_object_set_new(data, "program",
+				    schema_encode(program_explanation_schema(), program));
 	if (!err)
 		print_page(data, output.file);
 	json_decref(data);

@@ -4,7 +4,10 @@
 #define ORDO_REPORT_PAGE_H
 
 #include "analyze/profile.h"
+#include "driver/explain_program.h"
 
-int page_write(const struct profiles *profiles, const char *path);
+/* With a program, which may be NULL, the profiles are those of its folders. */
+int page_write(const struct profiles *profiles, const struct program_explanation *program,
+	       const char *path);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/comparison.h"
+#include "analyze/explanation.h"
 #include "analyze/tree.h"
 #include "report/terminal.h"
 
@@ -203,6 +204,7 @@ static int add_run(const struct profile *profile, size_t sharers, json_t *runs)
 {
 	const struct run *run = profile->run;
 	char *count = terminal_count(run->space.schedules, run->space.exact);
+	struct explanation explanation = explanation_of(run, run->folder);
 	struct analysis analysis;
 	int err = analysis_of(profile, DEFAULT_CLUSTERS, &analysis);
 
@@ -214,6 +216,9 @@ static int add_run(const struct profile *profile, size_t sharers, json_t *runs)
 					"analysis", schema_encode(analysis_schema(), &analysis),
 					"points", describe_points(profile, POINT_BYTES / sharers),
 					"tree", describe_tree(profile, TREE_BYTES / sharers)));
+	json_object_set_new(json_array_get(runs, json_array_size(runs) - 1), "explanation",
+			    schema_encode(explanation_schema(), &explanation));
+	schema_free(explanation_schema(), &explanation);
 	analysis_free(&analysis);
 	free(count);
 	return err;

@@ -22,7 +22,7 @@ static int record_batch(void *context, struct sample_batch *batch)
 	struct recorder *recorder = context;
 
 	keep_time(recorder, batch);
-	if (!batch->phase)
+	if (!batch->phase || !recorder->log)
 		return 0;
 	return recording_append_samples(recorder->log,
 					&(struct samples_record){ batch->phase, 0,

@@ -34,6 +34,8 @@ int recording_put(struct log *log, enum record_type type, const void *record);
 			struct contest_record: RECORD_CONTEST,                    \
 			struct starts_record: RECORD_STARTS,                      \
 			struct verdict_record: RECORD_VERDICT,                    \
+			struct origins_record: RECORD_ORIGINS,                    \
+			struct explanation_record: RECORD_EXPLANATION,            \
 			struct merge_record: RECORD_MERGE,                        \
 			struct end_record: RECORD_END), __VA_ARGS__)
 /* clang-format on */

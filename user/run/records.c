@@ -74,7 +74,8 @@ SCHEMA(starts_record, FIELD(reference), FIELD(start), FIELD(against, OPTIONAL), 
        STRUCTS(functions, function_record));
 
 static SCHEMA(block_share, FIELD(index), FIELD(share));
-static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain));
+static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain),
+	      LIST(origins, OPTIONAL));
 static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole));
 static SCHEMA(state_gain, FIELD(state), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(cost),
 	      FIELD(baseline_cost), FIELD(samples));
@@ -88,6 +89,20 @@ SCHEMA(verdict_record, STRUCT(proof, proof_record, OPTIONAL), FIELD(rank), FIELD
        STRUCTS(states, state_gain, OPTIONAL), FIELD(state, OPTIONAL), FIELD(confirmed_by, OPTIONAL),
        FIELD(layouts, OPTIONAL), FIELD(inputs, OPTIONAL), FIELD(data, OPTIONAL),
        LIST(caveats, OPTIONAL));
+
+SCHEMA(origins_record, LIST(offsets), LIST(origins));
+
+SCHEMA(citation, FIELD(text), FIELD(place), FIELD(times), FIELD(figure), FIELD(file, OPTIONAL),
+       FIELD(line, OPTIONAL));
+static SCHEMA(bound_record, FIELD(name), FIELD(cycles), FIELD(text),
+	      STRUCTS(instructions, citation));
+SCHEMA(limits_record, FIELD(cost), FIELD(instructions), STRUCTS(bounds, bound_record),
+       FIELD(reason, OPTIONAL));
+SCHEMA(line_record, FIELD(file), FIELD(line), FIELD(text, OPTIONAL), FIELD(baseline), FIELD(winner),
+       LIST(removed), LIST(added), LIST(rules));
+SCHEMA(explanation_record, FIELD(cpu), FIELD(state), STRUCT(baseline, limits_record),
+       STRUCT(winner, limits_record, WHEN(has_winner)), STRUCTS(lines, line_record),
+       FIELD(lines_note, OPTIONAL));
 
 static SCHEMA(shard_record, FIELD(shard), FIELD(folder), STRUCT(host, host), FIELD(baseline),
 	      FIELD(complete));
@@ -112,6 +127,8 @@ static const struct {
 	[RECORD_CONTEST] = { "contest", contest_record_schema },
 	[RECORD_STARTS] = { "starts", starts_record_schema },
 	[RECORD_VERDICT] = { "verdict", verdict_record_schema },
+	[RECORD_ORIGINS] = { "origins", origins_record_schema },
+	[RECORD_EXPLANATION] = { "explanation", explanation_record_schema },
 	[RECORD_MERGE] = { "merge", merge_record_schema },
 	[RECORD_END] = { "end", end_record_schema },
 };

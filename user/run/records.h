@@ -25,6 +25,8 @@ enum record_type {
 	RECORD_CONTEST,
 	RECORD_STARTS,
 	RECORD_VERDICT,
+	RECORD_ORIGINS,
+	RECORD_EXPLANATION,
 	RECORD_MERGE,
 	RECORD_END,
 	RECORD_TYPES,
@@ -246,6 +248,7 @@ struct rule_record {
 	const char *name;
 	u64 matched, applied;
 	double gain;
+	VEC(u32) origins; /* where it applied, as offsets in the start's function; optional */
 };
 
 struct contributions {
@@ -286,6 +289,53 @@ struct verdict_record {
 	struct proof_record proof;
 	char *data;
 	struct words caveats;
+};
+
+/* Offsets in the winner's function, and the one in its start's that each came from. */
+struct origins_record {
+	VEC(u32) offsets, origins;
+};
+
+/* An instruction that an experiment points to. */
+struct citation {
+	char *text, *place;
+	double times;  /* that it runs in a call */
+	double figure; /* its cycles in a chain; the share of its times that a branch is taken */
+	/* Optional. */
+	char *file;
+	u32 line;
+};
+
+/* What one experiment found. */
+struct bound_record {
+	const char *name;
+	double cycles; /* per call; NaN if it cannot tell */
+	char *text;    /* the evidence, or else why not */
+	VEC(struct citation) instructions;
+};
+
+struct limits_record {
+	double cost, instructions; /* per call */
+	VEC(struct bound_record) bounds;
+	char *reason; /* why there are none; optional */
+};
+
+struct line_record {
+	char *file;
+	u32 line;
+	char *text;		 /* optional */
+	double baseline, winner; /* instructions per call */
+	struct words removed, added, rules;
+};
+
+struct explanation_record {
+	char *cpu;
+	const char *state;
+	struct limits_record baseline;
+	bool has_winner;
+	struct limits_record winner;
+	VEC(struct line_record) lines;
+	char *lines_note; /* what is missing from them; optional */
 };
 
 struct shard_record {
@@ -331,6 +381,11 @@ const struct schema *function_record_schema(void);
 const struct schema *starts_record_schema(void);
 const struct schema *proof_record_schema(void);
 const struct schema *verdict_record_schema(void);
+const struct schema *origins_record_schema(void);
+const struct schema *citation_schema(void);
+const struct schema *limits_record_schema(void);
+const struct schema *line_record_schema(void);
+const struct schema *explanation_record_schema(void);
 const struct schema *merge_record_schema(void);
 const struct schema *end_record_schema(void);
 

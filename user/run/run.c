@@ -31,6 +31,8 @@ static void *member_of(struct run *run, enum record_type type)
 		[RECORD_CONTEST] = &run->contest,
 		[RECORD_STARTS] = &run->starts,
 		[RECORD_VERDICT] = &run->verdict,
+		[RECORD_ORIGINS] = &run->origins,
+		[RECORD_EXPLANATION] = &run->explanation,
 		[RECORD_MERGE] = &run->merge,
 		[RECORD_END] = &run->end,
 	};
@@ -47,6 +49,14 @@ static void replace_record(struct run *run, enum record_type type, json_t *sourc
 	schema_decode(record_type_schema(type), source, member_of(run, type));
 }
 
+void run_adopt(struct run *run, enum record_type type, const void *record)
+{
+	json_t *source = schema_encode(record_type_schema(type), record);
+
+	replace_record(run, type, source);
+	json_decref(source);
+}
+
 static int read_typed(struct reader *reader, enum record_type type, json_t *source)
 {
 	struct run *run = reader->run;
@@ -60,6 +70,8 @@ static int read_typed(struct reader *reader, enum record_type type, json_t *sour
 	if (type == RECORD_RESUME)
 		replace_record(run, RECORD_END, NULL);
 	if (type == RECORD_VERDICT) {
+		replace_record(run, RECORD_ORIGINS, NULL);
+		replace_record(run, RECORD_EXPLANATION, NULL);
 		buffer_free(&run->winner);
 		/* Damage since may have taken the object that this verdict speaks of. */
 		if (reader->gaps_at_winner == run->health.gaps && reader->winner.size)

@@ -20,6 +20,9 @@ struct run {
 	struct contest_record contest;
 	struct starts_record starts;
 	struct verdict_record verdict;
+	/* These two speak of the last verdict. */
+	struct origins_record origins;
+	struct explanation_record explanation;
 	struct merge_record merge;
 	struct end_record end;
 	json_t *sources[RECORD_TYPES]; /* which those borrow their const texts from */
@@ -38,6 +41,9 @@ int run_open(const char *folder, struct run **run);
 /* The same, but takes a log that lacks its opening records. */
 int run_open_partial(const char *folder, struct run **result);
 void run_free(struct run *run);
+
+/* As if a copy of the record had been read last. */
+void run_adopt(struct run *run, enum record_type type, const void *record);
 
 static inline bool run_has(const struct run *run, enum record_type type)
 {

@@ -31,8 +31,11 @@ static struct rule_record count_rule(const struct candidate *candidate, const ch
 			vec_for_each(form, &node->forms)
 				matches |= is_of_rule(node, *form, rule);
 			record.matched += matches;
-			record.applied += is_of_rule(
-				node, node->forms.at[candidate->plans[i]->forms[j]], rule);
+			if (!is_of_rule(node, node->forms.at[candidate->plans[i]->forms[j]], rule))
+				continue;
+			record.applied++;
+			if (node->operation.source)
+				vec_push(&record.origins, node->operation.source->origin);
 		}
 	}
 	return record;
@@ -113,6 +116,7 @@ int attribution_report(struct graph_search *search, const struct version *versio
 
 		*record = count_rule(counted->candidate, *rule);
 		record->applied *= !!winner;
+		record->origins.count *= !!winner;
 		if (!err && record->applied)
 			err = gain_of_rule(search, winner, *rule, seconds / 8, &record->gain);
 	}

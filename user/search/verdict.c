@@ -192,6 +192,20 @@ static int prove(const struct study *study, const struct study *origin, const st
 	return err;
 }
 
+static int log_origins(const struct study *study, const struct version *winner)
+{
+	struct origins_record record = { 0 };
+	int err;
+
+	vec_for_each(insn, &winner->code.origins) {
+		vec_push(&record.offsets, insn->offset);
+		vec_push(&record.origins, insn->origin);
+	}
+	err = recording_append(study->recorder->log, &record);
+	schema_free(origins_record_schema(), &record);
+	return err;
+}
+
 int verdict_log(const struct study *study, const struct version *winner, struct verdict *verdict)
 {
 	const struct study *origin = verdict->origin ?: study;
@@ -209,7 +223,8 @@ int verdict_log(const struct study *study, const struct version *winner, struct 
 	err = prove(study, origin, object, verdict);
 	err = err ?: recording_add_winner(study->recorder->log, object);
 	object_free(object);
-	return err ?: recording_append(study->recorder->log, &verdict->record);
+	err = err ?: recording_append(study->recorder->log, &verdict->record);
+	return err || !verdict->record.improved ? err : log_origins(study, winner);
 }
 
 void verdict_free(struct verdict *verdict)

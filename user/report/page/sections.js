@@ -182,6 +182,7 @@ function runSections(run) {
   const { enumerated, search, contenders } = run.analysis, explored = enumerated > 0;
   return [
     verdictSection(run),
+    explanationSections(run),
     contenders.length > 0 && contestSection(run),
     explored && findingsSection(run),
     search?.progress?.length > 0 && section("search", `The search (${search.strategy})`, progressFigure(run)),
@@ -217,12 +218,23 @@ function nameRuns(runs) {
   return runs.map((run, i) => ({ ...run, name: paths[i].join("/") }));
 }
 
-function severalRuns(runs, comparisons) {
-  const improved = runs.filter(({ analysis }) => analysis.improved).length;
-  const detail = html("div"), chosen = menu("Show", runs.map(({ name }) => name));
+/** One of the runs at a time. */
+function eachSection(title, runs, names) {
+  const detail = html("div"), chosen = menu("Show", names);
   const show = () => detail.replaceChildren(html("div", {}, runSections(loadRun(runs[chosen.value()]))));
   chosen.select.addEventListener("change", show);
   show();
+  return section("each", title, html("div", { class: "controls" }, chosen.label), detail);
+}
+
+function wholeProgram(program, runs) {
+  const names = program.functions.filter(({ explanation }) => explanation).map(functionName);
+  return [programHeader(program), functionsSection(program.functions), adviceSection("program-next", program.next),
+    runs.length > 0 && eachSection("Each function that was searched", runs, names)];
+}
+
+function severalRuns(runs, comparisons) {
+  const improved = runs.filter(({ analysis }) => analysis.improved).length;
   return [
     html("header", { id: "overview", class: improved ? "verdict improved" : "verdict" },
       html("h1", {}, `An order beats the compiler's in ${improved} of ${runs.length} runs`)),
@@ -232,11 +244,11 @@ function severalRuns(runs, comparisons) {
         change(one.baselines[0].slowest), fixed(one.welch.eta_squared, 3)])),
     overviewFigure(runs),
     comparisons.map(comparisonSection),
-    section("each", "Each run", html("div", { class: "controls" }, chosen.label), detail),
+    eachSection("Each run", runs, runs.map(({ name }) => name)),
   ];
 }
 
-const { runs, comparisons } = JSON.parse(document.getElementById("data").textContent);
-document.title = `ordo: ${runs.length > 1 ? `${runs.length} runs` : runs[0].analysis.function}`;
+const { runs, comparisons, program } = JSON.parse(document.getElementById("data").textContent);
+document.title = `ordo: ${program?.command ?? (runs.length > 1 ? `${runs.length} runs` : runs[0].analysis.function)}`;
 fill(document.querySelector("main"), {},
-  runs.length > 1 ? severalRuns(nameRuns(runs), comparisons) : runSections(loadRun(runs[0])));
+  program ? wholeProgram(program, runs) : runs.length > 1 ? severalRuns(nameRuns(runs), comparisons) : runSections(loadRun(runs[0])));
