@@ -5,6 +5,8 @@
 
 #include "base/schema_table.h"
 
+#define GAIN_TOLERANCE 0.04
+
 static SCHEMA(change, FIELD(kind), FIELD(text), FIELD(gain));
 SCHEMA(explanation, FIELD(function), FIELD(improved), FIELD(gain), FIELD(measured),
        FIELD(cpu, WHEN(measured)), FIELD(state, WHEN(measured)),
@@ -58,6 +60,7 @@ static void list_changes(const struct run *run, struct explanation *explanation)
 static void list_caveats(const struct run *run, struct explanation *explanation)
 {
 	const struct explanation_record *record = &run->explanation;
+	double gain = 1 - record->winner.cost / record->baseline.cost;
 	char *other =
 		xasprintf("the experiments ran on another processor than the run: %s", record->cpu);
 
@@ -69,6 +72,12 @@ static void list_caveats(const struct run *run, struct explanation *explanation)
 			"the core was shared with another thread, which takes ports and front end; "
 			"on a quiet one a chain counts for more");
 	free(other);
+	if (record->has_winner && fabs(gain - run->verdict.gain) > GAIN_TOLERANCE) {
+		other = xasprintf("in ordo's own image, where the experiments ran, the winner gained "
+				  "%.1f%% and not the confirmed %.1f%%", 100 * gain, 100 * run->verdict.gain);
+		words_add(&explanation->caveats, other);
+		free(other);
+	}
 }
 
 struct explanation explanation_of(const struct run *run, const char *folder)

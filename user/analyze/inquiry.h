@@ -19,7 +19,8 @@
 struct replica {
 	char *name;
 	bool is_cold;	      /* it is to be warmed up only if the kernel is */
-	double cycles, error; /* of a call of it; NaN until it is timed */
+	/* Of a call of it, once it is timed. A floor goes by the fastest, if it has several speeds. */
+	double cycles, error, fastest;
 };
 
 /* Those of all inquiries, in one text. */

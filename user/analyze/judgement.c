@@ -28,23 +28,13 @@ const char *limit_in_words(const char *name)
 	return name;
 }
 
-/* The replica for the ports has to get through the front end too. */
-static bool is_covered(const struct limits_record *limits, const struct bound_record *bound)
-{
-	vec_for_each(other, &limits->bounds)
-		if (equals(bound->name, LIMIT_PORTS) && equals(other->name, LIMIT_FRONT_END))
-			return other->cycles >= TIE * bound->cycles;
-	return false;
-}
-
 static const struct bound_record *highest(const struct limits_record *limits,
 					  const struct bound_record *except)
 {
 	const struct bound_record *found = NULL;
 
 	vec_for_each(bound, &limits->bounds)
-		if (bound != except && bound->cycles >= (found ? found->cycles : 0) &&
-		    !is_covered(limits, bound))
+		if (bound != except && bound->cycles >= (found ? found->cycles : 0))
 			found = bound;
 	return found;
 }
@@ -69,6 +59,17 @@ static void print_headroom(const struct judgement *judgement, struct buffer *tex
 			      100 * judgement->headroom);
 }
 
+/* The replica for the ports has to get through the front end too, so a tie is the latter's. */
+static void name_limits(struct judgement *judgement, const struct bound_record *top,
+			const struct bound_record *second)
+{
+	judgement->limit = top->name;
+	judgement->also = second && second->cycles >= TIE * top->cycles ? second->name : NULL;
+	if (judgement->also && equals(judgement->limit, LIMIT_PORTS) &&
+	    equals(judgement->also, LIMIT_FRONT_END))
+		SWAP(judgement->limit, judgement->also);
+}
+
 static void judge(struct judgement *judgement, const struct bound_record *top, struct buffer *text)
 {
 	const struct limits_record *limits = judgement->limits;
@@ -87,14 +88,12 @@ static void judge(struct judgement *judgement, const struct bound_record *top, s
 			      "Cannot tell: no one limit accounts for over %.0f%% of the time.",
 			      100 * share);
 	} else {
-		judgement->limit = top->name;
-		judgement->also =
-			second && second->cycles >= TIE * top->cycles ? second->name : NULL;
+		name_limits(judgement, top, second);
 		buffer_printf(text, "%s %s, at %.0f%% of the time",
 			      judgement->headroom < SMALL_HEADROOM || is_mispredicted
 				      ? "Limited by"
 				      : "The nearest limit is",
-			      limit_in_words(top->name), 100 * share);
+			      limit_in_words(judgement->limit), 100 * share);
 		if (judgement->also)
 			buffer_printf(text, ", with %s as near", limit_in_words(judgement->also));
 		buffer_printf(text, ".");

@@ -118,16 +118,14 @@ static void run_visit(struct timeline *timeline, u32 index)
 static double *list_latencies(const struct itinerary *itinerary)
 {
 	double *latencies = xcalloc(itinerary->stops.count, sizeof(double));
-	struct insn load = replica_plain_load();
 
 	for (size_t i = 0; i < itinerary->stops.count; i++) {
-		const struct insn *insn = &itinerary->stops.at[i].insn;
+		struct insn bare = itinerary->stops.at[i].insn;
+		bool only_stores = bare.stores && !bare.loads; /* its time is in that of forwarding */
 
-		/* A plain store's is in that of forwarding. */
-		if (insn->flow == FLOW_NEXT && !insn->is_padding && (insn->loads || !insn->stores))
-			latencies[i] = fmax((double)isa.latency(insn) -
-						    (insn->loads ? isa.latency(&load) : 0),
-					    0);
+		bare.loads = false;
+		if (bare.flow == FLOW_NEXT && !bare.is_padding && !only_stores)
+			latencies[i] = isa.latency(&bare);
 	}
 	return latencies;
 }

@@ -110,7 +110,7 @@ static void conclude(const struct inquiry *inquiry, const void *context, struct 
 {
 	const struct plan *plan = context;
 
-	bound->cycles = inquiry_replica(inquiry, plan->replica)->cycles * plan->scale;
+	bound->cycles = inquiry_replica(inquiry, plan->replica)->fastest * plan->scale;
 	bound->text =
 		xasprintf("no-ops in place of its %" PRIu64 " bytes of code, with %.0f jumps taken",
 			  plan->bytes, (double)plan->jumps / inquiry->itinerary->calls);

@@ -135,7 +135,7 @@ static void *plan(const struct inquiry *inquiry)
 
 static double cycles_of(const struct inquiry *inquiry, const struct mixture *mixture)
 {
-	return inquiry_replica(inquiry, mixture->replica)->cycles * mixture->scale;
+	return inquiry_replica(inquiry, mixture->replica)->fastest * mixture->scale;
 }
 
 static const struct stop *hottest_of(const struct itinerary *itinerary, u32 kind)

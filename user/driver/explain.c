@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyze/inquiry.h"
+#include "base/numbers.h"
 #include "driver/explain_lines.h"
 #include "exec/replica_host.h"
 #include "object/elf.h"
@@ -13,6 +14,7 @@
 #define FEWEST_SAMPLES 6
 #define ATTEMPTS 8
 #define MOST_SECONDS 4
+#define FAST_QUANTILE 0.1
 /* Longer samples meet an interrupt too often to be picky about them. */
 #define LONG_SAMPLE_CYCLES 300000
 
@@ -31,6 +33,8 @@ struct inquest {
 	struct sources sources;
 	struct replicas replicas;
 	struct replica_host *host;
+	VEC(struct sample) samples;
+	bool lacks_samples;
 	struct explanation_record *record;
 };
 
@@ -105,13 +109,32 @@ static enum core_state choose_state(const struct inquest *job, const struct resu
 	return state;
 }
 
-static struct replica figures_of(const struct result *result, enum core_state state)
+static int keep_samples(void *context, struct sample_batch *batch)
 {
-	const struct estimate *own = &result->in[state], *any = &result->in[CORE_ANY];
+	struct inquest *job = context;
 
-	if (state != CORE_ANY && own->samples >= FEWEST_SAMPLES)
-		return (struct replica){ .cycles = own->median, own->error };
-	return (struct replica){ .cycles = any->median, any->error };
+	for (size_t row = 0; row < batch->samples.rows.count; row++)
+		vec_push(&job->samples, batch->samples.rows.at[row]);
+	return 0;
+}
+
+/* A long one that lacks samples in that state has all of its own. */
+static void take_figures_of(const struct inquest *job, u32 entrant, const struct result *result,
+			    enum core_state state, struct replica *figures)
+{
+	const struct sampler *sampler = job->subjects[0].session.study.sampler;
+	VEC(double) costs = { 0 };
+
+	state = result->in[state].samples < FEWEST_SAMPLES ? CORE_ANY : state;
+	vec_for_each(sample, &job->samples)
+		if (sample->subject == entrant && sampler_admits(sampler, sample, state))
+			vec_push(&costs, sample->cost);
+	if (costs.count)
+		numbers_sort(costs.at, costs.count);
+	figures->cycles = result->in[state].median;
+	figures->error = result->in[state].error;
+	figures->fastest = costs.count ? numbers_quantile(costs.at, costs.count, FAST_QUANTILE) : NAN;
+	vec_free(&costs);
 }
 
 static void take_figures(struct inquest *job, const struct result *results, size_t count)
@@ -120,11 +143,14 @@ static void take_figures(struct inquest *job, const struct result *results, size
 	enum core_state state = choose_state(job, results, count);
 
 	job->record->state = names[state];
-	for (size_t i = 0; i < job->count; i++)
-		job->subjects[i].limits->cost = figures_of(results++, state).cycles;
-	vec_for_each(replica, &job->replicas.all) {
-		replica->cycles = figures_of(results, state).cycles;
-		replica->error = figures_of(results++, state).error;
+	for (u32 i = 0; i < count; i++) {
+		struct replica own;
+
+		take_figures_of(job, i, &results[i], state,
+				i < job->count ? &own : &job->replicas.all.at[i - job->count]);
+		if (i < job->count)
+			job->subjects[i].limits->cost = own.cycles;
+		job->lacks_samples |= !results[i].in[CORE_ANY].samples;
 	}
 }
 
@@ -135,7 +161,7 @@ static int measure(struct inquest *job)
 	struct entrant *entrants = xcalloc(count, sizeof(*entrants));
 	struct experiment experiment = { NULL, count, entrants,
 					 .results = xcalloc(count, sizeof(struct result)),
-					 .on_failure = ignore_failure };
+					 .caller = CALLER_VARIES, .observer = { keep_samples, job }, .on_failure = ignore_failure };
 	struct sampler *sampler = job->subjects[0].session.study.sampler;
 	int err;
 
@@ -146,6 +172,8 @@ static int measure(struct inquest *job)
 	for (size_t i = 0; i < job->replicas.all.count; i++)
 		entrants[job->count + i].instrument = replica_host_instrument(
 			job->host, job->replicas.all.at[i].name, job->replicas.all.at[i].is_cold);
+	for (u32 i = 0; i < count; i++)
+		entrants[i].subject = i;
 	err = sampler_run(sampler, &experiment,
 			  (struct stopping_rule){ SAMPLES, CORE_QUIET, ATTEMPTS, .together = true,
 						  .enough = 2 * FEWEST_SAMPLES,
@@ -176,8 +204,8 @@ static void conclude(const struct inquest *job, const struct subject *subject)
 		return;
 	if (replica_host_failure(job->host))
 		limits->reason = xasprintf("an experiment %s", replica_host_failure(job->host));
-	else if (isnan(limits->cost))
-		limits->reason = xstrdup("the code gave no sample that could be used");
+	else if (job->lacks_samples)
+		limits->reason = xstrdup("not every experiment gave a sample in the time that they have");
 	else if (equals(job->record->state, "mixed"))
 		limits->reason = xstrdup("the core was too unsteady to compare the experiments");
 	else
@@ -218,6 +246,7 @@ int explain_job(const struct session_options *options, u64 most_followed,
 	err = err ?: inquire(&job, most_followed);
 	replica_host_close(job.host);
 	replicas_free(&job.replicas);
+	vec_free(&job.samples);
 	sources_free(&job.sources);
 	while (job.count--) {
 		struct subject *subject = &job.subjects[job.count];

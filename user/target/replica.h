@@ -54,7 +54,4 @@ void replica_print_accesses(const u32 *offsets, size_t count, bool chained, stru
 /* A chain of loads from the cache; if `forwards`, each takes what has just been stored. */
 void replica_print_load_chain(u32 links, bool forwards, struct buffer *text);
 
-/* A load of a word and nothing else, whose latency is the load's part in that of others. */
-struct insn replica_plain_load(void);
-
 #endif

@@ -107,6 +107,8 @@ static bool encode(struct independence *state, const struct decoded *decoded, st
 /* What it reaches unasked must be harmless: flags, and the registers of products and counts. */
 static bool has_only_harmless_implied(const struct decoded *decoded)
 {
+	if (!decoded->head.operand_count_visible)
+		return decoded->head.meta.category == ZYDIS_CATEGORY_CONVERT;
 	for (int i = decoded->head.operand_count_visible; i < decoded->head.operand_count; i++)
 		if (decoded->operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
 		    !IS_AMONG(zydis_register(decoded->operands[i].reg.value), REG_NONE, RAX, RCX,
@@ -167,7 +169,7 @@ bool x86_append_independent(struct independence *state, const struct insn *insn,
 	if (insn->flow != FLOW_NEXT || insn->barrier || insn->is_opaque ||
 	    (insn_accesses_memory(insn) && insn->address.is_vague) ||
 	    !zydis_decode(insn->bytes, insn->length, &decoded) ||
-	    !decoded.head.operand_count_visible || !has_only_harmless_implied(&decoded))
+	    !has_only_harmless_implied(&decoded))
 		return false;
 	if (state->owed && insn->opcode == MNEMONIC(MOV) && !insn_accesses_memory(insn)) {
 		state->owed--;

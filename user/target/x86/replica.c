@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "target/replica.h"
 
-#include "target/x86/decode.h"
 #include "target/x86/encode.h"
 #include "target/x86/independent.h"
 
@@ -157,13 +156,4 @@ void replica_print_load_chain(u32 links, bool forwards, struct buffer *text)
 		      "1:\n.rept %d\n%s\n.endr\nsub $1, %%ecx; jnz 1b; ret\n",
 		      links / LINKS_PER_ROUND, LINKS_PER_ROUND,
 		      forwards ? "mov %rax, -8(%rsp); mov -8(%rsp), %rax" : "mov (%rax), %rax");
-}
-
-struct insn replica_plain_load(void)
-{
-	static const u8 bytes[] = { 0x48, 0x8b, 0x07 }; /* mov (%rdi), %rax */
-	struct insn insn;
-
-	x86_decode(bytes, sizeof(bytes), &insn);
-	return insn;
 }
