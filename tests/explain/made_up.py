@@ -154,3 +154,32 @@ def with_hostile_names(made_up):
     made_up.space["blocks"][0]["instructions"][0]["text"] = "=1+1"
     made_up.space["blocks"][0]["instructions"][3]["text"] = HOSTILE
     return made_up
+
+
+def limits(cost=100.0, cited="imulq %rdx, %rax", **cycles):
+    """A bound that is not given is 0, and one that is None could not be told."""
+    citation = {"text": cited, "place": "compute+0x4", "times": 10.0, "figure": 30.0}
+    return {"cost": cost, "instructions": 50.0, "bounds": [
+        {"name": name, "cycles": cycles.get(name, 0.0), "text": f"evidence on {name}",
+         "instructions": [citation]}
+        for name in ("chain", "ports", "front_end", "mispredictions", "memory")]}
+
+
+def explanation(baseline, **more):
+    return {"type": "explanation", "cpu": "Made-up CPU", "state": "quiet", "baseline": baseline,
+            **more}
+
+
+def whole_program(folder, made_up, name="fold"):
+    """The run of a program, in which the first of three functions was searched."""
+    made_up.write(folder / "function-1")
+    (folder / "program.json").write_text(json.dumps({
+        "command": "./app",
+        "program": {"gain": 0.1, "gain_low": 0.08, "gain_high": 0.12, "runs": 20},
+        "functions": [
+            {"name": name, "share": 0.5, "gain": 0.2, "kept": True, "run": "function-1"},
+            {"name": "_Z4scanv", "demangled": "scan()", "share": 0.3, "gain": 0.0, "kept": False,
+             "reason": "it makes a system call"},
+            {"name": "stray", "share": 0.1, "gain": 0.0, "run": "../elsewhere"}]}))
+    made_up.write(folder.parent / "elsewhere")
+    return folder

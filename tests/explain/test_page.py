@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from browser import CHROMIUM, Browser
-from made_up import (COMPILER, GROUNDS, GROUNDS_IN_WORDS, HOSTILE, MadeUpRun, kernel, noisy,
-                     verdict, with_hostile_names)
+from made_up import (COMPILER, GROUNDS, GROUNDS_IN_WORDS, HOSTILE, MadeUpRun, explanation, kernel,
+                     limits, noisy, verdict, whole_program, with_hostile_names)
 
 pytestmark = pytest.mark.xdist_group("browser")
 VERDICT = {"type": "verdict", "gain": 0.08, "gain_low": 0.07, "gain_high": 0.09, "improved": True,
@@ -148,3 +148,34 @@ def test_a_comparison_has_the_winners(show, browser):
     name, version, *regrets = next(row for row in rows if row[0] == "pareto:0")
     assert version.startswith("the winner of") and version.endswith("two")
     assert regrets == ["–", "0.0%"]
+
+
+def test_limits_and_changes_are_shown_as_text(show, browser):
+    made_up = planted()
+    line = {"file": f"/src/{HOSTILE[-5:]}", "line": 7, "text": HOSTILE, "baseline": 30.0,
+            "winner": 20.0, "removed": ["10 imulq"], "added": [], "rules": ["multiply-to-lea"]}
+    rule = {"name": "multiply-to-lea", "matched": 2, "applied": 1, "gain": 0.15}
+    made_up.more = [
+        *verdict(0.2, made_up.source.object, rules=[rule], contributions={"order": 0.06}),
+        explanation(limits(chain=95.0, memory=None, cited=HOSTILE), winner=limits(80.0, ports=60.0),
+                    lines=[line])]
+    show({"run": made_up})
+    assert browser.each("#limits strong") == ["chain", "ports"]
+    assert browser.each("#baseline-limits .cited code") == [HOSTILE]
+    assert "cannot tell" in browser.each("#baseline-limits .bounds tr:last-child")[0]
+    assert browser.each("#gains td:first-child") == ["6.0%", "15.0%"]
+    assert browser.each("#lines td")[1:] == [
+        HOSTILE, "30", "20", "fewer: 10 imulqby multiply-to-lea, 15.0% in all"]
+    assert browser.each("#next pre")[0].startswith("ordo optimize ") and not browser.each("main b")
+
+
+def test_a_program_lists_its_functions(ordo, browser):
+    folder = whole_program(ordo.folder / "run", planted(), HOSTILE)
+    ordo("report", folder, "-o", "page.html")
+    browser.open(ordo.folder / "page.html")
+    assert browser.complaints() == [] and not browser.each("main b")
+    assert browser.each("#functions td:first-child") == [HOSTILE, "scan()", "stray"]
+    assert browser.each("#functions td.number") == ["50.0%", "20.0%", "30.0%", "–", "10.0%", "–"]
+    assert browser.each("#each option") == [HOSTILE]
+    assert browser.each("#program-next pre") == [f"ordo explain {folder}"]
+    assert "give it alone" in ordo.error("report", folder, folder, "-o", "page.html", status=2)

@@ -85,6 +85,11 @@ def test_a_library_without_source_is_patched(ordo, folder):
     assert fed(ordo.folder / "folder", "tells").stdout == expected
     assert "without its source" in ordo.error("keep", "run/function-1")
     assert not (ordo.folder / "ordo-tuned").exists()
+    explained = ordo("explain", "run", "--json").stdout
+    assert by_name(json.loads(explained))["fold"]["explanation"]["winner"]["instructions"] > 0
+    ordo("report", "run", "-o", "run/page.html")
+    for text in (explained, (ordo.folder / "run/page.html").read_text()):
+        assert "secret line" not in text and 'exec \\"$0' not in text
     assert [path.name for path in (ordo.folder / "run").rglob("*")
             if path.is_file() and b"secret line" in path.read_bytes()] == ["program.rec"]
 

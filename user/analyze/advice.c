@@ -76,10 +76,18 @@ static void add_sources(const struct run *run, struct buffer *command)
 	}
 }
 
-/* Other compilers need the source, which a run does not hold. */
+/* Other compilers and the store need the source, which a run does not hold. */
+static bool is_of_sources(const struct run *run)
+{
+	bool is = !text_map_get(&run->header.settings, "recording");
+
+	vec_for_each(object, &run->program.objects)
+		is &= compile_is_source((*object)->name);
+	return is;
+}
+
 static char *optimize_command(const struct run *run, const char *folder)
 {
-	bool has_sources = !text_map_get(&run->header.settings, "recording");
 	size_t length = strlen(folder);
 	struct buffer command = { 0 };
 	char *output;
@@ -87,10 +95,8 @@ static char *optimize_command(const struct run *run, const char *folder)
 	while (length > 1 && folder[length - 1] == '/')
 		length--;
 	output = xasprintf("%.*s-optimized", (int)length, folder);
-	vec_for_each(object, &run->program.objects)
-		has_sources &= compile_is_source((*object)->name);
 	buffer_printf(&command, "ordo optimize");
-	if (has_sources)
+	if (is_of_sources(run))
 		add_sources(run, &command);
 	else
 		add_word(&command, folder);
@@ -115,7 +121,7 @@ static bool has_settled(const struct search_record *search)
 /* What only the source can change. */
 static struct advice finish(const struct run *run, const char *folder, const char *reason)
 {
-	if (!run_has_winner(run) || run->starts.functions.count > 1)
+	if (!run_has_winner(run) || !is_of_sources(run) || run->starts.functions.count > 1)
 		return (struct advice){ NULL, xstrdup(reason) };
 	return (struct advice){ advice_command("keep", folder, ""),
 				xasprintf("%s Meanwhile, keep the winner for your builds.",

@@ -7,7 +7,7 @@
 
 #define GAIN_TOLERANCE 0.04
 
-static SCHEMA(change, FIELD(kind), FIELD(text), FIELD(gain));
+static SCHEMA(change, FIELD(kind), FIELD(text), FIELD(gain), FIELD(rule, OPTIONAL));
 SCHEMA(explanation, FIELD(function), FIELD(improved), FIELD(gain), FIELD(measured),
        FIELD(cpu, WHEN(measured)), FIELD(state, WHEN(measured)),
        STRUCT(baseline, judgement, WHEN(measured)), STRUCT(winner, judgement, WHEN(has_winner)),
@@ -30,6 +30,8 @@ static void list_rules(const struct verdict_record *verdict, struct explanation 
 				   xasprintf("the rule `%s`, in %" PRIu64 " place%s", rule->name,
 					     rule->applied, rule->applied == 1 ? "" : "s"),
 				   rule->gain);
+		if (rule->applied)
+			vec_last(&explanation->changes)->rule = rule->name;
 	}
 }
 
@@ -61,8 +63,8 @@ static void list_caveats(const struct run *run, struct explanation *explanation)
 {
 	const struct explanation_record *record = &run->explanation;
 	double gain = 1 - record->winner.cost / record->baseline.cost;
-	char *other =
-		xasprintf("the experiments ran on another processor than the run: %s", record->cpu);
+	char *other = xasprintf("the experiments ran on %s, and the run on %s", record->cpu,
+				run->header.host.cpu);
 
 	if (!equals(record->cpu, run->header.host.cpu))
 		words_add(&explanation->caveats, other);
@@ -73,8 +75,10 @@ static void list_caveats(const struct run *run, struct explanation *explanation)
 			"on a quiet one a chain counts for more");
 	free(other);
 	if (record->has_winner && fabs(gain - run->verdict.gain) > GAIN_TOLERANCE) {
-		other = xasprintf("in ordo's own image, where the experiments ran, the winner gained "
-				  "%.1f%% and not the confirmed %.1f%%", 100 * gain, 100 * run->verdict.gain);
+		other = xasprintf(
+			"in ordo's own image, where the experiments ran, the winner gained "
+			"%.1f%% and not the confirmed %.1f%%",
+			100 * gain, 100 * run->verdict.gain);
 		words_add(&explanation->caveats, other);
 		free(other);
 	}

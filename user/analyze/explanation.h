@@ -10,6 +10,7 @@ struct change {
 	const char *kind; /* "start", "order", "pipeline", "rule" or "function" */
 	char *text;
 	double gain;
+	const char *rule; /* its name, as the lines give it; or NULL */
 };
 
 /* It borrows from the run. */

@@ -69,8 +69,7 @@ u32 inquiry_add_replica(const struct inquiry *inquiry)
 	struct replicas *replicas = inquiry->replicas;
 	u32 number = replicas->all.count;
 
-	*vec_add(&replicas->all) =
-		(struct replica){ xasprintf("replica%u", number) };
+	*vec_add(&replicas->all) = (struct replica){ xasprintf("replica%u", number) };
 	replica_print_name(vec_last(&replicas->all)->name, &replicas->assembly);
 	return number;
 }

@@ -18,8 +18,9 @@
 
 struct replica {
 	char *name;
-	bool is_cold;	      /* it is to be warmed up only if the kernel is */
-	/* Of a call of it, once it is timed. A floor goes by the fastest, if it has several speeds. */
+	bool is_cold; /* it is to be warmed up only if the kernel is */
+	/* Of a call of it, once it is timed. A floor goes by the fastest, if it has several speeds.
+	 */
 	double cycles, error, fastest;
 };
 

@@ -9,8 +9,8 @@
 #include "target/replica.h"
 #include "target/target.h"
 
-/* No core looks further ahead than so many instructions. */
-#define WINDOW 600
+/* No core keeps more instructions waiting than this, so it bounds how far chains overlap. */
+#define WINDOW 256
 #define LINKS 4096
 #define MOST_SHOWN 24
 #define LEAST_SHOWN_SHARE 0.002
@@ -121,7 +121,8 @@ static double *list_latencies(const struct itinerary *itinerary)
 
 	for (size_t i = 0; i < itinerary->stops.count; i++) {
 		struct insn bare = itinerary->stops.at[i].insn;
-		bool only_stores = bare.stores && !bare.loads; /* its time is in that of forwarding */
+		bool only_stores =
+			bare.stores && !bare.loads; /* its time is in that of forwarding */
 
 		bare.loads = false;
 		if (bare.flow == FLOW_NEXT && !bare.is_padding && !only_stores)

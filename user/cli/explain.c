@@ -6,7 +6,7 @@
 #include "cli/recorded.h"
 #include "report/explanation.h"
 
-#define DEFAULT_FOLLOWED 2000000
+#define DEFAULT_FOLLOWED 5000000
 #define MOST_FOLLOWED 100000000
 
 static const struct option_group explain_group = {
@@ -14,7 +14,7 @@ static const struct option_group explain_group = {
 	(const struct option_spec[]){
 		{ "again", OPTION_FLAG, NULL, "repeat them even if the run has their results" },
 		{ "follow", OPTION_NUMBER, "N",
-		  "the most instructions to follow in a call (default 2000000)", 1, MOST_FOLLOWED },
+		  "the most instructions to follow in a call (default 5000000)", 1, MOST_FOLLOWED },
 		{ "core", OPTION_NUMBER, "N", "the CPU to measure on (default: a free one)", 0,
 		  8191 },
 		{ "recording", OPTION_TEXT, "FILE",

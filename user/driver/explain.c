@@ -133,7 +133,8 @@ static void take_figures_of(const struct inquest *job, u32 entrant, const struct
 		numbers_sort(costs.at, costs.count);
 	figures->cycles = result->in[state].median;
 	figures->error = result->in[state].error;
-	figures->fastest = costs.count ? numbers_quantile(costs.at, costs.count, FAST_QUANTILE) : NAN;
+	figures->fastest =
+		costs.count ? numbers_quantile(costs.at, costs.count, FAST_QUANTILE) : NAN;
 	vec_free(&costs);
 }
 
@@ -159,9 +160,13 @@ static int measure(struct inquest *job)
 {
 	size_t count = job->count + job->replicas.all.count;
 	struct entrant *entrants = xcalloc(count, sizeof(*entrants));
-	struct experiment experiment = { NULL, count, entrants,
+	struct experiment experiment = { NULL,
+					 count,
+					 entrants,
 					 .results = xcalloc(count, sizeof(struct result)),
-					 .caller = CALLER_VARIES, .observer = { keep_samples, job }, .on_failure = ignore_failure };
+					 .caller = CALLER_VARIES,
+					 .observer = { keep_samples, job },
+					 .on_failure = ignore_failure };
 	struct sampler *sampler = job->subjects[0].session.study.sampler;
 	int err;
 
@@ -205,7 +210,8 @@ static void conclude(const struct inquest *job, const struct subject *subject)
 	if (replica_host_failure(job->host))
 		limits->reason = xasprintf("an experiment %s", replica_host_failure(job->host));
 	else if (job->lacks_samples)
-		limits->reason = xstrdup("not every experiment gave a sample in the time that they have");
+		limits->reason =
+			xstrdup("not every experiment gave a sample in the time that they have");
 	else if (equals(job->record->state, "mixed"))
 		limits->reason = xstrdup("the core was too unsteady to compare the experiments");
 	else

@@ -149,8 +149,8 @@ static char *write_note(const struct sources *sources, const struct explanation_
 {
 	if (!sources->baseline.rows.count)
 		return xstrdup(
-			"No source lines are known: the code has none, and compiling its source "
-			"here did not give the same code. Measure it with `--cflags -g`.");
+			"No source lines are known: the code has none, and no source that is "
+			"here gives the same code. Measure a build with `-g`.");
 	if (record->has_winner && !sources->winner.rows.count)
 		return xstrdup(
 			"The winner's lines are not known: its start has none, and could not "

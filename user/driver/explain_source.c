@@ -58,6 +58,9 @@ static struct source_map map_build(const struct session *session, const struct o
 	options.cc = compiler ?: options.cc;
 	options.cflags = flags;
 	options.quiet = true;
+	/* A program's baseline is what its build makes. */
+	options.keeps_nothing = session->workload.scene && !build;
+	options.is_static &= !options.keeps_nothing;
 	if (!compile_file(function->object->name, &options, &again) &&
 	    have_same_code(object, again, function->name))
 		map = map_of(again, function->name);

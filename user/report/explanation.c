@@ -98,7 +98,7 @@ static void print_words(const char *label, const struct words *words, bool *is_f
 	}
 }
 
-static void print_line(const struct line_record *line)
+static void print_line(const struct explanation *explanation, const struct line_record *line)
 {
 	bool is_first = true;
 
@@ -110,9 +110,12 @@ static void print_line(const struct line_record *line)
 	printf("\n");
 	print_words("fewer: ", &line->removed, &is_first);
 	print_words("more: ", &line->added, &is_first);
-	print_words("by ", &line->rules, &is_first);
 	if (!is_first)
 		printf("\n");
+	vec_for_each(change, &explanation->changes)
+		if (change->rule && words_have(&line->rules, change->rule))
+			printf("%24sby %s, which gave %.1f%% in all\n", "", change->rule,
+			       100 * change->gain);
 }
 
 static void print_lines(const struct explanation *explanation)
@@ -121,7 +124,7 @@ static void print_lines(const struct explanation *explanation)
 		printf("Instructions that run in a call, by source line:\n\n  %9s%s\n", "baseline",
 		       isfinite(explanation->lines.at[0]->winner) ? "   winner" : "");
 	vec_for_each(line, &explanation->lines)
-		print_line(*line);
+		print_line(explanation, *line);
 	if (explanation->lines.count)
 		printf("\n");
 	if (explanation->lines_note)

@@ -30,12 +30,13 @@ function judgementPart(id, title, { text, limit, also, cost, instructions, bound
     bounds.filter((bound) => named(bound) && bound.instructions.length).map(citationTable));
 }
 
-function linesTable(lines) {
+function linesTable(lines, changes) {
   const compares = known(lines[0].winner);
   const changed = ({ removed, added, rules }) => [
     removed.length > 0 && html("div", {}, `fewer: ${removed.join(", ")}`),
     added.length > 0 && html("div", {}, `more: ${added.join(", ")}`),
-    rules.length > 0 && html("div", {}, "by ", rules.map((rule) => [code(rule), " "]))];
+    changes.filter(({ rule }) => rules.includes(rule)).map(({ rule, gain }) =>
+      html("div", {}, "by ", code(rule), `, ${percent(gain)} in all`))];
   return [
     table(["line", "source", "#baseline", ...(compares ? ["#winner", "change"] : [])],
       lines.map((line) => [`${fileName(line.file)}:${line.line}`, line.text && code(line.text), whole(line.baseline),
@@ -56,7 +57,7 @@ function explanationSections({ explanation }) {
       caveats.map((caveat) => note(`Caveat: ${caveat}.`))),
     (changes.length > 0 || lines.length > 0) && section("changes", changes.length ? "What changed" : "The hot lines",
       changes.length > 0 && table(["#gain, roughly", "from"], changes.map(({ gain, text }) => [percent(gain), prose(text)]), { id: "gains" }),
-      lines.length > 0 && linesTable(lines),
+      lines.length > 0 && linesTable(lines, changes),
       lines_note && note(prose(lines_note))),
     adviceSection("next", next),
   ];

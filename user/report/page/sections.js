@@ -184,7 +184,7 @@ function runSections(run) {
     verdictSection(run),
     explanationSections(run),
     contenders.length > 0 && contestSection(run),
-    explored && findingsSection(run),
+    explored && (run.analysis.findings.length > 0 || !run.explanation.measured) && findingsSection(run),
     search?.progress?.length > 0 && section("search", `The search (${search.strategy})`, progressFigure(run)),
     ordersSection(run),
     run.blocks.length > 0 && section("dependencies", "Dependencies", graphFigure(run)),
