@@ -98,7 +98,8 @@ def test_a_tune_run_shows_its_progress(show, browser):
     made_up.more = [{"type": "search", "strategy": "anneal", "measured": 50, "progress": progress},
                     VERDICT]
     show({"run": made_up})
-    assert browser.each("section", "node.id") == ["search", "orders", "dependencies", "noise"]
+    assert browser.each("section", "node.id") == [
+        "changes", "next", "search", "orders", "dependencies", "noise"]
     assert browser.each("#progress [stroke-linecap]", "node.getAttribute('d')")[0].count("M") == 5
     assert "50 of 90" in browser.each("#verdict")[0]
 
@@ -176,6 +177,6 @@ def test_a_program_lists_its_functions(ordo, browser):
     assert browser.complaints() == [] and not browser.each("main b")
     assert browser.each("#functions td:first-child") == [HOSTILE, "scan()", "stray"]
     assert browser.each("#functions td.number") == ["50.0%", "20.0%", "30.0%", "–", "10.0%", "–"]
-    assert browser.each("#each option") == [HOSTILE]
+    assert browser.each("#each > .controls option") == [HOSTILE]
     assert browser.each("#program-next pre") == [f"ordo explain {folder}"]
     assert "give it alone" in ordo.error("report", folder, folder, "-o", "page.html", status=2)

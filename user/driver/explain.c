@@ -9,6 +9,7 @@
 #include "driver/explain_lines.h"
 #include "exec/replica_host.h"
 #include "object/elf.h"
+#include "timing/host_latencies.h"
 
 #define SAMPLES 40
 #define FEWEST_SAMPLES 6
@@ -190,6 +191,13 @@ static int measure(struct inquest *job)
 	return err;
 }
 
+static int measure_latencies(const struct session *session)
+{
+	return host_latencies_measure(session->input.space->input,
+				      session->options.harness.backend_options.core,
+				      harness_calibration(session->harness));
+}
+
 static int run_experiments(struct inquest *job)
 {
 	char *assembly = replicas_assembly(&job->replicas);
@@ -221,8 +229,12 @@ static void conclude(const struct inquest *job, const struct subject *subject)
 static int inquire(struct inquest *job, u64 most_followed)
 {
 	struct subject *baseline = &job->subjects[0], *winner = &job->subjects[1];
-	int err;
+	int err = measure_latencies(&baseline->session);
 
+	if (!err && job->count > 1)
+		err = measure_latencies(&winner->session);
+	if (err)
+		return err;
 	job->record->cpu = xstrdup(baseline->session.header.host.cpu);
 	job->record->has_winner = job->count > 1;
 	sources_find(&baseline->session, job->count > 1 ? &winner->session : NULL, &job->sources);
