@@ -17,6 +17,22 @@
 #define X86_CR4_FRED BIT_ULL(32)
 #endif
 
+/* Before 5.16, Linux leaves AMX switched off. */
+#ifdef X86_FEATURE_XFD
+#define ordo_has_xfd() boot_cpu_has(X86_FEATURE_XFD)
+#else
+#define ordo_has_xfd() false
+#define MSR_IA32_XFD 0x1c4
+#endif
+
+/* Both came with 5.18. */
+#ifndef X86_CR4_CET
+#define X86_CR4_CET BIT_ULL(23)
+#endif
+#ifndef MSR_IA32_U_CET
+#define MSR_IA32_U_CET 0x6a0
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
 #define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
 #endif

@@ -10,7 +10,6 @@
 #include <linux/linkage.h>
 #include <linux/objtool.h>
 #include <asm/asm.h>
-#include <asm/ibt.h>
 #include <asm/irq_vectors.h>
 #include <asm/msr-index.h>
 #include <asm/nospec-branch.h>
@@ -20,6 +19,16 @@
 #include <asm/unwind_hints.h>
 
 #include "entry.h"
+
+/* Kernels before 5.18 know nothing of IBT, and have no header for it. */
+#ifdef CONFIG_X86_KERNEL_IBT
+#include <asm/ibt.h>
+#else
+#undef ENDBR
+#undef ANNOTATE_NOENDBR
+#define ENDBR
+#define ANNOTATE_NOENDBR
+#endif
 
 /* #DF, #TS, #NP, #SS, #GP, #PF, #AC, #CP, #VC and #SX push an error code. */
 #define ERROR_CODE_VECTORS 0x60227d00

@@ -7,7 +7,7 @@
 #include <asm/desc.h>
 #include <asm/fpu/api.h>
 #include <asm/hypervisor.h>
-#include <asm/pkru.h>
+#include <asm/nospec-branch.h>
 #include <asm/trap_pf.h>
 #include <asm/trapnr.h>
 
@@ -23,7 +23,7 @@
 
 /* What a window changes, apart from the little that entry.S must save itself. */
 struct linux_state {
-	u64 efer, sysenter_cs, fs_base, user_cet;
+	u64 efer, sysenter_cs, fs_base, user_cet, xfd;
 	unsigned long cr4, dr7;
 	u32 pkru;
 	u16 ldt;
@@ -72,13 +72,30 @@ static void load_ldt_selector(u16 selector)
 }
 
 /*
- * A kernel thread inherits the LDT, the rdpmc permission, the shadow stack and the vector
- * registers of whichever process ran last. None of what changes here matters to an NMI handler.
+ * Legacy IBRS restricts the prediction of indirect branches in every ring, so Linux has it on only
+ * in the kernel. The register can lag behind a context switch, so the value is Linux's own.
+ */
+static void restrict_indirect_branches(bool as_in_kernel)
+{
+	if (boot_cpu_has(X86_FEATURE_KERNEL_IBRS))
+		wrmsrq(MSR_IA32_SPEC_CTRL,
+		       spec_ctrl_current() & ~(as_in_kernel ? 0 : SPEC_CTRL_IBRS));
+}
+
+/*
+ * A kernel thread inherits the LDT, the permissions for rdpmc and AMX, the shadow stack and the
+ * vector registers of whichever process ran last. None of what changes here matters to an NMI
+ * handler.
  */
 static void take_cpu(struct linux_state *saved, u64 thread_pointer, bool allows_rdpmc)
 {
 	saved->dr7 = local_db_save();
-	saved->pkru = read_pkru();
+	saved->pkru = boot_cpu_has(X86_FEATURE_OSPKE) ? rdpkru() : 0;
+	saved->xfd = 0;
+	if (ordo_has_xfd())
+		rdmsrq(MSR_IA32_XFD, saved->xfd);
+	if (saved->xfd)
+		wrmsrq(MSR_IA32_XFD, 0);
 	reset_xstate();
 
 	saved->cr4 = native_read_cr4();
@@ -102,10 +119,12 @@ static void take_cpu(struct linux_state *saved, u64 thread_pointer, bool allows_
 
 	rdmsrq(MSR_FS_BASE, saved->fs_base);
 	wrmsrq(MSR_FS_BASE, thread_pointer);
+	restrict_indirect_branches(false);
 }
 
 static void give_cpu_back(const struct linux_state *saved)
 {
+	restrict_indirect_branches(true);
 	wrmsrq(MSR_FS_BASE, saved->fs_base);
 	wrmsrq(MSR_IA32_SYSENTER_CS, saved->sysenter_cs);
 	wrmsrq(MSR_EFER, saved->efer);
@@ -117,9 +136,10 @@ static void give_cpu_back(const struct linux_state *saved)
 		load_cr4(saved->cr4);
 
 	reset_xstate();
-	write_pkru(saved->pkru);
-	if (ordo_trap.vector == X86_TRAP_NM && boot_cpu_has(X86_FEATURE_XFD))
-		wrmsrq(MSR_IA32_XFD_ERR, 0);
+	if (saved->xfd)
+		wrmsrq(MSR_IA32_XFD, saved->xfd);
+	if (boot_cpu_has(X86_FEATURE_OSPKE))
+		wrpkru(saved->pkru);
 	/* Not only for vector 1: a debug trap on the way out leaves no other trace. */
 	if (ordo_trap.ip != RETURN_ADDRESS && ordo_trap.vector < FIRST_EXTERNAL_VECTOR)
 		set_debugreg(DR6_RESERVED, 6);
