@@ -42,6 +42,7 @@ rmmod ordo
 insmod ordo.ko
 
 step one_call count --calls 1
+step registers grep -r . /sys/module/ordo/parameters
 step moves cat $UNIT/moves
 step wraps cat $UNIT/wraps
 tell_unit lose_every 41
@@ -49,10 +50,14 @@ step losing count --calls 5
 step losses cat $UNIT/losses
 tell_unit lose_every 0
 step unsupported count_only r1234
-step doctor ordo doctor --core 1 --json
+step doctor ordo doctor --core 1 --json --report report.json
 tell_unit frozen 1
 step frozen count
 tell_unit frozen 0
 tell_unit always_lost 1
 step always_lost count
 step held cat $UNIT/held
+
+mount -t securityfs none /sys/kernel/security
+echo confidentiality >/sys/kernel/security/lockdown
+step restricted su nobody -c '/usr/local/bin/ordo doctor --core 1 --json'

@@ -113,6 +113,31 @@ def test_the_self_test_sees_through_a_fake_unit(steps):
     assert found["kmod instructions"] == found["perf instructions"] == "failed"
 
 
+def test_the_module_passes_the_tests_of_the_hardware(steps):
+    report = json.loads(steps["doctor"].output)
+    found = {test["name"]: test["status"] for test in report["hardware"]}
+    for name in "bad pointer", "bad opcode", "division by 0", "AVX2", "endless loop":
+        assert found[f"kmod {name}"] == found[f"tsc {name}"] == "ok"
+    assert found["kmod long call"] == found["kmod PAPI_BR_INS"] == "ok"
+    # These only warn, since they depend on time.
+    assert "failed" not in (found["kmod indirect calls"], found["tsc long call"])
+
+
+def test_a_window_has_user_modes_ibrs_and_may_use_amx(steps):
+    ibrs, ssbd, tile_data = 1, 4, 1 << 18
+    found = {name: int(value) for name, value in
+             re.findall(r"/(\w+):(\d+)", steps["registers"].good())}
+    assert found == dict(window_spec_ctrl=ssbd, fake_spec_ctrl=ibrs | ssbd,
+                         window_xfd=0, fake_xfd=tile_data)
+
+
+def test_remedies_fit_debians_paranoia_and_a_lockdown(steps):
+    report = json.loads(steps["restricted"].output)
+    found = {check["name"]: check["finding"] for check in report["backends"] + report["checks"]}
+    assert "paranoid is 3" in found["perf"] and "CAP_SYS_ADMIN" in found["perf"]
+    assert "boot with lockdown=integrity" in found["tracing"]
+
+
 def test_only_the_test_build_emulates():
     require_guest("6.1")
     assert b"emulate_rdpmc" in (FAKE / "ordo.ko").read_bytes()

@@ -11,8 +11,8 @@ static SCHEMA(culprit, FIELD(source), FIELD(samples), FIELD(seconds));
 static SCHEMA(backend_noise, FIELD(name), FIELD(available), FIELD(samples), FIELD(interrupted),
 	      FIELD(why, OPTIONAL), STRUCTS(events, event_range, WHEN(available)),
 	      FIELD(unit, WHEN(available)), FIELD(calls, WHEN(available)),
-	      FIELD(slow, WHEN(available)), FIELD(retaken, WHEN(available)),
-	      STRUCT(noise, noise, INLINE, WHEN(available)),
+	      FIELD(slow, WHEN(available)), FIELD(unwatched, WHEN(available)),
+	      FIELD(retaken, WHEN(available)), STRUCT(noise, noise, INLINE, WHEN(available)),
 	      STRUCT(agreement, agreement, WHEN(available)),
 	      STRUCTS(causes, culprit, WHEN(is_traced)), FIELD(unexplained, WHEN(is_traced)));
 static SCHEMA(source_count, FIELD(source), FIELD(traced), FIELD(seconds), FIELD(counted, WHOLE));

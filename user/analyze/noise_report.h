@@ -27,7 +27,7 @@ struct backend_noise {
 	char *why; /* it is not available, or NULL */
 
 	const char *unit;
-	u64 calls, slow, retaken;
+	u64 calls, slow, retaken, unwatched;
 	struct noise noise;
 	VEC(struct event_range) events;
 	struct agreement agreement;

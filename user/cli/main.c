@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/permuter.h"
 #include "driver/recorded.h"
+#include "target/permissions.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
 		return cc_main(argv + 2);
 	/* So that a limit on file size is an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	permissions_request();
 	if (permuter_knows(argv[1]) && !equals(argv[1], "--help"))
 		err = commands_run(&command_permuter, argv + 1);
 	else

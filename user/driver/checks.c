@@ -24,3 +24,18 @@ void checks_add(struct checks *checks, const char *name, enum health health, con
 		check->finding = xstrdup(format);
 	va_end(arguments);
 }
+
+bool checks_have_failure(const struct checks *checks)
+{
+	vec_for_each(check, checks)
+		if (check->health == HEALTH_FAILED)
+			return true;
+	return false;
+}
+
+void checks_free(struct checks *checks)
+{
+	vec_for_each(check, checks)
+		schema_free(check_schema(), check);
+	vec_free(checks);
+}

@@ -31,5 +31,7 @@ const struct schema *check_schema(void);
 /* `remedy` may be NULL, and is left out where all is well. */
 void checks_add(struct checks *checks, const char *name, enum health health, const char *remedy,
 		const char *format, ...) PRINTF_LIKE(5, 6);
+bool checks_have_failure(const struct checks *checks);
+void checks_free(struct checks *checks);
 
 #endif

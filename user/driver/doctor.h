@@ -10,6 +10,10 @@
 struct diagnosis {
 	struct host host;
 	struct checks backends, checks, self_test;
+
+	bool is_thorough;
+	struct checks hardware;
+	struct text_map facts;
 };
 
 const struct schema *diagnosis_schema(void);
@@ -19,7 +23,9 @@ const struct schema *diagnosis_schema(void);
  * the caller frees with its schema.
  */
 int doctor_examine(const char *root, int core, struct diagnosis *diagnosis);
-/* Fails if the counters gave wrong counts. */
+/* Goes on with every test that needs real hardware. */
+int doctor_test_hardware(struct diagnosis *diagnosis);
+/* Fails if the counters gave wrong counts, or the hardware a wrong answer. */
 int doctor_judge(const struct diagnosis *diagnosis);
 
 #endif

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "toolchain/compile.h"
+#include "driver/doctor_kernel.h"
 #include "exec/harness.h"
 #include "exec/readings.h"
 #include "target/target.h"
@@ -16,38 +16,25 @@
 #define CYCLE_TOLERANCE 0.03
 #define SAMPLES 101
 #define TIMEOUT 5.0
-
-struct test_kernel {
-	struct program program;
-	struct version version;
-	struct workload workload;
-	int core;
-};
+#define LEAST_SHARE_ON_PORTS 0.9
 
 /* Per call. */
 struct counts {
-	double cycles, instructions;
+	double cycles;
+	double events; /* the sum of the columns */
 };
 
-static int make_kernel(struct test_kernel *kernel)
+static const char *const portable_names[] = { "ports",	    "frontend-stalls", "backend-stalls",
+					      "l1d-misses", "l1i-misses",      "PAPI_REF_CYC",
+					      "PAPI_BR_INS" };
+
+static int make_chain(struct test_kernel *kernel, int core)
 {
-	char *text = xasprintf(
-		".globl chain\n.type chain, @function\nchain:\n.rept %d\n%s\n.endr\nret\n.size chain, . - chain\n",
-		CHAIN, isa.dependent_addition);
-	struct function *function;
-	struct object *object;
-	int err = compile_assembly("the self-test", text, &object);
+	char *text = xasprintf(".rept %d\n%s\n.endr\nret\n", CHAIN, isa.dependent_addition);
+	int err = test_kernel_make(kernel, text, core);
 
 	free(text);
-	if (err)
-		return err;
-	vec_push(&kernel->program.objects, object);
-	err = workload_lift(&kernel->program, "chain", TYPE_I64, &function);
-	if (err)
-		return err;
-	kernel->version = version_make(function, 0, 0);
-	return workload_init(&kernel->workload, &kernel->program, function,
-			     &(struct workload_options){ "chain", .returns = TYPE_I64 });
+	return err;
 }
 
 static int open_harness(const struct test_kernel *kernel, struct harness_options options,
@@ -58,19 +45,46 @@ static int open_harness(const struct test_kernel *kernel, struct harness_options
 	return harness_open(&kernel->workload, &options, harness);
 }
 
-/* Low quantiles, since an interrupt or a neighbour only adds to a count. */
-static int take_counts(const struct test_kernel *kernel, const char *backend, u64 calls,
+/* A low quantile, since an interrupt or a neighbour only adds to a count. */
+static double low_value(double *values)
+{
+	numbers_sort(values, SAMPLES);
+	return numbers_quantile(values, SAMPLES, 0.25);
+}
+
+static struct counts sum_up(const struct harness *harness, const struct readings *readings,
+			    struct buffer *text)
+{
+	const struct words *columns = &harness_counting(harness)->list.columns;
+	struct counts counts = { 0 };
+	double values[SAMPLES];
+
+	for (size_t i = 0; i < SAMPLES; i++)
+		values[i] = readings->rows.at[i].cost;
+	counts.cycles = low_value(values);
+	for (size_t column = 0; column < columns->count; column++) {
+		double count;
+
+		for (size_t i = 0; i < SAMPLES; i++)
+			values[i] = (double)readings->counts.at[i * columns->count + column];
+		count = low_value(values) / (double)harness_calibration(harness)->calls;
+		counts.events += count;
+		if (text)
+			buffer_printf(text, "%s%s %.1f", column ? ", " : "", columns->at[column],
+				      count);
+	}
+	return counts;
+}
+
+/* The options' `why`, if there is one, also gets the columns. */
+static int take_counts(const struct test_kernel *kernel, struct harness_options options,
 		       struct counts *counts)
 {
-	double cycles[SAMPLES], instructions[SAMPLES];
 	struct readings readings = { 0 };
 	struct failure failure = { 0 };
 	struct instrument *instrument;
 	struct harness *harness;
-	int err = open_harness(
-		kernel,
-		(struct harness_options){ backend, .size.calls = calls, .events = "instructions" },
-		&harness);
+	int err = open_harness(kernel, options, &harness);
 
 	if (err)
 		return err;
@@ -78,21 +92,12 @@ static int take_counts(const struct test_kernel *kernel, const char *backend, u6
 	for (size_t i = 0; i < SAMPLES; i++)
 		instrument->ops->queue(instrument, (struct request){ &kernel->version });
 	err = instrument->ops->run(instrument, &readings, &failure);
-	for (size_t i = 0; i < SAMPLES && !err; i++) {
-		cycles[i] = readings.rows.at[i].cost;
-		instructions[i] =
-			(double)readings.counts.at[i] / (double)harness_calibration(harness)->calls;
-	}
+	if (!err)
+		*counts = sum_up(harness, &readings, options.why);
 	readings_free(&readings);
 	buffer_free(&failure.text);
 	harness_close(harness);
-	if (err)
-		return err;
-	numbers_sort(cycles, SAMPLES);
-	numbers_sort(instructions, SAMPLES);
-	*counts = (struct counts){ numbers_quantile(cycles, SAMPLES, 0.25),
-				   numbers_quantile(instructions, SAMPLES, 0.25) };
-	return 0;
+	return err;
 }
 
 static void expect(struct checks *self_test, const char *backend, const char *what, double found,
@@ -109,14 +114,16 @@ static void expect(struct checks *self_test, const char *backend, const char *wh
 static double test_counters(const struct test_kernel *kernel, const char *backend,
 			    struct checks *self_test)
 {
+	struct harness_options often = { backend, .events = "instructions" }, once = often;
 	struct counts single, many;
 
-	if (take_counts(kernel, backend, 1, &single) || take_counts(kernel, backend, 0, &many)) {
+	once.size.calls = 1;
+	if (take_counts(kernel, once, &single) || take_counts(kernel, often, &many)) {
 		checks_add(self_test, backend, HEALTH_FAILED, NULL,
 			   "counts cycles, but not instructions");
 		return NAN;
 	}
-	expect(self_test, backend, "instructions", single.instructions, INSTRUCTIONS, 1);
+	expect(self_test, backend, "instructions", single.events, INSTRUCTIONS, 1);
 	expect(self_test, backend, "cycles", many.cycles, CHAIN, CYCLE_TOLERANCE * CHAIN);
 	return many.cycles;
 }
@@ -169,13 +176,54 @@ static void check_all(const struct test_kernel *kernel, struct checks *backends,
 
 int doctor_check_backends(int core, struct checks *backends, struct checks *self_test)
 {
-	struct test_kernel kernel = { .core = core };
-	int err = make_kernel(&kernel);
+	struct test_kernel kernel;
+	int err = make_chain(&kernel, core);
 
 	if (!err)
 		check_all(&kernel, backends, self_test);
-	workload_free(&kernel.workload);
-	version_free(&kernel.version);
-	program_free(&kernel.program);
+	test_kernel_free(&kernel);
+	return err;
+}
+
+static void count_event(const struct test_kernel *kernel, const char *backend, const char *event,
+			struct checks *checks)
+{
+	const struct microarchitecture *core = pmu_of_core(kernel->core).microarchitecture;
+	bool is_ports = equals(event, "ports");
+	char *name = xasprintf("%s %s", backend, event);
+	struct buffer text = { 0 };
+	struct counts counts;
+
+	if (is_ports && !pmu_is_known(core))
+		checks_add(checks, name, HEALTH_SKIPPED, NULL, "not defined for %s", core->name);
+	else if (take_counts(kernel,
+			     (struct harness_options){ backend, .events = event, .why = &text },
+			     &counts))
+		checks_add(checks, name, HEALTH_WARNING, NULL, "%s",
+			   text.size ? buffer_text(&text) : "cannot be counted");
+	else if (is_ports && !core->is_amd && counts.events < LEAST_SHARE_ON_PORTS * CHAIN)
+		checks_add(checks, name, HEALTH_FAILED, NULL, "%s, but %d additions ran",
+			   buffer_text(&text), CHAIN);
+	else
+		checks_add(checks, name, HEALTH_OK, NULL, "%s", buffer_text(&text));
+	buffer_free(&text);
+	free(name);
+}
+
+int doctor_count_events(int core, struct checks *checks)
+{
+	struct checks backends = { 0 };
+	size_t known = checks->count;
+	struct test_kernel kernel;
+	int err = make_chain(&kernel, core);
+
+	for (const struct backend_ops *const *ops = harness_backends; *ops && !err; ops++)
+		if (check_backend(&kernel, *ops, &backends))
+			for (size_t i = 0; i < ARRAY_SIZE(portable_names); i++)
+				count_event(&kernel, (*ops)->name, portable_names[i], checks);
+	if (checks->count == known)
+		checks_add(checks, "events", HEALTH_SKIPPED, NULL, "no backend counts cycles here");
+	checks_free(&backends);
+	test_kernel_free(&kernel);
 	return err;
 }

@@ -7,5 +7,7 @@
 
 /* Opens each backend, and tests the counters of those that have any. */
 int doctor_check_backends(int core, struct checks *backends, struct checks *self_test);
+/* Counts each portable event under those that have counters. */
+int doctor_count_events(int core, struct checks *checks);
 
 #endif

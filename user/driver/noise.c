@@ -174,6 +174,7 @@ static int review(void *context, struct sample_batch *batch)
 			       sample - batch->samples.rows.at);
 		lane->result->samples++;
 		lane->result->interrupted += (sample->disturbed & DISTURBED_INTERRUPT) != 0;
+		lane->result->unwatched += (sample->disturbed & DISTURBED_UNWATCHED) != 0;
 		lane->result->slow += (sample->disturbed & DISTURBED_CANARY) != 0;
 	}
 	survey->taken += batch->samples.rows.count;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 HOSTED_OBJECT := $(BUILD)/user/exec/main.hosted.o
-HOSTED_SOURCES := user/exec/main.hosted.c user/exec/snapshot.c
+HOSTED_SOURCES := user/exec/main.hosted.c user/exec/snapshot.c user/target/$(ISA)/permissions.c
 
 # It is linked with users' code, so it takes none of the build's flags and exports one name.
 $(HOSTED_OBJECT): $(HOSTED_SOURCES) user/exec/hosted.h user/exec/snapshot.h user/target/stub.h

@@ -53,10 +53,11 @@ static void suggest_remedy(const struct runner *runner, const struct fault *faul
 		      : NULL;
 
 	if (strstr(fault->kind, "invalid opcode") && extension && !equals(extension, "PPRO"))
-		buffer_printf(text,
-			      "; this CPU seems to lack %s, so compile with --march native, or "
-			      "measure on a CPU that has it",
-			      extension);
+		buffer_printf(
+			text,
+			"; this CPU seems to lack %s, or Linux has not enabled it, so compile "
+			"with --march native, or measure on a machine that has it",
+			extension);
 	else if (runner->workload->scene)
 		buffer_printf(text, "; only the pages that a call touched are captured");
 	else if (fault->has_address &&

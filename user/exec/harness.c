@@ -5,6 +5,7 @@
 
 #include "exec/fault.h"
 #include "exec/readings.h"
+#include "target/detector.h"
 
 struct harness {
 	struct instrument instrument;
@@ -302,6 +303,17 @@ static int load(struct harness *harness, const struct workload *workload)
 			      : err;
 }
 
+static void warn_once_if_blind(void)
+{
+	static bool has_warned;
+
+	if (!has_warned && detector_is_blind())
+		notice("interrupts cannot be noticed on this machine, so no sample counts as "
+		       "undisturbed unless it is traced; use --trace, or %s",
+		       detector_remedy);
+	has_warned = true;
+}
+
 int harness_open(const struct workload *workload, const struct harness_options *options,
 		 struct harness **result)
 {
@@ -318,6 +330,8 @@ int harness_open(const struct workload *workload, const struct harness_options *
 	err = err ?: choose_backend(harness);
 	if (!err && !options->is_repeat)
 		counting_describe(&harness->counting);
+	if (!err)
+		warn_once_if_blind();
 	if (err)
 		harness_close(harness);
 	*result = err ? NULL : harness;

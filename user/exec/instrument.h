@@ -31,7 +31,8 @@ struct reading {
 	double cost;	 /* per call */
 	bool is_counted; /* in cycles, so that the frequency is not in it */
 	bool is_interrupted;
-	u64 start, ticks; /* of the timed calls */
+	bool is_unwatched; /* so it may have been interrupted all the same */
+	u64 start, ticks;  /* of the timed calls */
 	double canary_before, canary_after, metronome;
 };
 

@@ -9,6 +9,7 @@
 #include "exec/hosted.h"
 #include "exec/image.h"
 #include "exec/snapshot.h"
+#include "target/permissions.h"
 
 extern void stub(void) __asm__(STUB_ENTRY);
 extern void prepare(void) __asm__(STUB_PREPARE) __attribute__((weak));
@@ -77,6 +78,7 @@ int hosted_main(int argc, char **argv)
 		if (mmap(buffer->address, buffer->size, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_FIXED, (int)buffer->file, 0) == MAP_FAILED)
 			_Exit(EXIT_FAILURE);
+	permissions_request();
 	if (prepare)
 		prepare();
 	if (!guard_memory(&snapshot))

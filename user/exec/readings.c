@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "target/detector.h"
+
 /* Signed, since a clock that steps back must not pass for a long sample. */
 static double net_ticks(const struct calibration *calibration, const struct stub_output *output)
 {
@@ -18,6 +20,7 @@ struct reading *readings_add(struct readings *readings, const struct calibration
 		vec_push(&readings->counts, 0);
 	*vec_add(&readings->rows) = (struct reading){
 		.cost = ticks / calibration->ticks_per_cycle / (double)calibration->calls,
+		.is_unwatched = detector_is_blind(),
 		.start = output->start,
 		.ticks = (u64)ticks,
 		.canary_before = (double)output->canary_before,

@@ -10,6 +10,9 @@
 #define EXTENDED_TYPE_SHIFT 32
 #define AMD_HIGH_EVENT_SHIFT 32
 #define INTEL_TOPDOWN 0xa4
+#define INTEL_CYCLES 0x3c
+#define INTEL_FIXED_CYCLES 0x200
+#define EVENT_AND_MASK 0xffff
 /* What a raw code may hold: event, unit mask, edge, any thread, invert and threshold. */
 #define RAW_FIELDS UINT64_C(0xffa4ffff)
 #define AMD_RAW_FIELDS UINT64_C(0xfff84ffff)
@@ -135,6 +138,19 @@ static const char *detected_unit(const struct pmu *pmu)
 	return NULL;
 }
 
+/* Where libpfm4 4.13 names a fixed counter instead of the event. */
+static u64 corrected(const char *full_name, u64 config)
+{
+	/* Every kind of top-down slot gets the counter for all slots. */
+	if (strstr(full_name, "::TOPDOWN:") && !strstr(full_name, ":SLOTS:"))
+		return config | INTEL_TOPDOWN;
+	/* Linux 6.12 would put this alias on a general counter, as an event that does not exist. */
+	if (strstr(full_name, "::CPU_CLK_UNHALTED:") &&
+	    (config & EVENT_AND_MASK) == INTEL_FIXED_CYCLES)
+		return config - INTEL_FIXED_CYCLES + INTEL_CYCLES;
+	return config;
+}
+
 /* Returns libpfm4's status. A name may begin with its unit, as in "skl::". */
 static int ask_libpfm(const char *unit, const char *name, struct event *event)
 {
@@ -148,11 +164,8 @@ static int ask_libpfm(const char *unit, const char *name, struct event *event)
 	text = strstr(name, "::") ? xstrdup(name) : xasprintf("%s::%s", unit, name);
 	status = pfm_get_os_event_encoding(text, PFM_PLM3, PFM_OS_PERF_EVENT, &answer);
 	event->type = attributes.type;
-	event->config = attributes.config;
+	event->config = corrected(full_name ?: "", attributes.config);
 	event->config1 = attributes.config1;
-	/* 4.13 gives every kind of top-down slot the code of the fixed counter for all slots. */
-	if (full_name && strstr(full_name, "::TOPDOWN:") && !strstr(full_name, ":SLOTS:"))
-		event->config |= INTEL_TOPDOWN;
 	if (status == PFM_SUCCESS &&
 	    (!attributes.exclude_kernel ||
 	     !(is_generic(event) || event_is_software(event) || event->type == PERF_TYPE_RAW)))
@@ -170,7 +183,7 @@ static int refuse_unknown(const char *name, const struct pmu *pmu, struct buffer
 	if (!strcasecmp(name, "ports"))
 		return refuse(
 			why,
-			"'ports' is defined for Ivy Bridge to Golden Cove and Zen 2 to Zen 4, not for %s; give raw codes from its manual, such as r1a1",
+			"'ports' is defined for Ivy Bridge to Lion Cove and Zen 2 to Zen 5, not for %s; give raw codes from its manual, such as r1a1",
 			core->name);
 	for (const struct portable_event *const *table = core->tables; *table; table++)
 		for (const struct portable_event *row = *table; row->name; row++)
@@ -291,12 +304,15 @@ void events_free(struct event_list *list)
 void event_explain(const struct event *event, int cause, struct buffer *why)
 {
 	char *paranoid = host_read_line("/proc/sys/kernel/perf_event_paranoid");
+	/* Debian's and Ubuntu's levels above 2 do not honour CAP_PERFMON. */
+	const char *capability =
+		strtol(paranoid ?: "0", NULL, 10) > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
 
 	if (cause == EACCES || cause == EPERM)
 		buffer_printf(
 			why,
-			"perf_event_open is not allowed (perf_event_paranoid is %s); run 'sudo sysctl kernel.perf_event_paranoid=%d', or give the process or its container CAP_PERFMON",
-			paranoid ?: "unknown", event_is_kernels(event) ? 1 : 2);
+			"perf_event_open is not allowed (perf_event_paranoid is %s); run 'sudo sysctl kernel.perf_event_paranoid=%d', or give the process or its container %s",
+			paranoid ?: "unknown", event_is_kernels(event) ? 1 : 2, capability);
 	else if (cause == ENOSYS)
 		buffer_printf(why,
 			      "this kernel has no perf events; boot one with CONFIG_PERF_EVENTS");

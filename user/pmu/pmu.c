@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "target/machine.h"
 
-#define ATOM_FOLDER PMU_FOLDER "/cpu_atom"
 #define PIPES_AND_TOKENS "operations per floating-point pipe, and stalls for scheduler tokens"
 
 /* Linux maps these to whatever a processor has, or refuses them. */
@@ -104,6 +103,37 @@ static const struct portable_event golden_cove[] = {
 	{ 0 }
 };
 
+/* libpfm4 4.13 knows neither these two nor Zen 5, so the codes are from Linux's pmu-events. */
+static const struct portable_event redwood_cove[] = {
+	{ "ports", "r1b2", "port0", true }, { "ports", "r2b2", "port1" },
+	{ "ports", "r4b2", "port2_3_10" },  { "ports", "r10b2", "port4_9" },
+	{ "ports", "r20b2", "port5_11" },   { "ports", "r40b2", "port6" },
+	{ "ports", "r80b2", "port7_8" },    { "frontend-stalls", "r600019c" },
+	{ "backend-stalls", "r40004a3" },   { "l1d-misses", "r151" },
+	{ "l1i-misses", "re424" },	    { "PAPI_L1_DCM", "r151" },
+	{ "PAPI_L1_ICM", "re424" },	    { 0 }
+};
+
+/* Its first data cache, the 48 KiB that were L1D before, is called L0. */
+static const struct portable_event lion_cove[] = { { "ports", "r2b2", "alu-ports", true },
+						   { "ports", "r8b2", "slow-ports" },
+						   { "ports", "r20b2", "shift-ports" },
+						   { "ports", "r40b2", "jump-ports" },
+						   { "ports", "r4b2", "load-ports" },
+						   { "ports", "r80b2", "store-address-ports" },
+						   { "ports", "r10b2", "store-data-ports" },
+						   { "ports", "r1b3", "fp-pipe0" },
+						   { "ports", "r2b3", "fp-pipe1" },
+						   { "ports", "r4b3", "fp-pipe2" },
+						   { "ports", "r8b3", "fp-pipe3" },
+						   { "frontend-stalls", "r800019c" },
+						   { "backend-stalls", "r40004a3" },
+						   { "l1d-misses", "r151" },
+						   { "l1i-misses", "re424" },
+						   { "PAPI_L1_DCM", "r151" },
+						   { "PAPI_L1_ICM", "re424" },
+						   { 0 } };
+
 /* Event 0xa9, an empty op queue, changes its name from one generation to the next. */
 static const struct portable_event zen[] = {
 	{ "frontend-stalls", "ra9" },
@@ -179,6 +209,19 @@ static const struct portable_event zen4[] = {
 	{ 0 }
 };
 
+static const struct portable_event zen5[] = { { "ports", "r1af", "alu-token-stalls" },
+					      { "ports", "r2af", "address-token-stalls" },
+					      { "ports", "r40ae", "fp-scheduler-stalls" },
+					      { "frontend-stalls", "ra9" },
+					      { "backend-stalls", "r100001ea0" },
+					      { "l1d-misses", "re060" },
+					      { "l1i-misses", "r1060" },
+					      { "PAPI_L1_DCM", "re060" },
+					      { "PAPI_L1_ICM", "r1060" },
+					      { "PAPI_TLB_IM", "r84" },
+					      { "PAPI_TLB_IM", "rf85" },
+					      { 0 } };
+
 static const struct {
 	struct microarchitecture is;
 	u8 family;
@@ -198,6 +241,16 @@ static const struct {
 	{ { "Golden Cove", "spr", false, { golden_cove, intel, generic } },
 	  6,
 	  { 0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xcf } },
+	{ { "Redwood Cove", NULL, false, { redwood_cove, generic } },
+	  6,
+	  { 0xaa, 0xac, 0xad, 0xae, 0xb5 } },
+	{ { "Lion Cove",
+	    NULL,
+	    false,
+	    { lion_cove, generic },
+	    "operations for each kind of port, and per floating-point pipe" },
+	  6,
+	  { 0xbd, 0xc5, 0xc6 } },
 	{ { "Zen 2", "amd64_fam17h_zen2", true, { zen2, zen, generic }, PIPES_AND_TOKENS },
 	  0x17,
 	  { 0x30, 0x4f, 0x60, 0xaf } },
@@ -211,14 +264,22 @@ static const struct {
 	    "stalls for scheduler tokens" },
 	  0x19,
 	  { 0x10, 0x1f, 0x60, 0xaf } },
+	{ { "Zen 5", NULL, true, { zen5, generic }, "stalls for scheduler tokens" },
+	  0x1a,
+	  { 0x00, 0x2f, 0x40, 0x4f, 0x60, 0x7f, 0xd0, 0xd7 } },
 };
 
 static const struct microarchitecture unknown[2] = {
 	{ "this processor", NULL, false, { generic } },
 	{ "this processor", NULL, true, { generic } },
 };
-static const struct microarchitecture efficiency_core = {
-	"an efficiency core", NULL, false, { generic }
+
+static const struct {
+	const char *unit;
+	struct microarchitecture is;
+} small_cores[] = {
+	{ "cpu_atom", { "an efficiency core", NULL, false, { generic } } },
+	{ "cpu_lowpower", { "a low-power core", NULL, false, { generic } } },
 };
 
 static bool lists_model(const u8 *models, bool in_pairs, u32 model)
@@ -238,18 +299,44 @@ const struct microarchitecture *pmu_identify(bool is_amd, u32 family, u32 model)
 	return &unknown[is_amd];
 }
 
+bool pmu_is_known(const struct microarchitecture *microarchitecture)
+{
+	return microarchitecture->tables[0] != generic;
+}
+
+static char *read_unit(const char *folder, const char *unit, const char *file)
+{
+	char *path = xasprintf("%s/%s/%s", folder, unit, file), *line = host_read_line(path);
+
+	free(path);
+	return line;
+}
+
+struct pmu pmu_find(const char *folder, const struct microarchitecture *performance, int core)
+{
+	/* The performance cores' unit keeps the usual type. */
+	struct pmu pmu = { performance, PERF_TYPE_RAW };
+
+	for (size_t i = 0; i < ARRAY_SIZE(small_cores); i++) {
+		char *cores = read_unit(folder, small_cores[i].unit, "cpus");
+		char *type = read_unit(folder, small_cores[i].unit, "type");
+
+		pmu.is_hybrid |= type != NULL;
+		if (type && host_list_has(cores, core)) {
+			pmu.microarchitecture = &small_cores[i].is;
+			pmu.type = strtoul(type, NULL, 10);
+		}
+		free(cores);
+		free(type);
+	}
+	pmu.is_whole_machines = !pmu.is_hybrid;
+	return pmu;
+}
+
 struct pmu pmu_of_core(int core)
 {
-	char *atoms = host_read_line(ATOM_FOLDER "/cpus"),
-	     *type = host_read_line(ATOM_FOLDER "/type");
 	struct processor processor = machine_processor();
-	/* The performance cores' unit keeps the usual type. */
-	struct pmu pmu = { pmu_identify(processor.is_amd, processor.family, processor.model),
-			   PERF_TYPE_RAW, atoms != NULL, atoms == NULL };
 
-	if (type && host_list_has(atoms, core))
-		pmu = (struct pmu){ &efficiency_core, strtoul(type, NULL, 10), true };
-	free(atoms);
-	free(type);
-	return pmu;
+	return pmu_find(PMU_FOLDER,
+			pmu_identify(processor.is_amd, processor.family, processor.model), core);
 }

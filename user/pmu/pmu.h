@@ -15,7 +15,7 @@ struct portable_event {
 
 struct microarchitecture {
 	const char *name;
-	const char *pfm_name;
+	const char *pfm_name; /* NULL if libpfm4 4.13 does not know it */
 	bool is_amd;
 	const struct portable_event *tables[4]; /* searched in order, up to the first NULL */
 	const char *ports_note;			/* what "ports" stands for, if not for ports */
@@ -29,7 +29,11 @@ struct pmu {
 };
 
 struct pmu pmu_of_core(int core);
-/* From CPUID's vendor, family and model. One that is not known has no `pfm_name`. */
+/* The same, given Linux's folder of units and what the performance cores are. */
+struct pmu pmu_find(const char *folder, const struct microarchitecture *performance, int core);
+/* From CPUID's vendor, family and model. Never NULL. */
 const struct microarchitecture *pmu_identify(bool is_amd, u32 family, u32 model);
+/* Whether it has more names than Linux's generic ones. */
+bool pmu_is_known(const struct microarchitecture *microarchitecture);
 
 #endif

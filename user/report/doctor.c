@@ -20,4 +20,6 @@ void diagnosis_print(const struct diagnosis *diagnosis)
 	print_checks("Backends", &diagnosis->backends);
 	print_checks("The machine", &diagnosis->checks);
 	print_checks("Self-test of the counters", &diagnosis->self_test);
+	if (diagnosis->is_thorough)
+		print_checks("Tests of the hardware", &diagnosis->hardware);
 }

@@ -58,8 +58,8 @@ static void print_disturbed(const struct ranking *ranking)
 	vec_for_each(schedule, &ranking->by_cost)
 		count += !ranking->schedules[*schedule].undisturbed;
 	if (count)
-		printf("%zu of the costs below are too high: the core was never quiet for those "
-		       "schedules.\n",
+		printf("%zu of the costs below may be too high: those schedules have no undisturbed "
+		       "sample.\n",
 		       count);
 }
 

@@ -28,7 +28,9 @@ static double figure_of(const struct backend_noise *backend, size_t row)
 {
 	double samples = (double)backend->samples;
 	const double figures[ARRAY_SIZE(rows)] = { samples,
-						   (double)backend->interrupted / samples,
+						   backend->unwatched
+							   ? NAN
+							   : (double)backend->interrupted / samples,
 						   (double)backend->retaken,
 						   (double)backend->slow / samples,
 						   backend->noise.spread,
@@ -37,6 +39,16 @@ static double figure_of(const struct backend_noise *backend, size_t row)
 						   backend->noise.resolution };
 
 	return figures[row];
+}
+
+static void print_figure(double figure, bool is_count)
+{
+	if (isnan(figure))
+		printf(" %10s", "unknown");
+	else if (is_count)
+		printf(" %10.0f", figure);
+	else
+		printf(" %9.2f%%", 100 * figure);
 }
 
 static void print_table(const struct noise_report *report)
@@ -50,8 +62,7 @@ static void print_table(const struct noise_report *report)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		printf("  %-16s", rows[i].title);
 		for_each_available(backend, report)
-			printf(rows[i].is_count ? " %10.0f" : " %9.2f%%",
-			       (rows[i].is_count ? 1 : 100) * figure_of(backend, i));
+			print_figure(figure_of(backend, i), rows[i].is_count);
 		printf("%s%s\n", *rows[i].meaning ? "   " : "", rows[i].meaning);
 	}
 }

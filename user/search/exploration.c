@@ -87,7 +87,8 @@ static void count_samples(struct exploration *exploration, const struct samples 
 {
 	vec_for_each(sample, &samples->rows) {
 		exploration->taken += sample->subject < count_of(exploration);
-		exploration->kept += sample->subject < count_of(exploration) && !sample->disturbed;
+		exploration->kept += sample->subject < count_of(exploration) &&
+				     !(sample->disturbed & ~DISTURBED_UNWATCHED);
 	}
 }
 

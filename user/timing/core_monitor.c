@@ -126,6 +126,7 @@ void core_monitor_judge(struct core_monitor *monitor, const struct reading *read
 			samples[i].disturbed =
 				judge_canary(monitor, &readings[i], slowdown) |
 				(readings[i].is_interrupted ? DISTURBED_INTERRUPT : 0) |
+				(readings[i].is_unwatched ? DISTURBED_UNWATCHED : 0) |
 				(is_possible(usual, cost) ? 0 : DISTURBED_IMPOSSIBLE);
 			count_sample(monitor, &samples[i]);
 		}

@@ -36,13 +36,19 @@ void samples_free(struct samples *samples)
 struct estimate estimate_from(const struct sample *samples, size_t count)
 {
 	double *costs = xcalloc(count, sizeof(*costs));
-	size_t used = 0, undisturbed = 0;
+	size_t used = 0, undisturbed = 0, unwatched = 0;
+	u32 excluded;
 	struct estimate estimate;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		undisturbed += !samples[i].disturbed;
+		unwatched += samples[i].disturbed == DISTURBED_UNWATCHED;
+	}
+	excluded = undisturbed ? UINT32_MAX
+		   : unwatched ? ~(u32)DISTURBED_UNWATCHED
+			       : DISTURBED_IMPOSSIBLE;
 	for (size_t i = 0; i < count; i++)
-		if (!(samples[i].disturbed & (undisturbed ? UINT32_MAX : DISTURBED_IMPOSSIBLE)))
+		if (!(samples[i].disturbed & excluded))
 			costs[used++] = samples[i].cost;
 	estimate = estimate_of(costs, used);
 	estimate.samples = count;

@@ -18,6 +18,7 @@ enum disturbance {
 	DISTURBED_PAGE_FAULT = 256,
 	DISTURBED_UNSETTLED = 512,   /* with DISTURBED_CANARY: it was slow on one side only */
 	DISTURBED_IMPOSSIBLE = 1024, /* no code is that fast, so a clock has failed */
+	DISTURBED_UNWATCHED = 2048,  /* nothing could have told whether it was interrupted */
 };
 
 /* Samples of different states are never averaged, unless there is nothing better. */
@@ -57,7 +58,7 @@ void samples_append(struct samples *to, const struct samples *from, size_t row);
 void samples_clear(struct samples *samples);
 void samples_free(struct samples *samples);
 
-/* Of the undisturbed samples, or of all that are possible if there is none. */
+/* Of the undisturbed samples; failing those, of the merely unwatched, or of all possible ones. */
 struct estimate estimate_from(const struct sample *samples, size_t count);
 
 #endif

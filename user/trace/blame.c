@@ -37,12 +37,13 @@ static void note_hit(const struct span *span, void *context)
 void blame_samples(struct blame *blame, const struct tracer *tracer,
 		   const struct timeline *timeline, struct sample_batch *batch)
 {
-	const u32 of_the_core = DISTURBED_CANARY | DISTURBED_UNSETTLED | DISTURBED_IMPOSSIBLE;
+	const u32 of_the_core =
+		DISTURBED_CANARY | DISTURBED_UNSETTLED | DISTURBED_IMPOSSIBLE | DISTURBED_UNWATCHED;
 	size_t rows = batch->samples.rows.count;
 
 	blame->labels.key_size = SPAN_LABEL_BYTES;
 	for (u32 row = 0; row < rows; row++) {
-		const struct sample *sample = &batch->samples.rows.at[row];
+		struct sample *sample = &batch->samples.rows.at[row];
 		struct inquiry inquiry = { blame, batch, row };
 
 		for (size_t i = row; i < batch->readings->spans.count; i += rows) {
@@ -52,10 +53,13 @@ void blame_samples(struct blame *blame, const struct tracer *tracer,
 			timeline_visit_hits(timeline, inquiry.start,
 					    tracer_time_of(tracer, span->end), note_hit, &inquiry);
 		}
+		if (tracer_lost(tracer) == blame->lost)
+			sample->disturbed &= ~DISTURBED_UNWATCHED;
 		blame->interrupted += (sample->disturbed & DISTURBED_INTERRUPT) != 0;
 		blame->unexplained += (sample->disturbed & ~of_the_core) == DISTURBED_INTERRUPT;
 	}
 	blame->samples += rows;
+	blame->lost = tracer_lost(tracer);
 }
 
 static int by_samples(const void *left, const void *right)

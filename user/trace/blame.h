@@ -19,6 +19,7 @@ struct blame {
 	struct table labels;
 	VEC(struct culprit) culprits;
 	u64 samples, interrupted;
+	u64 lost;	 /* by the tracer, up to the last batch */
 	u64 unexplained; /* samples that the stub knows to be interrupted, where no span fell */
 };
 

@@ -6,9 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "target/machine.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define LOCKDOWN "/sys/kernel/security/lockdown"
 #define CLOCK_ATTEMPTS 8
 
 extern const u8 probes_start[], probes_end[];
@@ -95,23 +97,37 @@ static int attach(struct tracer *tracer)
 	return tracer->links.count ? 0 : -ENOENT;
 }
 
+/* The verifier then knows no helper that reads the kernel's memory, and answers EINVAL. */
+static bool is_locked_down(void)
+{
+	char *modes = host_read_line(LOCKDOWN);
+	bool is_confidential = modes && strstr(modes, "[confidentiality]");
+
+	free(modes);
+	return is_confidential;
+}
+
 static void explain(int cause, struct buffer *why)
 {
-	if ((cause == EPERM || cause == EACCES) && geteuid())
+	if (is_locked_down())
+		buffer_printf(
+			why,
+			"lockdown=confidentiality keeps BPF from reading the kernel's memory; boot with lockdown=integrity");
+	else if ((cause == EPERM || cause == EACCES) && geteuid())
 		buffer_printf(
 			why,
 			"BPF tracing needs privileges; run ordo with sudo, or give it CAP_BPF and CAP_PERFMON");
 	else if (cause == EPERM || cause == EACCES)
 		buffer_printf(
 			why,
-			"even root may not load BPF programs here; give the container CAP_BPF and CAP_PERFMON, or boot without lockdown=confidentiality");
+			"even root may not load BPF programs here; give the container CAP_BPF and CAP_PERFMON");
 	else if (access(KERNEL_BTF, R_OK))
 		buffer_printf(why, "this kernel does not describe its types in " KERNEL_BTF
 				   "; boot one with CONFIG_DEBUG_INFO_BTF");
 	else
 		buffer_printf(
 			why,
-			"Linux refuses the BPF program (%s); it takes 5.8 or later, with CONFIG_BPF_EVENTS",
+			"Linux refuses the BPF program (%s); it takes 5.8 or later, with CONFIG_BPF_EVENTS and without lockdown=confidentiality",
 			strerror(cause));
 }
 

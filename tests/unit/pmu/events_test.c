@@ -2,6 +2,9 @@
 #include "pmu/events.h"
 
 #include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "tests/unit/unit.h"
 
@@ -9,6 +12,16 @@
 extern const char event_table[];
 __asm__(".pushsection .rodata\n"
 	"event_table: .incbin \"tests/unit/pmu/pmu-events.tsv\"\n"
+	".byte 0\n"
+	".popsection");
+
+/*
+ * From tools/perf/pmu-events of Linux 7.2: a family and model, the portable name, and Linux's name,
+ * event, unit mask and threshold for it.
+ */
+extern const char linux_table[];
+__asm__(".pushsection .rodata\n"
+	"linux_table: .incbin \"tests/unit/pmu/linux-events.tsv\"\n"
 	".byte 0\n"
 	".popsection");
 
@@ -25,11 +38,12 @@ static const struct {
 	u32 family, model;
 	const char *name;
 } processors[] = {
-	{ false, 6, 0x3a, "Ivy Bridge" }, { false, 6, 0x3c, "Haswell" },
-	{ false, 6, 0x4f, "Broadwell" },  { false, 6, 0x9e, "Skylake" },
-	{ false, 6, 0x8c, "Ice Lake" },	  { false, 6, 0x97, "Golden Cove" },
-	{ true, 0x17, 0x71, "Zen 2" },	  { true, 0x19, 0x01, "Zen 3" },
-	{ true, 0x19, 0x61, "Zen 4" },
+	{ false, 6, 0x3a, "Ivy Bridge" },   { false, 6, 0x3c, "Haswell" },
+	{ false, 6, 0x4f, "Broadwell" },    { false, 6, 0x9e, "Skylake" },
+	{ false, 6, 0x8c, "Ice Lake" },	    { false, 6, 0x97, "Golden Cove" },
+	{ true, 0x17, 0x71, "Zen 2" },	    { true, 0x19, 0x01, "Zen 3" },
+	{ true, 0x19, 0x61, "Zen 4" },	    { true, 0x1a, 0x44, "Zen 5" },
+	{ false, 6, 0xaa, "Redwood Cove" }, { false, 6, 0xc6, "Lion Cove" },
 };
 
 static struct pmu pmu_named(const char *name)
@@ -112,6 +126,50 @@ TEST(events_match_the_table)
 	words_free(&lines);
 }
 
+TEST(events_of_new_processors_match_linuxs)
+{
+	struct words lines = { 0 };
+
+	words_split(&lines, linux_table, '\n');
+	CHECK(lines.count > 60);
+	for (size_t i = 1; i + 1 < lines.count; i++) {
+		struct words cells = { 0 }, models = { 0 };
+		u32 family;
+		char *fields;
+
+		words_split(&cells, lines.at[i], '\t');
+		words_split(&models, cells.at[1], ',');
+		family = strtoul(cells.at[0], NULL, 16);
+		fields = xasprintf("cpu/event=%s,umask=%s,cmask=%s/", cells.at[4], cells.at[5],
+				   cells.at[6]);
+		vec_for_each(model, &models) {
+			struct pmu pmu = { pmu_identify(family != 6, family,
+							strtoul(*model, NULL, 16)),
+					   PERF_TYPE_RAW };
+			struct event_list list = parse(pmu, fields);
+
+			if (!includes(pmu, cells.at[2], PERF_TYPE_RAW, list.events.at->config))
+				unit_fail(*model, 0, cells.at[3]);
+			events_free(&list);
+		}
+		free(fields);
+		words_free(&models);
+		words_free(&cells);
+	}
+	words_free(&lines);
+	CHECK(!pmu_is_known(pmu_identify(true, 0x1a, 0x50)));
+}
+
+TEST(events_count_a_threads_cycles_by_the_architectural_code)
+{
+	struct pmu pmu = pmu_named("Golden Cove");
+
+	CHECK(includes(pmu, "CPU_CLK_UNHALTED:THREAD", PERF_TYPE_RAW, 0x3c));
+	CHECK(includes(pmu, "cpu_clk_unhalted.thread", PERF_TYPE_RAW, 0x3c));
+	CHECK(includes(pmu, "CPU_CLK_UNHALTED:REF_TSC", PERF_TYPE_RAW, 0x300));
+	CHECK(includes(pmu, "r200", PERF_TYPE_RAW, 0x200));
+}
+
 TEST(events_have_every_portable_name_on_every_processor)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(processors); i++) {
@@ -120,8 +178,9 @@ TEST(events_have_every_portable_name_on_every_processor)
 			pmu,
 			"cycles,instructions,ports,frontend-stalls,backend-stalls,l1d-misses,l1i-misses");
 
-		CHECK(list.columns.count >= 11 && list.columns.count == list.events.count);
-		CHECK((list.note != NULL) == processors[i].is_amd);
+		CHECK(list.columns.count >= 9 && list.columns.count == list.events.count);
+		CHECK((list.note != NULL) ==
+		      (processors[i].is_amd || equals(processors[i].name, "Lion Cove")));
 		for (size_t j = 2; j < list.events.count; j++)
 			CHECK(list.events.at[j].type == PERF_TYPE_RAW);
 		events_free(&list);
@@ -181,6 +240,35 @@ TEST(events_go_to_a_hybrids_own_unit)
 	CHECK(includes(little, "rc4", 10, 0xc4));
 	CHECK(includes(little, "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS));
 	CHECK(is_refused(little, "ports", "raw codes"));
+}
+
+TEST(events_tell_three_kinds_of_core_apart)
+{
+	static const char *const files[][2] = {
+		{ "cpu_atom" },	    { "cpu_atom/type", "10" },	   { "cpu_atom/cpus", "6-13" },
+		{ "cpu_lowpower" }, { "cpu_lowpower/type", "11" }, { "cpu_lowpower/cpus", "14-15" },
+	};
+	const struct microarchitecture *big = pmu_named("Lion Cove").microarchitecture;
+	char folder[] = "/tmp/ordo-units-XXXXXX";
+	struct pmu pmu;
+
+	CHECK(mkdtemp(folder) && !chdir(folder));
+	CHECK(pmu_find(".", big, 14).is_whole_machines);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		FILE *file = files[i][1] ? fopen(files[i][0], "w") : NULL;
+
+		CHECK(file ? fputs(files[i][1], file) >= 0 && !fclose(file)
+			   : !mkdir(files[i][0], 0700));
+	}
+	CHECK(includes(pmu_find(".", big, 5), "ports", PERF_TYPE_RAW, 0x2b2));
+	CHECK(includes(pmu_find(".", big, 5), "instructions", PERF_TYPE_HARDWARE, 0x400000001));
+	CHECK(includes(pmu_find(".", big, 13), "instructions", PERF_TYPE_HARDWARE, 0xa00000001));
+	pmu = pmu_find(".", big, 14);
+	CHECK(includes(pmu, "instructions", PERF_TYPE_HARDWARE, 0xb00000001));
+	CHECK(is_refused(pmu, "ports", "low-power core"));
+	for (size_t i = ARRAY_SIZE(files); i--;)
+		CHECK(!remove(files[i][0]));
+	CHECK(!rmdir(folder));
 }
 
 TEST(events_that_are_wrong_are_refused)
