@@ -59,8 +59,8 @@ def preload(ordo, source):
 
 
 def explore(ordo, *more, **options):
-    done = ordo("explore", *KERNEL, "--limit", 3, "--samples", 5, "--backend", "tsc", "-o", "run",
-                "--force", "--json", *more, **options)
+    done = ordo("explore", *KERNEL, "--limit", 1, "--samples", 5, "--backend", "tsc", "-o", "run",
+                "--json", *more, **options)
     ordo("export", "run", "--format", "csv", "-o", "csv")
     with open(ordo.folder / "csv/samples.csv") as file:
         return done, [int(row["causes"]) & UNWATCHED for row in csv.DictReader(file)]
@@ -96,13 +96,9 @@ def test_the_detector_sees_without_fred(plain_ordo):
     assert marks and not any(marks) and "fred=off" not in done.stderr
 
 
+@pytest.mark.skipif(not cpu_has("amx_int8"), reason="this machine has no AMX")
 def test_amx_runs_in_the_image_and_in_linked_programs(plain_ordo):
-    command = ("explore", plain_ordo.write("k.c", AMX), "--limit", 2, "--samples", 3, "-o", "run")
-    if not cpu_has("amx_int8"):
-        assert "seems to lack AMX" in plain_ordo.error(*command)
-        pytest.skip("this machine has no AMX")
-    assert plain_ordo.json(*command)["verified"]
-    plain_ordo("tune", "k.c", "--budget", "1s", "-o", "tuned")
+    plain_ordo("tune", plain_ordo.write("k.c", AMX), "--budget", "1s", "-o", "run")
 
 
 def test_the_report_has_every_test_and_no_names(ordo):

@@ -33,6 +33,7 @@ step before cat /proc/interrupts
 step noise noise plain.s --samples 20 --calls 2000 --trace
 step after cat /proc/interrupts
 kill $!
+step hardware ordo doctor --core 1 --json --report report.json
 step no_pmu count
 step software count_only task-clock
 
@@ -50,7 +51,7 @@ step losing count --calls 5
 step losses cat $UNIT/losses
 tell_unit lose_every 0
 step unsupported count_only r1234
-step doctor ordo doctor --core 1 --json --report report.json
+step doctor ordo doctor --core 1 --json ${SOAK:+--report report.json}
 tell_unit frozen 1
 step frozen count
 tell_unit frozen 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from guest_support import HERE, ONE_AT_A_TIME, guest, require_guest
+from guest_support import HERE, ONE_AT_A_TIME, SOAK, guest, require_guest
 from support import BUILD
 
 pytestmark = ONE_AT_A_TIME
@@ -51,8 +51,8 @@ def steps(tmp_path_factory):
     (folder / "plain.s").write_text(KERNEL.replace("WORK", "imul %rdi, %rdi"))
     (folder / "counted.s").write_text(KERNEL.replace("WORK", "rdpmc"))
     files = [*folder.iterdir(), HERE / "counters.sh", BUILD / "interrupter", *FAKE.glob("*.ko")]
-    done = guest([word for file in files for word in ("--copy", file)], "./counters.sh",
-                 with_ordo=True)
+    done = guest([word for file in files for word in ("--copy", file)], "env",
+                 *["SOAK=1"] * SOAK, "./counters.sh", with_ordo=True)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
     return {name: Step(*rest) for name, *rest in
             re.findall(r"### (\w+)\n(.*?)\n--- (\d+)\n(.*?)(?=\n###|\Z)", done.stdout, re.S)}
@@ -114,13 +114,21 @@ def test_the_self_test_sees_through_a_fake_unit(steps):
 
 
 def test_the_module_passes_the_tests_of_the_hardware(steps):
-    report = json.loads(steps["doctor"].output)
+    report = json.loads(steps["hardware"].output)
     found = {test["name"]: test["status"] for test in report["hardware"]}
     for name in "bad pointer", "bad opcode", "division by 0", "AVX2", "endless loop":
         assert found[f"kmod {name}"] == found[f"tsc {name}"] == "ok"
-    assert found["kmod long call"] == found["kmod PAPI_BR_INS"] == "ok"
+    assert found["kmod long call"] == "ok"
     # These only warn, since they depend on time.
     assert "failed" not in (found["kmod indirect calls"], found["tsc long call"])
+
+
+@pytest.mark.skipif(not SOAK, reason="counting each event takes long: make soak")
+def test_the_report_sees_through_a_fake_unit(steps):
+    report = json.loads(steps["doctor"].output)
+    found = {test["name"]: test["status"] for test in report["hardware"]}
+    assert found["kmod PAPI_BR_INS"] == found["perf PAPI_BR_INS"] == "failed"
+    assert found["kmod l1d-misses"] == "warning"
 
 
 def test_a_window_has_user_modes_ibrs_and_may_use_amx(steps):

@@ -16,7 +16,6 @@
 #define CYCLE_TOLERANCE 0.03
 #define SAMPLES 101
 #define TIMEOUT 5.0
-#define LEAST_SHARE_ON_PORTS 0.9
 
 /* Per call. */
 struct counts {
@@ -24,9 +23,16 @@ struct counts {
 	double events; /* the sum of the columns */
 };
 
-static const char *const portable_names[] = { "ports",	    "frontend-stalls", "backend-stalls",
-					      "l1d-misses", "l1i-misses",      "PAPI_REF_CYC",
-					      "PAPI_BR_INS" };
+/* With the least that a call must count. A hypervisor may well withhold any of them. */
+static const struct known_event {
+	const char *name;
+	double least;
+} known_events[] = {
+	{ "ports", 0.9 * CHAIN }, { "frontend-stalls" },
+	{ "backend-stalls" },	  { "l1d-misses" },
+	{ "l1i-misses" },	  { "PAPI_REF_CYC", 0.1 * CHAIN }, /* turbo is not tenfold */
+	{ "PAPI_BR_INS", 2.5 },					   /* call, ret and jnz */
+};
 
 static int make_chain(struct test_kernel *kernel, int core)
 {
@@ -185,25 +191,26 @@ int doctor_check_backends(int core, struct checks *backends, struct checks *self
 	return err;
 }
 
-static void count_event(const struct test_kernel *kernel, const char *backend, const char *event,
-			struct checks *checks)
+static void count_event(const struct test_kernel *kernel, const char *backend,
+			const struct known_event *event, struct checks *checks)
 {
 	const struct microarchitecture *core = pmu_of_core(kernel->core).microarchitecture;
-	bool is_ports = equals(event, "ports");
-	char *name = xasprintf("%s %s", backend, event);
+	bool is_ports = equals(event->name, "ports");
+	/* What AMD has in their place does not count additions. */
+	double least = is_ports && core->is_amd ? 0 : event->least;
+	char *name = xasprintf("%s %s", backend, event->name);
 	struct buffer text = { 0 };
+	struct harness_options options = { backend, .events = event->name, .why = &text };
 	struct counts counts;
 
 	if (is_ports && !pmu_is_known(core))
 		checks_add(checks, name, HEALTH_SKIPPED, NULL, "not defined for %s", core->name);
-	else if (take_counts(kernel,
-			     (struct harness_options){ backend, .events = event, .why = &text },
-			     &counts))
+	else if (take_counts(kernel, options, &counts))
 		checks_add(checks, name, HEALTH_WARNING, NULL, "%s",
 			   text.size ? buffer_text(&text) : "cannot be counted");
-	else if (is_ports && !core->is_amd && counts.events < LEAST_SHARE_ON_PORTS * CHAIN)
-		checks_add(checks, name, HEALTH_FAILED, NULL, "%s, but %d additions ran",
-			   buffer_text(&text), CHAIN);
+	else if (counts.events < least)
+		checks_add(checks, name, HEALTH_FAILED, NULL, "%s, and at least %.1f is right",
+			   buffer_text(&text), least);
 	else
 		checks_add(checks, name, HEALTH_OK, NULL, "%s", buffer_text(&text));
 	buffer_free(&text);
@@ -219,8 +226,8 @@ int doctor_count_events(int core, struct checks *checks)
 
 	for (const struct backend_ops *const *ops = harness_backends; *ops && !err; ops++)
 		if (check_backend(&kernel, *ops, &backends))
-			for (size_t i = 0; i < ARRAY_SIZE(portable_names); i++)
-				count_event(&kernel, (*ops)->name, portable_names[i], checks);
+			for (size_t i = 0; i < ARRAY_SIZE(known_events); i++)
+				count_event(&kernel, (*ops)->name, &known_events[i], checks);
 	if (checks->count == known)
 		checks_add(checks, "events", HEALTH_SKIPPED, NULL, "no backend counts cycles here");
 	checks_free(&backends);
