@@ -6,6 +6,7 @@
 #include "target/semantics.h"
 #include "target/stack.h"
 #include "target/target.h"
+#include "verify/cut_points.h"
 #include "verify/solver.h"
 
 /* Shares of the time that is left. */
@@ -28,12 +29,15 @@ void agreement_init(struct agreement *agreement, struct world *world)
 		}
 	}
 	agreement->solver = world->options->uses_solver ? solver_create(&world->terms) : NULL;
+	if (world->options->finds_cut_points)
+		agreement->cut_points = cut_points_create(world, agreement->vector_words);
 	for (size_t i = 0; i < SIMULATIONS; i++)
 		agreement->simulations[i] = (struct evaluation){ &world->terms, i + 1 };
 }
 
 void agreement_free(struct agreement *agreement)
 {
+	cut_points_free(agreement->cut_points);
 	solver_free(agreement->solver);
 	for (size_t i = 0; i < SIMULATIONS; i++)
 		evaluation_free(&agreement->simulations[i]);
@@ -65,7 +69,7 @@ bool agreement_holds(struct agreement *agreement, term a, term b)
 	return a == b || solve(agreement, a, b, QUESTION_SHARE);
 }
 
-void agreement_sweep(struct agreement *agreement, struct machine *machine)
+static void sweep(struct agreement *agreement, struct machine *machine)
 {
 	regset_for_each(reg, agreement->solver ? machine->insn->writes & ANY_REGISTER : 0) {
 		for (unsigned int word = 0;
@@ -85,6 +89,15 @@ void agreement_sweep(struct agreement *agreement, struct machine *machine)
 			}
 		}
 	}
+}
+
+void agreement_step(struct agreement *agreement, struct machine *machine)
+{
+	if (agreement->cut_points)
+		cut_points_step(agreement->cut_points, machine);
+	else
+		machine_step(machine);
+	sweep(agreement, machine);
 }
 
 static u32 origin_of(const struct machine *machine)

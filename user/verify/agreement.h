@@ -13,6 +13,8 @@ struct agreement {
 	unsigned int vector_words; /* that either function uses */
 	regset named;		   /* by the source's instructions */
 
+	struct cut_points *cut_points; /* or NULL */
+
 	/* For the solver. */
 	struct solver *solver;
 	struct evaluation simulations[SIMULATIONS];
@@ -25,10 +27,10 @@ void agreement_free(struct agreement *agreement);
 
 bool agreement_holds(struct agreement *agreement, term a, term b);
 /*
- * After an instruction. With a solver, a value of the other's that is proved equal to one of the
+ * Runs an instruction. With a solver, a value of the other's that is proved equal to one of the
  * source's takes that one's term, so that what follows from both comes out the same.
  */
-void agreement_sweep(struct agreement *agreement, struct machine *machine);
+void agreement_step(struct agreement *agreement, struct machine *machine);
 
 void agreement_on_memory(struct agreement *agreement, struct machine *const machines[SIDES]);
 void agreement_on_registers(struct agreement *agreement, struct machine *const machines[SIDES],

@@ -20,7 +20,10 @@ void reread_free(struct reread *reread);
 /* Whether the function in a changed copy of the source's unit is the same. If not, it says why. */
 bool check_passes(const struct function *source, const struct object *object, bool ordered_memory,
 		  struct buffer *why);
-/* The same, but a failure is reported as the fault of ordo that it is. */
+/* For many versions of one function, which mostly need the same of the solver. */
+bool check_passes_with(const struct function *source, const struct object *object,
+		       bool ordered_memory, struct lemmas *lemmas, struct buffer *why);
+/* As check_passes, but a failure is reported as the fault of ordo that it is. */
 int check_object(const struct function *source, const struct object *object, bool ordered_memory);
 int check_file(const struct function *source, const struct buffer *file, bool ordered_memory);
 

@@ -40,10 +40,8 @@ static void run_to_event(struct agreement *agreement, struct machine *machine)
 	const struct block *block = machine_block(machine);
 
 	while (machine->at.index < block_body_length(block) &&
-	       semantics_can_execute(&block->insns.at[machine->at.index])) {
-		machine_step(machine);
-		agreement_sweep(agreement, machine);
-	}
+	       semantics_can_execute(&block->insns.at[machine->at.index]))
+		agreement_step(agreement, machine);
 }
 
 /* Returns whether they are at an event, and not at the end. */

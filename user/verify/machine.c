@@ -325,6 +325,13 @@ static term traced(const struct machine *machine, term value)
 	return value;
 }
 
+static term accessed(const struct machine *machine, struct trace *part, term value)
+{
+	if (part)
+		vec_push(part, value);
+	return traced(machine, value);
+}
+
 static term load(struct symbolic *cpu, term address, unsigned int bytes)
 {
 	struct machine *machine = machine_of(cpu);
@@ -333,25 +340,26 @@ static term load(struct symbolic *cpu, term address, unsigned int bytes)
 	term value;
 
 	if (position != NOT_ON_STACK)
-		return traced(machine, machine_read_cell(machine, position, bytes));
+		return accessed(machine, machine->loaded,
+				machine_read_cell(machine, position, bytes));
 	access.base = term_split(cpu->terms, address, &access.offset);
 	value = names_read_constant(&machine->world->names, access.base, access.offset, bytes);
 	if (value)
-		return traced(machine, value);
+		return accessed(machine, machine->loaded, value);
 	note_access(machine, &access, false);
 	value = machine_read_back(machine, &access);
 	/* Where order matters, a load leaves its mark as a store does. */
 	if (machine->world->options->ordered_memory)
 		*vec_add(&machine->stores) = (struct store){ value, .facts = access.facts };
-	return traced(machine, value);
+	return accessed(machine, machine->loaded, value);
 }
 
 static void store(struct symbolic *cpu, term address, unsigned int bytes, term value)
 {
 	struct machine *machine = machine_of(cpu);
 	s64 position = locate(machine, &address, bytes);
-	struct store access = { .value = traced(machine,
-						term_truncate(cpu->terms, value, 8 * bytes)),
+	struct store access = { .value = accessed(machine, machine->stored,
+						  term_truncate(cpu->terms, value, 8 * bytes)),
 				.bytes = bytes };
 
 	if (position != NOT_ON_STACK) {

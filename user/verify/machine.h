@@ -86,9 +86,10 @@ struct machine {
 	struct position at;
 	const struct insn *insn; /* that is running */
 	term memory;
-	VEC(struct store) stores; /* since then */
-	VEC(struct cell) cells;	  /* disjoint */
-	struct trace *trace;	  /* if set, gets all that is loaded, stored or computed */
+	VEC(struct store) stores;      /* since then */
+	VEC(struct cell) cells;	       /* disjoint */
+	struct trace *trace;	       /* if set, gets all that is loaded, stored or computed */
+	struct trace *loaded, *stored; /* likewise, each for its own part */
 };
 
 void world_fail(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,8 +4,12 @@
 #include "sched/flow.h"
 #include "target/semantics.h"
 #include "target/stack.h"
+#include "verify/lemmas.h"
 #include "verify/lockstep.h"
 #include "verify/product.h"
+
+/* Of the time, if the solver is to get the rest. */
+#define CUT_POINTS_SHARE 0.3
 
 enum {
 	NAME_OF_STACK = 2,
@@ -153,6 +157,31 @@ static bool try_all(const struct prover *prover)
 	return false;
 }
 
+/* From the quickest to the slowest. */
+static bool try_all_means(struct prover prover)
+{
+	struct proof_options asked = *prover.options, means = asked;
+	bool is_proved;
+
+	prover.options = &means;
+	means.uses_solver &= !asked.finds_cut_points;
+	means.finds_cut_points = false;
+	if (try_all(&prover))
+		return true;
+	if (!asked.finds_cut_points)
+		return false;
+	means.finds_cut_points = true;
+	if (asked.uses_solver && asked.deadline)
+		means.deadline -= (1 - CUT_POINTS_SHARE) * (asked.deadline - seconds_now());
+	means.lemmas = asked.lemmas ?: lemmas_create();
+	is_proved = try_all(&prover);
+	if (!asked.lemmas)
+		lemmas_free(means.lemmas);
+	means = asked;
+	means.finds_cut_points = false;
+	return is_proved || (asked.uses_solver && try_all(&prover));
+}
+
 bool proof_find(const struct function *source, const struct function *other,
 		const struct proof_options *options, struct buffer *why)
 {
@@ -165,7 +194,7 @@ bool proof_find(const struct function *source, const struct function *other,
 		stack_use_find(functions[side], &prover.stacks[side]);
 		prover.sides[side] = side_for(functions[side], &prover.stacks[side]);
 	}
-	is_proved = try_all(&prover);
+	is_proved = try_all_means(prover);
 	for (int side = 0; side < SIDES; side++) {
 		for (size_t i = 0; i < functions[side]->blocks.count; i++)
 			free(prover.sides[side].live[i]);

@@ -64,10 +64,8 @@ void route_follow(struct agreement *agreement, struct machine *machine, const st
 
 		while (machine->at.index <
 			       (is_last ? route->end.index : block_body_length(block)) &&
-		       !world_has_failed(agreement->world)) {
-			machine_step(machine);
-			agreement_sweep(agreement, machine);
-		}
+		       !world_has_failed(agreement->world))
+			agreement_step(agreement, machine);
 		if (is_last)
 			return;
 		machine->at = (struct position){ sole_successor(block) };

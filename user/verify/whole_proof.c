@@ -127,7 +127,9 @@ bool whole_proof_is_possible(struct function *const functions[2],
 bool whole_proof_find(const struct function *const functions[2],
 		      const struct references references[2], bool uses_solver, double deadline)
 {
-	struct proof_options options = { .uses_solver = uses_solver, deadline };
+	struct proof_options options = { .uses_solver = uses_solver,
+					 .finds_cut_points = uses_solver,
+					 deadline };
 
 	return is_proved(functions[0], functions[1], &options) &&
 	       are_callees_proved(references, &options);

@@ -13,6 +13,7 @@
 #include "tests/unit/opt/specimen.h"
 #include "tests/unit/unit.h"
 #include "verify/check.h"
+#include "verify/lemmas.h"
 
 #define INPUTS 64
 #define ATTEMPTS 40
@@ -133,6 +134,7 @@ static void try_corruptions(const struct specimen *specimen, struct code *code,
 			    struct random *random, struct score *score)
 {
 	struct object *object = splice_function(specimen->function, code, 0);
+	struct lemmas *lemmas = lemmas_create();
 	struct reread candidate;
 	u64 expected[INPUTS];
 
@@ -149,7 +151,7 @@ static void try_corruptions(const struct specimen *specimen, struct code *code,
 		if (!corrupt(random, candidate.function, kind, code))
 			continue;
 		damaged = splice_function(candidate.function, code, 0);
-		is_proved = check_passes(specimen->function, damaged, false, &why);
+		is_proved = check_passes_with(specimen->function, damaged, false, lemmas, &why);
 		if (behaves_as(&code->bytes, expected))
 			score->harmless++;
 		else
@@ -157,6 +159,7 @@ static void try_corruptions(const struct specimen *specimen, struct code *code,
 		buffer_free(&why);
 		object_free(damaged);
 	}
+	lemmas_free(lemmas);
 	reread_free(&candidate);
 	object_free(object);
 }
