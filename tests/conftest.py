@@ -16,6 +16,8 @@ def build(request):
 def own_notes(tmp_path_factory):
     """So that no test reads or writes the notes of the user's own builds."""
     os.environ["ORDO_NOTES"] = str(tmp_path_factory.mktemp("notes"))
+    # Nor the user's synthesised rules, or another test's.
+    os.environ["ORDO_RULES"] = ""
 
 
 @pytest.fixture

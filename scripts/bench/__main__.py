@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs the named benchmarks, or all. Each is a module here with a function `run`."""
 import importlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +17,8 @@ def main(wanted: list[str]) -> int:
         benchmark = importlib.import_module(name)
         print(f"\n== {name}: {benchmark.__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
+            # Each starts without synthesised rules, and leaves the user's alone.
+            os.environ["ORDO_RULES"] = f"{scratch}/rules"
             benchmark.run(Path(scratch))
     return 0
 

@@ -33,6 +33,7 @@ def rebuild(unit: Path, seed: int, tally: Counter[str]) -> Path:
         tally["functions"] += 1
         tally[function["outcome"]] += 1
         tally["rebuilt with a pipelined loop"] += function["pipelined"] and not function["reason"]
+        tally["synthesised rewrites"] += 0 if function["reason"] else function["synthesised"]
         if function["outcome"] == "unproved":
             report(f"{function['name']}, seed {seed}", function["reason"])
         if function["reason"]:

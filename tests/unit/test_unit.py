@@ -5,7 +5,8 @@ from support import BUILD, BUILDS, run
 
 SKIPPED = 77
 # Nearly all of its time is the solver's, which ASan slows fourfold and does not check.
-PLAIN_ONLY = {"z3_proves_every_rule_at_both_widths"}
+PLAIN_ONLY = {"z3_proves_every_rule_at_both_widths",
+              "known_identities_are_found_run_right_and_are_proved"}
 
 
 @pytest.mark.parametrize("kind, name", [

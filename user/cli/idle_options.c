@@ -54,7 +54,7 @@ static bool lacks_peepholes(const struct invocation *invocation)
 				    ?: equals(invocation->command->name, "optimize") ? "all"
 										     : "";
 
-	return !strstr(moves, "peephole") && !strstr(moves, "all") &&
+	return !strstr(moves, "peephole") && !strstr(moves, "synthesis") && !strstr(moves, "all") &&
 	       !option_given(invocation, "resume");
 }
 

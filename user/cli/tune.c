@@ -18,11 +18,12 @@ static int read_moves(const struct invocation *invocation, struct tune_options *
 		options->orders |= is_all || equals(*move, "order");
 		options->pipelines |= is_all || equals(*move, "pipeline");
 		options->peepholes |= is_all || equals(*move, "peephole");
+		options->synthesises |= is_all || equals(*move, "synthesis");
 		if (!err && !is_all && !equals(*move, "order") && !equals(*move, "pipeline") &&
-		    !equals(*move, "peephole"))
+		    !equals(*move, "peephole") && !equals(*move, "synthesis"))
 			err = fail(
 				EUSAGE,
-				"--moves takes all, or a list of order, pipeline and peephole, not '%s'",
+				"--moves takes all, or a list of order, pipeline, peephole and synthesis, not '%s'",
 				*move);
 	}
 	options->pads = option_given(invocation, "pad");
@@ -81,7 +82,7 @@ const struct option_group tune_group = {
 		{ "strategy", OPTION_CHOICE, STRATEGY_NAMES,
 		  "default: race a small space, and anneal a large one" },
 		{ "moves", OPTION_TEXT, "LIST",
-		  "order (default), pipeline, peephole or all; the others change instructions" },
+		  "order (default), pipeline, peephole, synthesis or all; the others change instructions" },
 		{ "pad", OPTION_FLAG, NULL,
 		  "hold the layout still with no-ops when a peephole rule applies" },
 		{ "no-commute", OPTION_FLAG, NULL, "keep the order of commutative operands" },

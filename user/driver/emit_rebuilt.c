@@ -6,6 +6,7 @@
 #include "opt/wander.h"
 #include "sched/flow.h"
 #include "sched/origins.h"
+#include "synth/synthesis.h"
 #include "target/target.h"
 #include "verify/check.h"
 
@@ -32,6 +33,25 @@ static bool is_wanted(const struct rebuilder *rebuilder, u32 index)
 	return own->type == STT_FUNC;
 }
 
+/* Every other function gets what synthesis finds at a few random places. */
+static void wander_with_rewrites(const struct graph *graph, struct random *random,
+				 struct code *code, struct rebuilt_function *entry)
+{
+	struct synthesis *synthesis = synthesis_create(graph, NULL, NULL);
+	struct rewrites rewrites = { 0 };
+	struct graph *rewritten;
+
+	if (random_below(random, 2))
+		synthesis_sample(synthesis, random);
+	synthesis_select(synthesis, &(struct rule_set){ 0 }, &rewrites);
+	rewritten = rewrites.count ? graph_rewrite(graph, &rewrites) : NULL;
+	entry->rewrites = rewrites.count;
+	entry->is_pipelined = wander_through(rewritten ?: graph, random, code);
+	graph_free(rewritten);
+	vec_free(&rewrites);
+	synthesis_free(synthesis);
+}
+
 /* NULL, with the reason in the entry, if there is no proved candidate. */
 static struct object *draw_candidate(struct rebuilder *rebuilder, const struct function *function,
 				     struct rebuilt_function *entry)
@@ -50,7 +70,7 @@ static struct object *draw_candidate(struct rebuilder *rebuilder, const struct f
 		entry->reason = xstrdup(refusal);
 		return NULL;
 	}
-	entry->is_pipelined = wander_through(graph, &rebuilder->random, &code);
+	wander_with_rewrites(graph, &rebuilder->random, &code, entry);
 	object = splice_function(function, &code, isa.lead(function, &code, 0, 0));
 	if (!check_passes(function, object, ordered, &why)) {
 		entry->outcome = REBUILD_UNPROVED;

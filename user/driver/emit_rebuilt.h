@@ -17,6 +17,7 @@ struct rebuilt_function {
 	enum rebuild_outcome outcome;
 	char *reason; /* unless it is done */
 	bool is_pipelined;
+	size_t rewrites; /* by synthesised rules */
 };
 
 struct rebuilt_unit {

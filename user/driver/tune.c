@@ -127,7 +127,7 @@ static int search(struct session *session, struct tune_options options)
 	cpu_set_t cores;
 	int err;
 
-	if (!session->input.run && !session->previous && !options.peepholes && !options.pipelines)
+	if (!session->input.run && !session->previous && !tune_changes_instructions(&options))
 		models = models_compile(session->input.space->input, session->options.input.compile,
 					seconds_now() +
 						MODELS_SHARE * (options.deadline - seconds_now()));
@@ -197,7 +197,7 @@ int tune_open(struct session *session, const struct session_options *session_opt
 	if (err)
 		return err;
 	options->keeps_to_selection = session->options.input.model.blocks;
-	if (options->peepholes)
+	if (options->peepholes || options->synthesises)
 		options->features = compile_features(session->input.space->input->object->name,
 						     &session->options.input.compile);
 	options->deadline -= closing_seconds(session);

@@ -8,6 +8,30 @@ u8 location_class(location place)
 	return is_slot(place) ? place % 2 : !(isa.classes[0] & REG(place));
 }
 
+struct graph *graph_outline(const struct graph *graph)
+{
+	struct graph *made = xmemdup(graph, sizeof(*made));
+
+	memset(&made->regions, 0, sizeof(made->regions));
+	memset(&made->bundles, 0, sizeof(made->bundles));
+	memset(&made->pool, 0, sizeof(made->pool));
+	memset(&made->own_forms, 0, sizeof(made->own_forms));
+	made->port_count = 0;
+	return made;
+}
+
+struct region region_outline(const struct region *region)
+{
+	return (struct region){ .block = region->block,
+				.origin = region->origin,
+				.places_block = region->places_block,
+				.features = region->features,
+				.last = region->last,
+				.stack = region->stack,
+				.exits_function = region->exits_function,
+				.is_inverted = region->is_inverted };
+}
+
 void builder_begin(struct builder *builder, struct graph *graph, struct region region)
 {
 	vec_push(&graph->regions, region);

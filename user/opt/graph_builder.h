@@ -12,6 +12,11 @@ struct builder {
 	u16 *held; /* by location; NO_INDEX if it is as the region found it */
 };
 
+/* For making one graph of another: the same without regions, and a region without nodes or edges.
+ */
+struct graph *graph_outline(const struct graph *graph);
+struct region region_outline(const struct region *region);
+
 /* The region stays valid until the next is begun. */
 void builder_begin(struct builder *builder, struct graph *graph, struct region region);
 u16 builder_read(struct builder *builder, location place);

@@ -39,6 +39,10 @@ static bool take(const struct region *loop, bool *is_early, u16 index)
 		is_possible &= take(loop, is_early, loop->values.at[node->inputs[i]].node);
 	vec_for_each(earlier, &node->predecessors)
 		is_possible &= take(loop, is_early, *earlier);
+	/* The source has no value that the checker could match with the middle of a rewrite. */
+	if (node->operation.is_synthesised && node < vec_last(&loop->nodes) &&
+	    node[1].operation.is_synthesised)
+		is_possible &= take(loop, is_early, index + 1);
 	if (node->range != NO_INDEX)
 		is_possible &=
 			take(loop, is_early, *vec_last(&loop->ranges.at[node->range].members));
@@ -108,22 +112,10 @@ static void replay(struct splitter *splitter, const struct region *from, enum st
 	free(copies);
 }
 
-static struct region outline_of(const struct region *region)
-{
-	return (struct region){ .block = region->block,
-				.origin = region->origin,
-				.places_block = region->places_block,
-				.features = region->features,
-				.last = region->last,
-				.stack = region->stack,
-				.exits_function = region->exits_function,
-				.is_inverted = region->is_inverted };
-}
-
 static void add_stages(struct splitter *splitter, struct graph *graph, u32 first)
 {
 	for (u32 part = 0; part < 3; part++) {
-		struct region outline = outline_of(splitter->loop);
+		struct region outline = region_outline(splitter->loop);
 
 		outline.places_block = part == 1;
 		outline.is_inverted = part == 0;
@@ -144,7 +136,7 @@ static void add_stages(struct splitter *splitter, struct graph *graph, u32 first
 static void add_copy(struct splitter *splitter, struct graph *graph, const struct region *region,
 		     u32 loop)
 {
-	struct region outline = outline_of(region);
+	struct region outline = region_outline(region);
 
 	outline.target = region->target + (region->target > loop ? 2 : 0);
 	vec_for_each(next, &region->successors)
@@ -176,12 +168,7 @@ struct graph *graph_pipeline(const struct graph *graph, u32 region, u32 cut)
 	struct graph *made = NULL;
 
 	if (is_suitable(graph, region) && choose_stages(&splitter, cut)) {
-		made = xmemdup(graph, sizeof(*made));
-		memset(&made->regions, 0, sizeof(made->regions));
-		memset(&made->bundles, 0, sizeof(made->bundles));
-		memset(&made->pool, 0, sizeof(made->pool));
-		memset(&made->own_forms, 0, sizeof(made->own_forms));
-		made->port_count = 0;
+		made = graph_outline(graph);
 		made->location_end = find_crossings(&splitter, graph->location_end);
 		for (u32 i = 0; i < graph->regions.count; i++)
 			if (i == region)

@@ -48,6 +48,8 @@ static const struct node *sole_producer(const struct region *region, const struc
 		value->node == NO_INDEX ? NULL : &region->nodes.at[value->node];
 
 	return producer && value->use_count == 1 && !producer->flags_needed &&
+			       !producer->operation.is_synthesised &&
+			       !node->operation.is_synthesised &&
 			       producer->operation.outputs->bytes == node->operation.outputs->bytes
 		       ? producer
 		       : NULL;
@@ -113,7 +115,8 @@ static bool drop_test(struct region *region, const struct node *test)
 	const struct operation *producer =
 		source == NO_INDEX ? NULL : &region->nodes.at[source].operation;
 
-	if (!producer || (test->flags_needed & ~producer->flags_described) ||
+	if (!producer || producer->is_synthesised ||
+	    (test->flags_needed & ~producer->flags_described) ||
 	    producer->outputs->bytes != test->operation.inputs->bytes)
 		return false;
 	for (u16 between = source + 1; between < index; between++)

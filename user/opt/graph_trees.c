@@ -24,6 +24,8 @@ static enum kind kind_of(const struct finder *finder, u16 index)
 	bool is_sum = operation->algebra == ALGEBRA_SUM && operation->factors[0] == 1 &&
 		      operation->factors[1] == 1;
 
+	if (operation->is_synthesised)
+		return KIND_NONE;
 	if (node->flags_needed)
 		return is_sum && operation->input_count == 2 &&
 				       operation->outputs->bytes == STACK_WORD &&

@@ -30,10 +30,11 @@ void rebuilt_print_json(const struct rebuilt_unit *unit)
 	vec_for_each(function, &unit->functions)
 		json_array_append_new(
 			functions,
-			json_pack("{so ss so sb}", "name", json_text(function->name), "outcome",
+			json_pack("{so ss so sb sI}", "name", json_text(function->name), "outcome",
 				  outcome_names[function->outcome], "reason",
 				  function->reason ? json_text(function->reason) : json_null(),
-				  "pipelined", function->is_pipelined));
+				  "pipelined", function->is_pipelined, "synthesised",
+				  (json_int_t)function->rewrites));
 	json_print(whole);
 	json_decref(whole);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/synthesis.h"
 #include "report/terminal.h"
 
 #define MOST_LISTED 6
@@ -19,6 +20,8 @@ static void print_rules(const struct verdict_record *verdict)
 			printf("  %-22s%8" PRIu64 "%8" PRIu64 "%7.1f%%\n", rule->name,
 			       rule->matched, rule->applied, 100 * rule->gain);
 	printf("\n");
+	if (verdict->has_synthesis)
+		synthesis_print(verdict);
 }
 
 static void print_start(const struct start_record *start, const struct starts_record *record)

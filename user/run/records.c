@@ -76,7 +76,14 @@ SCHEMA(starts_record, FIELD(reference), FIELD(start), FIELD(against, OPTIONAL), 
 static SCHEMA(block_share, FIELD(index), FIELD(share));
 static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain),
 	      LIST(origins, OPTIONAL));
-static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole));
+static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole),
+	      FIELD(synthesis, OPTIONAL));
+static SCHEMA(synthesised_rule, LIST(before), LIST(after), LIST(inputs), FIELD(result),
+	      LIST(extensions), FIELD(instructions_before), FIELD(instructions_after),
+	      FIELD(latency_before), FIELD(latency_after), FIELD(critical), LIST(offsets),
+	      FIELD(gain));
+static SCHEMA(synthesis_record, FIELD(cones), FIELD(searched), FIELD(proved), FIELD(cached),
+	      FIELD(seconds), STRUCTS(rules, synthesised_rule));
 static SCHEMA(state_gain, FIELD(state), FIELD(gain), FIELD(gain_low), FIELD(gain_high), FIELD(cost),
 	      FIELD(baseline_cost), FIELD(samples));
 SCHEMA(proof_record, FIELD(verdict, OPTIONAL), FIELD(against, OPTIONAL), FIELD(seconds, OPTIONAL));
@@ -84,7 +91,8 @@ SCHEMA(verdict_record, STRUCT(proof, proof_record, OPTIONAL), FIELD(rank), FIELD
        FIELD(gain_low), FIELD(gain_high), FIELD(control), FIELD(improved), FIELD(too_noisy),
        FIELD(placement), LIST2(instructions), FIELD(enumerable, WHEN(is_tuned)),
        STRUCTS(blocks, block_share, WHEN(is_tuned)), STRUCTS(rules, rule_record, WHEN(has_rules)),
-       STRUCT(contributions, contributions, WHEN(has_rules)), FIELD(explored_cost, OPTIONAL),
+       STRUCT(contributions, contributions, WHEN(has_rules)),
+       STRUCT(synthesis, synthesis_record, WHEN(has_synthesis)), FIELD(explored_cost, OPTIONAL),
        FIELD(placement_gain, OPTIONAL), FIELD(cost, OPTIONAL), FIELD(baseline_cost, OPTIONAL),
        STRUCTS(states, state_gain, OPTIONAL), FIELD(state, OPTIONAL), FIELD(confirmed_by, OPTIONAL),
        FIELD(layouts, OPTIONAL), FIELD(inputs, OPTIONAL), FIELD(data, OPTIONAL),

@@ -252,7 +252,27 @@ struct rule_record {
 };
 
 struct contributions {
-	double order, pipeline, peephole;
+	double order, pipeline, peephole, synthesis;
+};
+
+/* A rule that was found by synthesis, as two bodies of one function. */
+struct synthesised_rule {
+	struct words before, after;
+	struct words inputs; /* registers, with what is known of each */
+	char *result;
+	struct words extensions; /* that `after` has instructions of */
+	u32 instructions_before,
+		instructions_after;	   /* those that it removes and adds, copies aside */
+	u32 latency_before, latency_after; /* estimated cycles after the last input */
+	bool critical;
+	VEC(u32) offsets; /* in the input function, of each instruction whose result it computes */
+	double gain;
+};
+
+struct synthesis_record {
+	u64 cones, searched, proved, cached;
+	double seconds;
+	VEC(struct synthesised_rule) rules; /* in the winner */
 };
 
 struct state_gain {
@@ -280,6 +300,8 @@ struct verdict_record {
 	bool has_rules; /* likewise */
 	VEC(struct rule_record) rules;
 	struct contributions contributions;
+	bool has_synthesis; /* likewise */
+	struct synthesis_record synthesis;
 
 	/* Optional. */
 	double explored_cost, placement_gain, cost, baseline_cost;

@@ -5,8 +5,11 @@
 
 #include "base/process.h"
 #include "search/paired.h"
+#include "search/rule_choice.h"
+#include "search/rule_report.h"
 
 #define RULE_PIPELINE "pipeline"
+#define MOST_TIMED_RULES 8
 
 static bool is_of_rule(const struct node *node, const struct form *form, const char *rule)
 {
@@ -99,6 +102,64 @@ static int gain_of_rule(struct graph_search *search, const struct trial *winner,
 			 seconds, gain);
 }
 
+/* Both sides are first candidates, so that neither has had more of the search. */
+static int gain_of_rewrites(struct graph_search *search, const struct rewrites *all,
+			    const struct rule *rule, double seconds, double *gain)
+{
+	struct trial *with = rules_first_trial(&search->variants, &search->workshop, all);
+	struct rewrites rest = { 0 };
+	int err = 0;
+
+	vec_for_each(rewrite, all)
+		if (rule && (*rewrite)->rule != rule)
+			vec_push(&rest, *rewrite);
+	if (with)
+		err = gain_over(search->workshop.study, with,
+				rules_first_trial(&search->variants, &search->workshop, &rest),
+				seconds, gain);
+	trial_free(with);
+	vec_free(&rest);
+	return err;
+}
+
+static int report_synthesis(struct graph_search *search, const struct trial *winner, double seconds,
+			    struct verdict_record *verdict)
+{
+	const struct rewrites *rewrites =
+		winner ? &variants_find(&search->variants, winner)->rewrites
+		       : &search->variants.all.at[0]->rewrites;
+	struct rule_set rules = rules_of(rewrites);
+	double *gain = &verdict->contributions.synthesis;
+	int err = 0;
+
+	verdict->has_synthesis = search->options.synthesises || rules.count;
+	rule_report_counts(search->variants.synthesis, &verdict->synthesis);
+	if (rules.count && search->unrewritten)
+		err = gain_over(search->workshop.study, winner, trial_copy(search->unrewritten),
+				seconds, gain);
+	else if (rules.count)
+		err = gain_of_rewrites(search, rewrites, NULL, seconds, gain);
+	vec_for_each(rule, &rules) {
+		struct synthesised_rule *record = vec_add(&verdict->synthesis.rules);
+
+		rule_report_describe(search->variants.all.at[0]->graph, rewrites, *rule, record);
+		record->gain = rules.count == 1 ? *gain : NAN;
+		if (!err && rules.count > 1 && rule < rules.at + MOST_TIMED_RULES)
+			err = gain_of_rewrites(search, rewrites, *rule, seconds / MOST_TIMED_RULES,
+					       &record->gain);
+	}
+	vec_free(&rules);
+	return err;
+}
+
+static bool has_tried_pipelining(const struct variants *variants)
+{
+	vec_for_each(variant, &variants->all)
+		if ((*variant)->pipelined_region)
+			return true;
+	return false;
+}
+
 int attribution_report(struct graph_search *search, const struct version *version, double seconds,
 		       struct verdict_record *verdict)
 {
@@ -107,7 +168,7 @@ int attribution_report(struct graph_search *search, const struct version *versio
 	const struct variant *own = search->variants.all.at[0];
 	struct trial *counted =
 		winner ?: trial_make(&search->workshop, own, candidate_create(own->graph), 0);
-	bool is_pipelined = winner && winner->candidate->graph != own->graph;
+	bool is_pipelined = winner && variants_find(&search->variants, winner)->pipelined_region;
 	struct contributions *parts = &verdict->contributions;
 	int err = winner ? gain_of_rule(search, winner, NULL, seconds / 4, &parts->peephole) : 0;
 
@@ -124,9 +185,11 @@ int attribution_report(struct graph_search *search, const struct version *versio
 		err = gain_over(search->workshop.study, winner, trial_copy(search->unpipelined),
 				seconds / 4, &parts->pipeline);
 	*vec_add(&verdict->rules) =
-		(struct rule_record){ RULE_PIPELINE, search->variants.all.count > 1, is_pipelined,
-				      parts->pipeline };
-	parts->order = 1 - (1 - verdict->gain) / (1 - parts->peephole) / (1 - parts->pipeline);
+		(struct rule_record){ RULE_PIPELINE, has_tried_pipelining(&search->variants),
+				      is_pipelined, parts->pipeline };
+	err = err ?: report_synthesis(search, winner, seconds / 4, verdict);
+	parts->order = 1 - (1 - verdict->gain) / (1 - parts->peephole) / (1 - parts->pipeline) /
+				   (1 - parts->synthesis);
 	verdict->has_rules = true;
 	trial_free(counted);
 	return err;

@@ -93,10 +93,10 @@ static void lift_graph(struct climb *climb, const struct checkpoint_record *chec
 	if ((tune_changes_instructions(options) && !stop_requested()) || recipe.size)
 		climb->has_graph = graph_search_begin(
 			&climb->graph, &climb->incumbent,
-			&(struct graph_search_options){ options->strategy ?: strategy_find(NULL),
-							options->features, options->orders,
-							options->pipelines, options->peepholes,
-							options->pads, climb->shares },
+			&(struct graph_search_options){
+				options->strategy ?: strategy_find(NULL), options->features,
+				options->orders, options->pipelines, options->peepholes,
+				options->pads, climb->shares, .synthesises = options->synthesises },
 			&recipe, checkpoint->placement % CACHE_LINE, &climb->refusal);
 	buffer_free(&recipe);
 }

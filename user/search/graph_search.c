@@ -5,7 +5,7 @@
 
 #include "base/process.h"
 #include "search/paired.h"
-#include "verify/check.h"
+#include "search/rule_choice.h"
 
 #define MOST_STARTS 16
 #define SAMPLES_PER_START 20000
@@ -27,16 +27,6 @@ struct field {
 	double started, span;
 };
 
-static bool is_proved(const struct study *study, const struct version *version, struct buffer *why)
-{
-	struct object *object = version_to_object(version);
-	bool passes =
-		check_passes(study->space->input, object, study->space->rules.strict_memory, why);
-
-	object_free(object);
-	return passes;
-}
-
 static struct version version_of(const struct graph_search *search, const struct trial *trial)
 {
 	struct version version = version_copy(&trial->version);
@@ -55,7 +45,7 @@ static int challenge(struct graph_search *search, const struct trial *trial)
 
 	incumbent->measured += search->workshop.measured;
 	search->workshop.measured = 0;
-	if (is_proved(incumbent->study, &trial->version, &why)) {
+	if (trial_is_proved(&search->workshop, trial, &why)) {
 		err = incumbent_challenge_version(incumbent, version_of(search, trial), &ratio);
 	} else if (!search->has_warned) {
 		notice("a candidate is left out, as it cannot be proved: %s. This is ordo's fault; please report it",
@@ -85,14 +75,20 @@ static int note_improvement(void *context, const struct trial *trial)
 	return err;
 }
 
-static const struct variant *draw_pipelined(struct graph_search *search)
+static const struct variant *draw_pipelined(struct graph_search *search, const struct variant *own)
 {
-	const struct variant *own = search->variants.all.at[0];
 	u32 region = variant_hottest_region(own);
 
-	return variants_get(&search->variants, &search->workshop, region,
+	return variants_get(&search->variants, &search->workshop, own, region,
 			    random_below(&search->workshop.study->random,
 					 own->graph->regions.at[region].nodes.count));
+}
+
+/* Synthesised rules have won a first measurement, so only one start in four goes without. */
+static const struct variant *base_for(const struct graph_search *search, size_t number)
+{
+	return search->rewritten && number % 4 != (number / 4 + 1) % 4 ? search->rewritten
+								       : search->variants.all.at[0];
 }
 
 /* In turn: the source's order, that order polished, a list schedule, and a pipelined loop. */
@@ -104,8 +100,8 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 		search->options.pipelines &&
 		number % 4 ==
 			(search->options.orders || search->options.uses_rules ? 3 : number % 4);
-	const struct variant *variant =
-		(pipelines ? draw_pipelined(search) : NULL) ?: search->variants.all.at[0];
+	const struct variant *base = base_for(search, number);
+	const struct variant *variant = (pipelines ? draw_pipelined(search, base) : NULL) ?: base;
 	struct candidate *candidate = candidate_create(variant->graph);
 	struct trial *trial;
 
@@ -131,6 +127,10 @@ static void open_field(struct graph_search *search, struct field *field)
 		field->at[field->count++] =
 			(struct start){ variants_find(&search->variants, search->resumed),
 					trial_copy(search->resumed) };
+	/* The first start has the newest rules, which the resumed one may lack. */
+	if (field->count && search->rewritten && !stop_requested() &&
+	    !rewrites_are_same(&field->at->variant->rewrites, &search->rewritten->rewrites))
+		add_start(search, field, 0, 0);
 	for (size_t i = field->count; i < wanted && (!field->count || !stop_requested()); i++)
 		add_start(search, field, i, POLISH_SHARE * field->span / (double)wanted);
 }
@@ -173,6 +173,17 @@ static void keep_best_unpipelined(struct graph_search *search, const struct fiel
 	}
 }
 
+static void keep_best_unrewritten(struct graph_search *search, const struct field *field)
+{
+	for (size_t i = 0; i < field->count && search->rewritten; i++) {
+		if (field->at[i].variant->rewrites.count)
+			continue;
+		trial_free(search->unrewritten);
+		search->unrewritten = trial_copy(field->at[i].trial);
+		return;
+	}
+}
+
 static int run_round(struct graph_search *search, struct field *field, double end)
 {
 	struct turn turn = { search, CHALLENGE_INTERVAL * field->span };
@@ -192,15 +203,21 @@ static int run_round(struct graph_search *search, struct field *field, double en
 	if (!err && field->count > 1)
 		err = rank_field(search, field);
 	keep_best_unpipelined(search, field);
+	keep_best_unrewritten(search, field);
 	return err ?: challenge(search, field->at[0].trial);
 }
 
 int graph_search_run(struct graph_search *search, double deadline)
 {
+	int err = search->options.synthesises
+			  ? rules_choose(&search->variants, &search->workshop,
+					 deadline - seconds_now(), &search->rewritten)
+			  : 0;
 	struct field field = { .started = seconds_now() };
 	double last_round;
-	int err = 0;
 
+	if (err)
+		return err;
 	field.span = deadline - field.started;
 	last_round = deadline - LAST_ROUND_SHARE * field.span;
 	open_field(search, &field);
@@ -221,7 +238,7 @@ static void resume(struct graph_search *search, const struct buffer *recipe, u32
 	struct buffer why = { 0 };
 
 	search->resumed = recipe_follow(&search->variants, &search->workshop, recipe, placement);
-	if (search->resumed && is_proved(search->workshop.study, &search->resumed->version, &why)) {
+	if (search->resumed && trial_is_proved(&search->workshop, search->resumed, &why)) {
 		version_free(&search->incumbent->version);
 		search->incumbent->version = version_of(search, search->resumed);
 	} else {
@@ -243,16 +260,17 @@ bool graph_search_begin(struct graph_search *search, struct incumbent *incumbent
 	struct trial *first;
 	const char *why;
 
-	*search = (struct graph_search){
-		incumbent, *options, { study, lowering_create(), options->orders, options->pads }
-	};
+	*search = (struct graph_search){ incumbent,
+					 *options,
+					 { study, lowering_create(), options->orders, options->pads,
+					   .lemmas = lemmas_create() } };
 	why = variants_init(&search->variants, &search->workshop, lifting, options->shares);
 	first = why ? NULL
 		    : trial_make(&search->workshop, search->variants.all.at[0],
 				 candidate_create(search->variants.all.at[0]->graph), 0);
 	if (!first)
 		buffer_printf(refusal, "%s", why ?: "its new code would be too long");
-	else if (!is_proved(study, &first->version, refusal))
+	else if (!trial_is_proved(&search->workshop, first, refusal))
 		buffer_printf(refusal, " in the proof of its new code");
 	trial_free(first);
 	if (recipe->size && !refusal->size)
@@ -264,7 +282,9 @@ void graph_search_free(struct graph_search *search)
 {
 	trial_free(search->resumed);
 	trial_free(search->unpipelined);
+	trial_free(search->unrewritten);
 	variants_free(&search->variants);
+	lemmas_free(search->workshop.lemmas);
 	if (search->workshop.lowering)
 		lowering_free(search->workshop.lowering);
 }

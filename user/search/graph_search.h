@@ -14,6 +14,7 @@ struct graph_search_options {
 	feature_set features;
 	bool orders, pipelines, uses_rules, pads;
 	const double *shares; /* by block; they add up to 1 */
+	bool synthesises;
 };
 
 struct graph_search {
@@ -21,8 +22,10 @@ struct graph_search {
 	struct graph_search_options options;
 	struct workshop workshop;
 	struct variants variants;
-	struct trial *resumed;	   /* or NULL */
-	struct trial *unpipelined; /* the best such, for what pipelining gave */
+	struct trial *resumed;		 /* or NULL */
+	struct trial *unpipelined;	 /* the best such, for what pipelining gave */
+	const struct variant *rewritten; /* by the synthesised rules that measure best, or NULL */
+	struct trial *unrewritten;	 /* the best without any, for what they gave */
 	double next_challenge;
 	bool has_warned;
 };

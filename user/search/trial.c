@@ -8,6 +8,7 @@
 #include "opt/polish.h"
 #include "search/paired.h"
 #include "target/target.h"
+#include "verify/check.h"
 
 #define PLACEMENT_MOVE_SHARE 0.01
 /* One instruction more or less is lost in a sample's noise, so the static guess has a say. */
@@ -76,6 +77,17 @@ void trial_free(struct trial *trial)
 	candidate_free(trial->candidate);
 	code_free(&trial->version.code);
 	free(trial);
+}
+
+bool trial_is_proved(const struct workshop *workshop, const struct trial *trial, struct buffer *why)
+{
+	const struct space *space = workshop->study->space;
+	struct object *object = version_to_object(&trial->version);
+	bool passes = check_passes_with(space->input, object, space->rules.strict_memory,
+					workshop->lemmas, why);
+
+	object_free(object);
+	return passes;
 }
 
 u32 variant_hottest_region(const struct variant *variant)

@@ -7,13 +7,16 @@
 #include "opt/mutation.h"
 #include "search/strategy.h"
 #include "search/study.h"
+#include "synth/rewrite.h"
+#include "verify/lemmas.h"
 
-/* A graph that candidates are made of: the input's, or that with a loop pipelined. */
+/* A graph that candidates are made of: the input's, or that with rewrites or a loop pipelined. */
 struct variant {
 	struct graph *graph;
 	u32 pipelined_region, cut; /* the first is 0 for the input's */
 	double *shares;		   /* of the time, by region */
 	double *work_weights;	   /* by region, so that the first candidate's work comes to 1 */
+	struct rewrites rewrites;  /* that were made in the input's graph before all else */
 };
 
 u32 variant_hottest_region(const struct variant *variant);
@@ -30,6 +33,7 @@ struct workshop {
 	struct lowering *lowering;
 	bool orders, pads;
 	u64 measured;
+	struct lemmas *lemmas; /* the checker's */
 };
 
 /* Takes over the candidate. NULL if it cannot be lowered, or is too long to run. */
@@ -38,6 +42,9 @@ struct trial *trial_make(const struct workshop *workshop, const struct variant *
 struct trial *trial_copy(const struct trial *trial);
 /* Accepts NULL. */
 void trial_free(struct trial *trial);
+/* By the checker. If not, it appends why. */
+bool trial_is_proved(const struct workshop *workshop, const struct trial *trial,
+		     struct buffer *why);
 
 /* Anneals by the static guess alone, which takes no samples. */
 void trial_polish(const struct workshop *workshop, const struct variant *variant,

@@ -12,10 +12,11 @@ struct tune_options {
 	const struct strategy *strategy;
 	bool renames;
 	bool orders, pipelines, peepholes; /* the kinds of move */
-	bool pads;			   /* no-ops hold the layout still under peepholes */
-	feature_set features;		   /* that the compiler was allowed */
-	bool keeps_to_selection;	   /* the user chose the blocks */
-	const double *shares;		   /* of the time, by the input's blocks; may be all 0 */
+	bool synthesises;
+	bool pads;		 /* no-ops hold the layout still under peepholes */
+	feature_set features;	 /* that the compiler was allowed */
+	bool keeps_to_selection; /* the user chose the blocks */
+	const double *shares;	 /* of the time, by the input's blocks; may be all 0 */
 	/* The function as other schedulers compiled it, for starting points. */
 	struct function *const *models;
 	size_t model_count;
@@ -23,7 +24,7 @@ struct tune_options {
 
 static inline bool tune_changes_instructions(const struct tune_options *options)
 {
-	return options->pipelines || options->peepholes;
+	return options->pipelines || options->peepholes || options->synthesises;
 }
 
 #endif

@@ -3,11 +3,15 @@
 
 #include <math.h>
 
+#include "synth/rule_cache.h"
+
 /* No region is left wholly alone, or code could pile up in it unnoticed. */
 #define LEAST_SHARE 0.003
 /* A pipelined loop's first and last stage, against its steady state. */
 #define STAGE_SHARE 0.02
 #define RECIPE_FORMAT 1
+/* Opens the text of any rewrites, which ends with a NUL before the head. */
+#define REWRITES_MARK "rewrites\n"
 
 struct recipe_head {
 	u32 format, features, uses_rules, pipelined_region, cut;
@@ -42,13 +46,16 @@ static void share_out(struct variant *variant, const double *block_shares)
 
 /* Takes over the graph. */
 static const struct variant *add_variant(struct variants *variants, const struct workshop *workshop,
-					 struct graph *graph, u32 region, u32 cut)
+					 struct graph *graph, const struct rewrites *rewrites,
+					 u32 region, u32 cut)
 {
 	size_t count = graph->regions.count;
 	struct variant variant = { graph, region, cut, xcalloc(count, sizeof(double)),
 				   xcalloc(count, sizeof(double)) };
 	struct candidate *first = candidate_create(graph);
 
+	vec_for_each(rewrite, rewrites)
+		vec_push(&variant.rewrites, *rewrite);
 	share_out(&variant, variants->block_shares);
 	lowering_run(workshop->lowering, first);
 	for (size_t i = 0; i < count; i++)
@@ -65,17 +72,25 @@ const char *variants_init(struct variants *variants, const struct workshop *work
 {
 	const char *refusal;
 	struct graph *graph = graph_lift(workshop->study->space->input, options, &refusal);
+	const struct variant *own;
+	char *cache;
 
 	*variants = (struct variants){ .block_shares = block_shares };
-	if (graph)
-		add_variant(variants, workshop, graph, 0, 0);
-	return refusal;
+	if (!graph)
+		return refusal;
+	own = add_variant(variants, workshop, graph, &(struct rewrites){ 0 }, 0, 0);
+	cache = rule_cache_path();
+	variants->synthesis = synthesis_create(graph, own->shares, cache);
+	free(cache);
+	return NULL;
 }
 
 void variants_free(struct variants *variants)
 {
+	synthesis_free(variants->synthesis);
 	vec_for_each(variant, &variants->all) {
 		graph_free((*variant)->graph);
+		vec_free(&(*variant)->rewrites);
 		free((*variant)->shares);
 		free((*variant)->work_weights);
 		free(*variant);
@@ -83,17 +98,34 @@ void variants_free(struct variants *variants)
 	vec_free(&variants->all);
 }
 
-const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
-				   u32 region, u32 cut)
+static const struct variant *find_known(const struct variants *variants,
+					const struct rewrites *rewrites, u32 region, u32 cut)
 {
-	const struct graph *own = variants->all.at[0]->graph;
-	struct graph *graph;
-
 	vec_for_each(variant, &variants->all)
-		if ((*variant)->pipelined_region == region && (*variant)->cut == cut)
+		if ((*variant)->pipelined_region == region && (*variant)->cut == cut &&
+		    rewrites_are_same(&(*variant)->rewrites, rewrites))
 			return *variant;
-	graph = region && region < own->regions.count ? graph_pipeline(own, region, cut) : NULL;
-	return graph ? add_variant(variants, workshop, graph, region, cut) : NULL;
+	return NULL;
+}
+
+const struct variant *variants_rewrite(struct variants *variants, const struct workshop *workshop,
+				       const struct rewrites *rewrites)
+{
+	return find_known(variants, rewrites, 0, 0)
+		       ?: add_variant(variants, workshop,
+				      graph_rewrite(variants->all.at[0]->graph, rewrites), rewrites,
+				      0, 0);
+}
+
+const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
+				   const struct variant *base, u32 region, u32 cut)
+{
+	const struct variant *known = find_known(variants, &base->rewrites, region, cut);
+	struct graph *graph = !known && region && region < base->graph->regions.count
+				      ? graph_pipeline(base->graph, region, cut)
+				      : NULL;
+
+	return graph ? add_variant(variants, workshop, graph, &base->rewrites, region, cut) : known;
 }
 
 const struct variant *variants_find(const struct variants *variants, const struct trial *trial)
@@ -111,15 +143,27 @@ void recipe_write(const struct variant *variant, const struct trial *trial, stru
 	struct recipe_head head = { RECIPE_FORMAT, options->features, options->uses_rules,
 				    variant->pipelined_region, variant->cut };
 
+	if (variant->rewrites.count) {
+		buffer_printf(recipe, REWRITES_MARK);
+		rewrites_print(&variant->rewrites, recipe);
+		buffer_extend(recipe, 1);
+	}
 	buffer_append(recipe, &head, sizeof(head));
 	candidate_encode(trial->candidate, recipe);
 }
 
+static size_t size_of_rewrites(const struct buffer *recipe)
+{
+	const char *text = buffer_text(recipe);
+
+	return starts_with(text, REWRITES_MARK) ? strlen(text) + 1 : 0;
+}
+
 static bool read_head(const struct buffer *recipe, struct recipe_head *head)
 {
-	if (recipe->size < sizeof(*head))
+	if (recipe->size < size_of_rewrites(recipe) + sizeof(*head))
 		return false;
-	memcpy(head, recipe->bytes, sizeof(*head));
+	memcpy(head, recipe->bytes + size_of_rewrites(recipe), sizeof(*head));
 	return head->format == RECIPE_FORMAT;
 }
 
@@ -134,18 +178,33 @@ bool recipe_read_options(const struct buffer *recipe, struct graph_options *opti
 	return true;
 }
 
+static const struct variant *read_base(struct variants *variants, const struct workshop *workshop,
+				       const struct buffer *recipe)
+{
+	struct rewrites rewrites = { 0 };
+	const struct variant *base = NULL;
+
+	if (!size_of_rewrites(recipe) ||
+	    synthesis_parse(variants->synthesis, buffer_text(recipe) + strlen(REWRITES_MARK),
+			    &rewrites))
+		base = variants_rewrite(variants, workshop, &rewrites);
+	vec_free(&rewrites);
+	return base;
+}
+
 struct trial *recipe_follow(struct variants *variants, const struct workshop *workshop,
 			    const struct buffer *recipe, u32 placement)
 {
 	struct recipe_head head;
+	size_t start = size_of_rewrites(recipe) + sizeof(head);
+	const struct variant *base =
+		read_head(recipe, &head) ? read_base(variants, workshop, recipe) : NULL;
 	const struct variant *variant =
-		read_head(recipe, &head)
-			? variants_get(variants, workshop, head.pipelined_region, head.cut)
-			: NULL;
+		base ? variants_get(variants, workshop, base, head.pipelined_region, head.cut)
+		     : NULL;
 	struct candidate *candidate =
-		variant ? candidate_decode(variant->graph,
-					   &(struct buffer){ recipe->bytes + sizeof(head),
-							     recipe->size - sizeof(head) })
+		variant ? candidate_decode(variant->graph, &(struct buffer){ recipe->bytes + start,
+									     recipe->size - start })
 			: NULL;
 
 	return candidate ? trial_make(workshop, variant, candidate, placement) : NULL;

@@ -4,20 +4,25 @@
 #define ORDO_SEARCH_VARIANT_H
 
 #include "search/trial.h"
+#include "synth/synthesis.h"
 
 struct variants {
 	VEC(struct variant *) all; /* the input's own first */
 	const double *block_shares;
+	struct synthesis *synthesis; /* of the input's graph */
 };
 
 /* Returns why the function has no graph, or NULL. `block_shares` is borrowed. */
 const char *variants_init(struct variants *variants, const struct workshop *workshop,
 			  struct graph_options options, const double *block_shares);
 void variants_free(struct variants *variants);
-/* With a region of the input's graph pipelined, or that graph for region 0. NULL if it cannot be.
- */
+/* The input's graph with those rewrites, which may be none. */
+const struct variant *variants_rewrite(struct variants *variants, const struct workshop *workshop,
+				       const struct rewrites *rewrites);
+/* One that variants_rewrite gave with a region pipelined, or itself for region 0. NULL if it cannot
+ * be. */
 const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
-				   u32 region, u32 cut);
+				   const struct variant *base, u32 region, u32 cut);
 const struct variant *variants_find(const struct variants *variants, const struct trial *trial);
 
 void recipe_write(const struct variant *variant, const struct trial *trial, struct buffer *recipe);

@@ -77,6 +77,9 @@ struct operation {
 	 * negative. */
 	u8 flags_read, flags_written, flags_merged, flags_described;
 	bool loads, stores, may_fault;
+	/* It is neither fused nor regrouped, so that the checker meets the source's values again.
+	 */
+	bool is_synthesised;
 	const struct insn *source;
 	const char *fusion; /* the rule that made it of two instructions, or NULL */
 	struct form

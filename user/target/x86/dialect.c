@@ -9,7 +9,7 @@
 
 feature_set features_from_macros(const char *macros)
 {
-	unsigned int extended, unused;
+	unsigned int extended, further, unused;
 	const struct {
 		const char *macro;
 		feature_set feature;
@@ -19,6 +19,11 @@ feature_set features_from_macros(const char *macros)
 		{ " __AVX__ ", FEATURE_AVX, __builtin_cpu_supports("avx") },
 		{ " __BMI__ ", FEATURE_BMI, __builtin_cpu_supports("bmi") },
 		{ " __BMI2__ ", FEATURE_BMI2, __builtin_cpu_supports("bmi2") },
+		{ " __AVX2__ ", FEATURE_AVX2, __builtin_cpu_supports("avx2") },
+		{ " __POPCNT__ ", FEATURE_POPCNT, __builtin_cpu_supports("popcnt") },
+		{ " __LZCNT__ ", FEATURE_LZCNT,
+		  __get_cpuid(0x80000001, &unused, &unused, &further, &unused) &&
+			  (further & bit_LZCNT) },
 		{ " __ADX__ ", FEATURE_ADX,
 		  __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused) &&
 			  (extended & bit_ADX) },
@@ -28,6 +33,18 @@ feature_set features_from_macros(const char *macros)
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		found |= known[i].is_here && strstr(macros, known[i].macro) ? known[i].feature : 0;
 	return found;
+}
+
+static feature_set features_of_vectors(const struct insn *insn)
+{
+	struct decoded decoded;
+
+	if (!(insn->writes & LOW_VECTORS) || insn->is_opaque ||
+	    !zydis_decode(insn->bytes, insn->length, &decoded))
+		return 0;
+	return decoded.head.meta.isa_set == ZYDIS_ISA_SET_AVX2	 ? FEATURE_AVX2
+	       : decoded.head.meta.isa_set == ZYDIS_ISA_SET_SSE2 ? FEATURE_SSE2
+								 : 0;
 }
 
 /* Older processors run tzcnt as bsf, so compilers use it without BMI. */
@@ -45,6 +62,9 @@ feature_set features_of_block(const struct block *block)
 			found |= FEATURE_BMI2;
 		if (IS_AMONG(insn->opcode, MNEMONIC(ADCX), MNEMONIC(ADOX)))
 			found |= FEATURE_ADX;
+		if (insn->opcode == MNEMONIC(POPCNT))
+			found |= FEATURE_POPCNT;
+		found |= features_of_vectors(insn);
 	}
 	return found;
 }

@@ -41,6 +41,9 @@ enum {
 	FEATURE_BMI = 4,
 	FEATURE_BMI2 = 8,
 	FEATURE_ADX = 16,
+	FEATURE_AVX2 = 32,
+	FEATURE_POPCNT = 64,
+	FEATURE_LZCNT = 128,
 };
 
 struct stencil {
