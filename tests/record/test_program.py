@@ -117,8 +117,18 @@ def test_callers_that_count_on_the_old_code_are_tried_with_the_new(tmp_path):
     assert by_name(result)["blur_row"]["entries"], result
     assert run(project / "new", 9).stdout == run(project / "blur", 9).stdout
     assert "input" in ordo.error("optimize", "blur.rec", "-o", "other", "--patch", "blur")
+    os.utime(project / "blur.h", (2**31, 2**31))
+    assert "blur.h is newer" in ordo.error("tune", "blur.rec", "-o", "stale")
     os.utime(project / "blur.c", (2**31, 2**31))
-    assert "build the program again" in ordo.error("tune", "blur.rec", "-o", "stale")
+    assert "blur.c is newer" in ordo.error("tune", "blur.rec", "-o", "stale")
+
+
+def test_a_patched_library_does_not_replace_the_program(ordo, folder):
+    done = fed(ordo.binary, "optimize", "-o", "run", "--patch", folder, "--", folder, "quiet",
+               cwd=ordo.folder)
+    assert done.returncode and "would replace it" in done.stderr
+    assert "cannot create" in ordo.error("optimize", "-o", "a", "--patch", "no/new", "--", "true")
+    assert "is a folder" in ordo.error("optimize", "-o", "b", "--patch", ".", "--", "true")
 
 
 def test_programs_that_cannot_be_optimised(ordo):

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The linked file's symbols say where things are defined. What the linker made for the unit, such
- * as stubs and slots, has no symbols, and is read back from the relocated fields of the unit's
- * code.
+ * The linked file's symbols say where things are defined. What has no symbols, such as stubs, slots
+ * and the statics of a stripped file, is read back from the relocated fields of the unit's code.
  */
 #include "binary/binding.h"
 
+#include "emit/reach.h"
 #include "target/target.h"
 
 /* A symbol of the linked file. A local one follows the symbol that names its source file. */
@@ -19,13 +19,18 @@ struct binder {
 	VEC(struct definition) definitions; /* by name */
 	const char *source;		    /* the unit's, or NULL */
 	const struct symbol *file;	    /* that starts the unit's local symbols, if known */
+	bool lists_statics;		    /* so what has no symbol is not there */
+	u64 *homes;			    /* by section of the unit, or 0 */
+	VEC(u32) pending;		    /* sections with homes that are yet to be read */
+	bool differs;			    /* so the file was not linked from this unit */
 };
 
-/* A function of the unit, and the bytes that the linker made of it. */
+/* A function or a section of the unit, and the bytes that the linker made of it. */
 struct linked_code {
 	const struct section *section;
 	u64 start, size, address;
 	const u8 *bytes;
+	bool may_be_twin; /* it may be another unit's copy, which leads to that one's statics */
 };
 
 static size_t position_of(const struct bindings *bindings, const char *name)
@@ -72,19 +77,35 @@ void bindings_free(struct bindings *bindings)
 	vec_free(&bindings->all);
 }
 
+static bool find_bytes(const struct binder *binder, struct linked_code *code)
+{
+	struct place place = object_place_of_address(binder->linked, code->address);
+	const struct buffer *bytes = &binder->linked->sections.at[place.section].bytes;
+
+	if (!place.section || !code->size || code->start > code->section->bytes.size ||
+	    code->size > code->section->bytes.size - code->start ||
+	    place.offset + code->size > bytes->size)
+		return false;
+	code->bytes = bytes->bytes + place.offset;
+	return true;
+}
+
+/* Whether the linker can have no other definition for it. */
+static bool is_unrivalled(const struct object *built, const struct symbol *symbol)
+{
+	return symbol_in_section(symbol) && symbol->binding != STB_WEAK &&
+	       symbol->type != STT_GNU_IFUNC && !built->sections.at[symbol->section].group &&
+	       (built->sections.at[symbol->section].flags & (SHF_ALLOC | SHF_MERGE | SHF_TLS)) ==
+		       SHF_ALLOC;
+}
+
 static bool find_code(const struct binder *binder, const struct symbol *function, u64 address,
 		      struct linked_code *code)
 {
-	const struct section *own = &binder->built->sections.at[function->section];
-	struct place place = object_place_of_address(binder->linked, address);
-	const struct buffer *bytes = &binder->linked->sections.at[place.section].bytes;
-
-	if (!place.section || function->value + function->size > own->bytes.size ||
-	    place.offset + function->size > bytes->size)
-		return false;
-	*code = (struct linked_code){ own, function->value, function->size, address,
-				      bytes->bytes + place.offset };
-	return function->size;
+	*code = (struct linked_code){ &binder->built->sections.at[function->section],
+				      function->value, function->size, address,
+				      .may_be_twin = !is_unrivalled(binder->built, function) };
+	return find_bytes(binder, code);
 }
 
 #define for_each_relocation(relocation, code)                   \
@@ -105,6 +126,8 @@ static bool is_same_code(const struct linked_code *code)
 		if (type->is_rewritten) {
 			first -= MIN(first, REWRITE_BEFORE);
 			end += type->is_sequence ? SEQUENCE_AFTER : REWRITE_AFTER;
+		} else if (!type->size && type->base == BASE_UNSUPPORTED) {
+			end += SEQUENCE_AFTER;
 		}
 		memcpy(own + first, code->bytes + first, MIN(end, code->size) - first);
 	}
@@ -132,29 +155,77 @@ static bool follow_rewriting(const struct linked_code *code, struct relocation *
 	       isa.relocation_type(relocation->type)->base == BASE_SYMBOL;
 }
 
+static void place_section(struct binder *binder, u32 section, u64 home)
+{
+	if (binder->homes[section]) {
+		binder->differs |= binder->homes[section] != home;
+	} else if (home) {
+		binder->homes[section] = home;
+		vec_push(&binder->pending, section);
+	}
+}
+
+/* The linker merges such a section's entries with others, so each has a home of its own. */
+static void compare_entry(struct binder *binder, const struct section *section, u64 start,
+			  u64 address)
+{
+	struct linked_code entry = { section, start, section->entry_size, address };
+
+	if (start >= section->bytes.size)
+		return;
+	if ((section->flags & SHF_STRINGS) && entry.size == 1)
+		entry.size += strnlen((const char *)section->bytes.bytes + start,
+				      section->bytes.size - start);
+	binder->differs |= !find_bytes(binder, &entry) || !is_same_code(&entry);
+}
+
+/* The code has been given `value` for the address of one of the unit's own symbols. */
+static void follow(struct binder *binder, const struct linked_code *code,
+		   const struct relocation *relocation, u64 value)
+{
+	const struct symbol *symbol = &binder->built->symbols.at[relocation->symbol];
+	const struct section *section = &binder->built->sections.at[symbol->section];
+	s64 within = symbol->type == STT_SECTION ? relocation->addend : 0;
+
+	if (symbol->binding != STB_LOCAL && symbol->visibility != STV_HIDDEN)
+		return;
+	if (is_unrivalled(binder->built, symbol) && !code->may_be_twin)
+		place_section(binder, symbol->section, value - symbol->value);
+	else if ((section->flags & SHF_MERGE) &&
+		 (symbol->type != STT_SECTION ||
+		  !isa.relocation_type(relocation->type)->is_relative))
+		compare_entry(binder, section, symbol->value + within, value + within);
+}
+
 static void read_back(struct binder *binder, const struct linked_code *code,
 		      struct relocation relocation, bool may_be_rewritten)
 {
 	const struct symbol *symbol = &binder->built->symbols.at[relocation.symbol];
+	bool is_branch = isa.is_branch_relocation(code->section, &relocation);
 	const struct relocation_type *type;
 	struct name_binding *binding;
 	const u8 *field;
+	u64 value;
 
 	relocation.offset -= code->start;
-	if (symbol->type == STT_SECTION || !*symbol->name || starts_with(symbol->name, ".L") ||
-	    (may_be_rewritten && !follow_rewriting(code, &relocation)))
+	if (may_be_rewritten && !follow_rewriting(code, &relocation))
 		return;
 	type = isa.relocation_type(relocation.type);
 	if (type->base == BASE_UNSUPPORTED || !type->size ||
 	    relocation.offset + type->size > code->size)
 		return;
 	field = code->bytes + relocation.offset;
+	value = (type->is_unsigned ? load_unsigned(field, type->size)
+				   : (u64)load_signed(field, type->size)) -
+		relocation.addend + (type->is_relative ? code->address + relocation.offset : 0);
+	if (type->base == BASE_SYMBOL && symbol_in_section(symbol))
+		follow(binder, code, &relocation, value);
+	if (symbol->type == STT_SECTION || !*symbol->name || starts_with(symbol->name, ".L"))
+		return;
 	binding = bindings_add(binder->bindings, symbol->name);
 	binding->known |= BIT(type->base);
-	binding->values[type->base] = (type->is_unsigned ? load_unsigned(field, type->size)
-							 : (u64)load_signed(field, type->size)) -
-				      relocation.addend +
-				      (type->is_relative ? code->address + relocation.offset : 0);
+	binding->values[type->base] = value;
+	binding->is_direct |= type->base == BASE_SYMBOL && !is_branch;
 }
 
 static void read_all_back(struct binder *binder, const struct linked_code *code)
@@ -167,6 +238,22 @@ static void read_all_back(struct binder *binder, const struct linked_code *code)
 
 		read_back(binder, code, *relocation, type->is_rewritten || ends_sequence);
 		ends_sequence = type->is_sequence;
+	}
+}
+
+static void read_pending(struct binder *binder)
+{
+	while (binder->pending.count && !binder->differs) {
+		u32 index = binder->pending.at[--binder->pending.count];
+		const struct section *section = &binder->built->sections.at[index];
+		struct linked_code code = { section, 0, section->bytes.size, binder->homes[index] };
+
+		if (section_is_variable(section) || !code.size)
+			continue;
+		if (!find_bytes(binder, &code) || !is_same_code(&code))
+			binder->differs = true;
+		else if (section_is_code(section))
+			read_all_back(binder, &code);
 	}
 }
 
@@ -194,6 +281,9 @@ static void list_definitions(struct binder *binder, const struct symbol *functio
 		    symbol->type == STT_GNU_IFUNC)
 			continue;
 		*vec_add(&binder->definitions) = (struct definition){ symbol, file };
+		binder->lists_statics |= file && *file->name && symbol->type == STT_FUNC &&
+					 symbol->binding == STB_LOCAL &&
+					 symbol->visibility == STV_DEFAULT;
 		if (function->binding == STB_LOCAL && equals(symbol->name, function->name) &&
 		    address_of(binder->linked, symbol) == address)
 			binder->file = file;
@@ -216,8 +306,8 @@ static int likeness(const struct binder *binder, const struct symbol *own,
 			    : equals(other->file->name, binder->source ?: "");
 }
 
-/* 0 unless one symbol is more like it than all others. */
-static u64 find_home(const struct binder *binder, const struct symbol *own)
+/* 0 unless one symbol is more like it than all others. Sets `is_named` if any is like it. */
+static u64 find_home(const struct binder *binder, const struct symbol *own, bool *is_named)
 {
 	const struct definition *all = binder->definitions.at, key = { own };
 	const struct definition *other =
@@ -234,19 +324,98 @@ static u64 find_home(const struct binder *binder, const struct symbol *own)
 			home = own_likeness > best ? address_of(binder->linked, other->symbol) : 0;
 		best = MAX(best, own_likeness);
 	}
+	*is_named = best;
 	return home;
 }
 
-static void bind_symbol(struct binder *binder, const struct symbol *symbol, u64 home)
+/* Reads the unit's function if it is at that address, and then all that it leads to. */
+static bool read_function(struct binder *binder, const struct symbol *function, u64 address)
 {
 	struct linked_code code;
 
-	if (!home)
-		return;
-	bindings_add(binder->bindings, symbol->name)->home = home;
-	if (symbol->type == STT_FUNC && symbol_in_section(symbol) &&
-	    find_code(binder, symbol, home, &code) && is_same_code(&code))
+	if (!find_code(binder, function, address, &code) || !is_same_code(&code))
+		return false;
+	if (code.may_be_twin)
 		read_all_back(binder, &code);
+	else
+		place_section(binder, function->section, address - function->value);
+	read_pending(binder);
+	return true;
+}
+
+static void bind_by_name(struct binder *binder, const struct symbol *symbol, u64 home)
+{
+	bool is_named = true, is_own = false;
+	struct name_binding *binding;
+
+	home = home ?: find_home(binder, symbol, &is_named);
+	if (home && symbol->type == STT_FUNC && symbol_in_section(symbol))
+		is_own = binder->homes[symbol->section]
+				 ? binder->homes[symbol->section] + symbol->value == home
+				 : read_function(binder, symbol, home);
+	binding = bindings_add(binder->bindings, symbol->name);
+	binding->home = home;
+	binding->is_own = is_own;
+	binding->is_absent = home ? !is_own && !is_unrivalled(binder->built, symbol)
+				  : !is_named && binder->lists_statics;
+}
+
+/* Where the unit's code leads is surer than a name, which another unit may have too. */
+static void bind_by_section(struct binder *binder, const struct symbol *symbol)
+{
+	const struct buffer *bytes = &binder->built->sections.at[symbol->section].bytes;
+	struct name_binding *binding = bindings_add(binder->bindings, symbol->name);
+
+	binding->size = symbol->size;
+	if (symbol->value < bytes->size && symbol->size <= bytes->size - symbol->value)
+		binding->bytes = bytes->bytes + symbol->value;
+	if (!binder->homes[symbol->section] || !is_unrivalled(binder->built, symbol))
+		return;
+	binding->home = binder->homes[symbol->section] + symbol->value;
+	binding->is_own = true;
+	binding->is_absent = false;
+}
+
+/* A linker may fold equal functions into one, whose callers in other units count on its code. */
+static bool is_folded(const struct binder *binder, u64 address)
+{
+	const struct definition *previous = NULL;
+	bool has_twin = false;
+
+	vec_for_each(other, &binder->definitions) {
+		const char *name = other->symbol->name;
+		char *plain;
+
+		if (other->symbol->type != STT_FUNC || other->symbol->binding == STB_WEAK ||
+		    address_of(binder->linked, other->symbol) != address)
+			continue;
+		plain = xasprintf("%.*s", (int)strcspn(name, "@"), name);
+		has_twin |= (!reach_symbol(binder->built, name) &&
+			     !reach_symbol(binder->built, plain)) ||
+			    (previous && !by_name(previous, other) &&
+			     previous->symbol->binding == STB_LOCAL &&
+			     other->symbol->binding == STB_LOCAL);
+		previous = other;
+		free(plain);
+	}
+	return has_twin;
+}
+
+static bool bind_unit(struct binder *binder, const struct symbol *function, u64 address)
+{
+	if (!read_function(binder, function, address) || binder->differs)
+		return false;
+	list_definitions(binder, function, address);
+	if ((binder->file && binder->source && !equals(binder->file->name, binder->source)) ||
+	    is_folded(binder, address))
+		return false;
+	vec_for_each(symbol, &binder->built->symbols)
+		if (*symbol->name && symbol->type != STT_FILE)
+			bind_by_name(binder, symbol, symbol == function ? address : 0);
+	vec_for_each(symbol, &binder->built->symbols)
+		if (*symbol->name && symbol_in_section(symbol))
+			bind_by_section(binder, symbol);
+	return !binder->differs;
 }
 
 static const struct symbol *find_function(const struct object *object, const char *name)
@@ -262,18 +431,14 @@ bool bindings_find(const struct object *built, const struct object *linked, cons
 		   u64 address, struct bindings *bindings)
 {
 	const struct symbol *own = find_function(built, function);
-	struct binder binder = { built, linked, bindings };
-	struct linked_code code;
-	bool is_ours;
+	struct binder binder = { built, linked, bindings,
+				 .homes = xcalloc(built->sections.count, sizeof(u64)) };
+	bool is_ours = own && bind_unit(&binder, own, address);
 
-	if (!own || !find_code(&binder, own, address, &code) || !is_same_code(&code))
-		return false;
-	list_definitions(&binder, own, address);
-	is_ours = !binder.file || !binder.source || equals(binder.file->name, binder.source);
-	vec_for_each(symbol, &built->symbols)
-		if (is_ours && *symbol->name && symbol->type != STT_FILE)
-			bind_symbol(&binder, symbol,
-				    symbol == own ? address : find_home(&binder, symbol));
+	if (!is_ours)
+		bindings_free(bindings);
 	vec_free(&binder.definitions);
+	vec_free(&binder.pending);
+	free(binder.homes);
 	return is_ours;
 }

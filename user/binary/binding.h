@@ -11,7 +11,15 @@ struct name_binding {
 	u64 home; /* where it is defined, or 0 */
 	/* What the unit's relocations were given: a stub, a slot or an offset, by their base. */
 	u64 values[BASE_UNSUPPORTED];
-	u8 known; /* a mask of those */
+	u8 known;	/* a mask of those */
+	bool is_direct; /* the unit takes its address without a slot */
+
+	/* Of what the unit defines. A symbol may be neither own nor absent, if the file is
+	 * stripped. */
+	u64 size;
+	const u8 *bytes; /* in the unit, or NULL */
+	bool is_own;	 /* the code at its home is the unit's */
+	bool is_absent;	 /* the linker discarded it, or chose another definition */
 };
 
 /* All zeros is an empty set. */
@@ -20,8 +28,8 @@ struct bindings {
 };
 
 /*
- * Returns false, and adds nothing, unless the code at `address` of `linked` is that function of the
- * object `built`.
+ * Fills an empty set, which borrows from `built`. Returns false, and leaves it empty, unless the
+ * code at `address` of `linked` is that function of `built`, with its callees and constants.
  */
 bool bindings_find(const struct object *built, const struct object *linked, const char *function,
 		   u64 address, struct bindings *bindings);

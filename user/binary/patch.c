@@ -90,7 +90,10 @@ static u64 value_in_moved(const struct patcher *patcher, const struct section *f
 {
 	const struct symbol *symbol = &patcher->unit->symbols.at[relocation->symbol];
 	struct place place = isa.relocation_place(patcher->unit, from, relocation);
-	const struct name_binding *entry = section_is_code(from) ? entry_at(patcher, place) : NULL;
+	bool is_pointer = from != vec_last(&patcher->unit->sections) &&
+			  !isa.relocation_type(relocation->type)->is_relative;
+	const struct name_binding *entry =
+		section_is_code(from) || is_pointer ? entry_at(patcher, place) : NULL;
 
 	if (entry && equals(entry->name, symbol->name) && (entry->known & BIT(BASE_SYMBOL)) &&
 	    entry->values[BASE_SYMBOL] != entry->home)
@@ -112,6 +115,18 @@ static u64 value_of(const struct patcher *patcher, const struct section *from,
 		       : transplant_address(&patcher->transplant, relocation->symbol);
 }
 
+/* The loader may fill a slot with another file's address, such as an executable's copy. */
+static bool needs_its_slot(const struct patcher *patcher, const struct relocation *relocation)
+{
+	const struct symbol *symbol = &patcher->unit->symbols.at[relocation->symbol];
+	const struct name_binding *binding =
+		bindings_get(patcher->transplant.bindings, symbol->name);
+
+	return isa.relocation_type(relocation->type)->base == BASE_GOT_ENTRY &&
+	       !patcher->linked->is_fixed && symbol->binding != STB_LOCAL &&
+	       symbol->visibility == STV_DEFAULT && !(binding && binding->is_direct);
+}
+
 static bool relocate(struct patcher *patcher, u32 index, struct relocation relocation)
 {
 	const struct section *section = &patcher->unit->sections.at[index];
@@ -120,10 +135,14 @@ static bool relocate(struct patcher *patcher, u32 index, struct relocation reloc
 	const struct relocation_type *type;
 
 	if (!transplant_base(&patcher->transplant, &relocation, &value)) {
+		const struct section patched = { .bytes = { bytes, section->size } };
+		bool needs_slot = needs_its_slot(patcher, &relocation);
+
 		value = value_of(patcher, section, &relocation);
 		isa.relax(&relocation, bytes);
 		type = isa.relocation_type(relocation.type);
 		if (type->base != BASE_SYMBOL ||
+		    (needs_slot && !isa.is_branch_relocation(&patched, &relocation)) ||
 		    (type->size && !type->is_relative && !patcher->linked->is_fixed))
 			return refuse(patcher->why_not,
 				      "it needs an address in %s that only a loader can fill in",
@@ -233,32 +252,55 @@ bool patch_file(const struct object *linked, const struct patch_piece *pieces, s
 	return is_done;
 }
 
-static void add_functions_of(struct patch_piece *piece, u32 section)
+static bool refers_to(const struct object *unit, const struct section *from, const bool *sections)
 {
-	vec_for_each(symbol, &piece->unit->symbols) {
-		const char *cold = strstr(symbol->name, ".cold") ?: strchr(symbol->name, '\0');
-		char *name = xasprintf("%.*s", (int)(cold - symbol->name), symbol->name);
-		const struct name_binding *binding = bindings_get(piece->bindings, name);
+	vec_for_each(relocation, &from->relocations)
+		if (sections[object_place(unit, relocation->symbol, 0).section])
+			return true;
+	return false;
+}
 
-		/* One that the program lacks has been discarded by the linker, or is a copy. */
-		if (symbol->type == STT_FUNC && symbol->section == section && binding &&
-		    binding->home && !words_have(&piece->functions, name))
-			words_add(&piece->functions, name);
-		free(name);
+/* Marks, by section, all code that leads to what is marked. */
+static void mark_callers(const struct object *unit, bool *is_marked)
+{
+	for (bool has_grown = true; has_grown;) {
+		has_grown = false;
+		for (u32 i = 0; i < unit->sections.count; i++)
+			if (!is_marked[i] && section_is_code(&unit->sections.at[i]) &&
+			    refers_to(unit, &unit->sections.at[i], is_marked))
+				is_marked[i] = has_grown = true;
 	}
 }
 
-void patch_add_callers(struct patch_piece *piece)
+bool patch_add_callers(struct patch_piece *piece, struct buffer *why_not)
 {
 	const struct object *unit = piece->unit;
+	bool *is_marked = xcalloc(unit->sections.count, sizeof(bool));
+	const char *lost = NULL;
 
-	for (size_t next = 0; next < piece->functions.count; next++) {
-		const struct symbol *callee = reach_function(unit, piece->functions.at[next]);
+	vec_for_each(name, &piece->functions) {
+		const struct symbol *symbol = reach_function(unit, *name);
 
-		for (u32 i = 0; callee && i < unit->sections.count; i++)
-			vec_for_each(relocation, &unit->sections.at[i].relocations)
-				if (section_is_code(&unit->sections.at[i]) &&
-				    unit->symbols.at[relocation->symbol].section == callee->section)
-					add_functions_of(piece, i);
+		if (symbol)
+			is_marked[symbol->section] = true;
 	}
+	mark_callers(unit, is_marked);
+	vec_for_each(symbol, &unit->symbols) {
+		const struct name_binding *binding = bindings_get(piece->bindings, symbol->name);
+
+		/* Cold parts and a graft's copies move with the code that leads to them. */
+		if (symbol->type != STT_FUNC || !symbol_in_section(symbol) ||
+		    !is_marked[symbol->section] || strstr(symbol->name, ".cold") ||
+		    strstr(symbol->name, ".of.") || words_have(&piece->functions, symbol->name))
+			continue;
+		if (binding && binding->is_own)
+			words_add(&piece->functions, symbol->name);
+		else if (!binding || !binding->is_absent)
+			lost = symbol->name;
+	}
+	free(is_marked);
+	return !lost ||
+	       refuse(why_not,
+		      "it needs its caller '%s' replaced too, which is not found in the program",
+		      lost);
 }

@@ -18,7 +18,7 @@ struct patch_piece {
 /* Fills `file`. Or else returns false after appending a reason of the form "it ...". */
 bool patch_file(const struct object *linked, const struct patch_piece *pieces, size_t count,
 		struct buffer *file, struct buffer *why_not);
-/* Adds all functions of the unit from which direct calls lead to those of the piece. */
-void patch_add_callers(struct patch_piece *piece);
+/* Adds all functions of the unit from which direct calls lead to those of the piece. Likewise. */
+bool patch_add_callers(struct patch_piece *piece, struct buffer *why_not);
 
 #endif

@@ -26,7 +26,21 @@ static bool is_part_of(const char *name, const struct words *functions)
 	return false;
 }
 
-/* A section is the file's if all its symbols agree on where, and code can count on its alignment.
+/* As does a table of distances between labels, once the code has changed. */
+static bool has_other_contents(const struct section *section, const struct symbol *symbol,
+			       const struct name_binding *binding)
+{
+	if (!binding || !binding->bytes || symbol->binding != STB_LOCAL ||
+	    section_is_code(section) || symbol->value > section->bytes.size ||
+	    symbol->size > section->bytes.size - symbol->value)
+		return false;
+	return symbol->size != binding->size ||
+	       memcmp(section->bytes.bytes + symbol->value, binding->bytes, symbol->size) != 0;
+}
+
+/*
+ * A section is the file's if all its symbols agree on where, and code can count on its alignment.
+ * One whose entries the linker merges is in no one place.
  */
 static void find_homes(struct transplant *transplant, const struct words *functions)
 {
@@ -45,7 +59,8 @@ static void find_homes(struct transplant *transplant, const struct words *functi
 		known = &transplant->homes[symbol->section];
 		/* Copies that came with one graft are not those that came with another. */
 		if (is_part_of(symbol->name, functions) || strstr(symbol->name, ".of.") ||
-		    (*known && *known != home) ||
+		    (*known && *known != home) || (section->flags & SHF_MERGE) ||
+		    has_other_contents(section, symbol, binding) ||
 		    (!section_is_code(section) && home % section->alignment))
 			home = NO_HOME;
 		*known = home;
@@ -78,6 +93,25 @@ static bool holds_labels(const struct transplant *transplant, const struct secti
 	return false;
 }
 
+/* What the file has somewhere in that section, so that a copy would have another address. */
+static const struct symbol *find_lost(const struct transplant *transplant, u32 section)
+{
+	const struct object *unit = transplant->unit;
+
+	if (transplant->is_moved[section] || (unit->sections.at[section].flags & SHF_MERGE))
+		return NULL;
+	vec_for_each(symbol, &unit->symbols) {
+		const struct name_binding *binding =
+			symbol->section == section
+				? bindings_get(transplant->bindings, symbol->name)
+				: NULL;
+
+		if (binding && binding->size && !binding->home && !binding->is_absent)
+			return symbol;
+	}
+	return NULL;
+}
+
 static void move(struct planner *planner, u32 section)
 {
 	if (planner->transplant->is_moved[section])
@@ -87,13 +121,14 @@ static void move(struct planner *planner, u32 section)
 	vec_push(&planner->pending, section);
 }
 
-static bool follow(struct planner *planner, const struct relocation *relocation)
+static bool follow(struct planner *planner, const struct relocation *relocation, bool takes_address)
 {
 	const struct transplant *transplant = planner->transplant;
 	const struct symbol *symbol = &transplant->unit->symbols.at[relocation->symbol];
 	const struct section *section =
 		&transplant->unit->sections.at[symbol_in_section(symbol) ? symbol->section : 0];
 	enum relocation_base base = isa.relocation_type(relocation->type)->base;
+	const struct symbol *lost;
 	u64 unused;
 
 	if (!relocation->symbol || symbol->section == SHN_ABS ||
@@ -106,8 +141,12 @@ static bool follow(struct planner *planner, const struct relocation *relocation)
 	    !holds_labels(transplant, section))
 		return true;
 	if (!symbol_in_section(symbol) || section_is_variable(section))
+		lost = symbol;
+	else
+		lost = takes_address ? find_lost(transplant, symbol->section) : NULL;
+	if (lost)
 		return refuse(planner->why_not, "it needs '%s', which is not found in the program",
-			      *symbol->name ? symbol->name : section->name);
+			      *lost->name ? lost->name : section->name);
 	move(planner, symbol->section);
 	return true;
 }
@@ -115,9 +154,12 @@ static bool follow(struct planner *planner, const struct relocation *relocation)
 static bool follow_section(struct planner *planner, u32 index)
 {
 	const struct object *unit = planner->transplant->unit;
+	const struct section *section = &unit->sections.at[index];
 
-	vec_for_each(relocation, &unit->sections.at[index].relocations)
-		if (!follow(planner, relocation))
+	vec_for_each(relocation, &section->relocations)
+		if (!follow(planner, relocation,
+			    !section_is_code(section) ||
+				    !isa.is_branch_relocation(section, relocation)))
 			return false;
 	vec_for_each(frame, &unit->frames) {
 		const struct relocation handlers[] = {
@@ -126,7 +168,7 @@ static bool follow_section(struct planner *planner, u32 index)
 		};
 
 		if (frame->section == index &&
-		    !(follow(planner, &handlers[0]) && follow(planner, &handlers[1])))
+		    !(follow(planner, &handlers[0], false) && follow(planner, &handlers[1], false)))
 			return false;
 	}
 	return true;

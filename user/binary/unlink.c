@@ -21,6 +21,71 @@ struct unlinker {
 	bool jumps_out; /* to what may be its cold part, which shares its frame */
 };
 
+/* A static function's symbol follows that of its source file. */
+static bool is_compiled(const struct function *function)
+{
+	static const char *const suffixes[] = { ".c", ".cc", ".cpp", ".cxx", ".C" };
+	const struct symbol *all = function->object->symbols.at, *file = all + function->symbol;
+
+	if (file->binding != STB_LOCAL || starts_with(function->name, "sub_"))
+		return false;
+	while (file > all && file->type != STT_FILE)
+		file--;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (ends_with(file->name, suffixes[i]))
+			return true;
+	return false;
+}
+
+/* Whether the code there reads a flag before it has set it, or has jumped. */
+static bool takes_flags(const struct object *object, struct place place)
+{
+	const struct buffer *code = &object->sections.at[place.section].bytes;
+	regset given = isa.flags;
+	struct insn insn;
+
+	for (u64 at = place.offset;
+	     given && at < code->size && isa.decode(code->bytes + at, code->size - at, &insn) &&
+	     (insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH);
+	     at += insn.length) {
+		if (insn.reads & given)
+			return true;
+		given &= ~(insn.writes & ~insn.merges);
+	}
+	return false;
+}
+
+/* An object cannot say so of a callee that it only names. */
+static bool passes_flags(const struct function *function, const struct insn *call)
+{
+	const struct fixup *fixup = call->fixups;
+	u64 end = function->start + call->origin + call->length;
+
+	return call->fixup_count && fixup->is_immediate && !fixup->to_block &&
+	       (takes_flags(function->object, (struct place){ function->section, (s64)end }) ||
+		takes_flags(function->object,
+			    object_place(function->object, fixup->target,
+					 fixup->addend + call->length - fixup->offset)));
+}
+
+static bool lies_under_jump(const struct block *block)
+{
+	return block->origin && block->origin < ENTRY_JUMP_ROOM;
+}
+
+static const char *find_obstacle_in(const struct function *function, const struct insn *insn)
+{
+	if (insn->fixup_count && !insn->fixups[0].to_block && insn->fixups[0].size < sizeof(u32))
+		return "it has a short jump to a neighbour";
+	/* A cold part returns to the old code, which must still work from there on. */
+	if (function->has_side_entries && insn_target_block(insn) >= 0 &&
+	    lies_under_jump(&function->blocks.at[insn_target_block(insn)]))
+		return "other code leads to just after its entry";
+	if (insn->flow == FLOW_CALL && !is_compiled(function) && passes_flags(function, insn))
+		return "it passes flags through a call";
+	return NULL;
+}
+
 static const char *find_obstacle(const struct function *function)
 {
 	const struct section *section = &function->object->sections.at[function->section];
@@ -40,12 +105,11 @@ static const char *find_obstacle(const struct function *function)
 	vec_for_each(block, &function->blocks) {
 		if (block->is_taken && block->origin)
 			return "it has a jump table";
-		if (block->is_entry && block->origin && block->origin < ENTRY_JUMP_ROOM)
+		if (block->is_entry && lies_under_jump(block))
 			return "other code leads to just after its entry";
 		vec_for_each(insn, &block->insns)
-			if (insn->fixup_count && !insn->fixups[0].to_block &&
-			    insn->fixups[0].size < sizeof(u32))
-				return "it has a short jump to a neighbour";
+			if (find_obstacle_in(function, insn))
+				return find_obstacle_in(function, insn);
 	}
 	if (block_last(vec_last(&function->blocks))->flow == FLOW_NEXT ||
 	    block_last(vec_last(&function->blocks))->flow == FLOW_BRANCH)
@@ -53,7 +117,18 @@ static const char *find_obstacle(const struct function *function)
 	return NULL;
 }
 
-/* Data is named by its section, since different symbols would be taken not to overlap. */
+/*
+ * Different symbols would be taken not to overlap, and an address may lie just outside the section
+ * that is meant. So all data has one name, at the first section.
+ */
+static u64 data_home(const struct object *object)
+{
+	vec_for_each(section, &object->sections)
+		if ((section->flags & SHF_ALLOC) && section->address)
+			return section->address;
+	return 0;
+}
+
 static struct relocation relocation_for(struct unlinker *unlinker, const struct insn *insn,
 					const struct fixup *fixup)
 {
@@ -61,7 +136,8 @@ static struct relocation relocation_for(struct unlinker *unlinker, const struct 
 	s64 bias = insn->length - fixup->offset;
 	struct place place = object_place(function->object, fixup->target, fixup->addend + bias);
 	const struct section *section = &function->object->sections.at[place.section];
-	u64 home = section->address + (fixup->is_immediate ? place.offset : 0);
+	u64 address = section->address + place.offset;
+	u64 home = fixup->is_immediate || !place.section ? address : data_home(function->object);
 	struct relocation relocation = { 0, abi.distance32, unlinker->symbol, -bias };
 	char *name = xasprintf("at.%" PRIx64, home);
 
@@ -73,7 +149,7 @@ static struct relocation relocation_for(struct unlinker *unlinker, const struct 
 				(struct symbol){ xstrdup(name), .binding = STB_GLOBAL };
 		relocation.symbol =
 			reach_symbol(unlinker->object, name) - unlinker->object->symbols.at;
-		relocation.addend += fixup->is_immediate ? 0 : place.offset;
+		relocation.addend += (s64)(address - home);
 		bindings_add(unlinker->bindings, name)->home = home;
 	}
 	unlinker->jumps_out |= fixup->is_immediate && insn->flow != FLOW_CALL;
@@ -159,22 +235,6 @@ static void add_text(struct object *object, const char *name, u64 flags, const c
 
 	buffer_append(&section->bytes, text, strlen(text) + 1);
 	section->size = section->bytes.size;
-}
-
-/* A static function's symbol follows that of its source file. */
-static bool is_compiled(const struct function *function)
-{
-	static const char *const suffixes[] = { ".c", ".cc", ".cpp", ".cxx", ".C" };
-	const struct symbol *all = function->object->symbols.at, *file = all + function->symbol;
-
-	if (file->binding != STB_LOCAL || starts_with(function->name, "sub_"))
-		return false;
-	while (file > all && file->type != STT_FILE)
-		file--;
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (ends_with(file->name, suffixes[i]))
-			return true;
-	return false;
 }
 
 /* Stubs have no names, so any call may be the one that returns twice. */

@@ -38,6 +38,35 @@ static int prepare_folder(struct program_job *job)
 	return err;
 }
 
+/* Before the budget is spent. */
+static int check_patch_path(const char *path)
+{
+	char *folder = folder_of(path);
+	struct stat status;
+	bool exists = !stat(path, &status);
+	int err = 0;
+
+	if (exists && S_ISDIR(status.st_mode))
+		err = fail(EISDIR, "%s is a folder; give --patch the name of a file", path);
+	else if ((!exists || S_ISREG(status.st_mode)) && access(folder, W_OK | X_OK))
+		err = fail_errno("cannot create %s in the folder %s", path, folder);
+	free(folder);
+	return err;
+}
+
+/* The file that is patched need not be the one that the command names. */
+static void guard_files(const struct recording *recording)
+{
+	vec_for_each(function, &recording->profile.functions)
+		input_guard_add(function->file ?: "");
+	vec_for_each(word, &recording->command) {
+		char *path = path_from(recording->directory, *word);
+
+		input_guard_add(path);
+		free(path);
+	}
+}
+
 static int record(struct program_job *job, const char *path)
 {
 	double limit = RECORDING_SHARE * (job->tune.deadline - job->session.started);
@@ -79,8 +108,7 @@ static int check_recording(const struct program_job *job)
 		notice("%s started other processes, which were not recorded; if one of them does the "
 		       "work, give that one",
 		       profile->program);
-	vec_for_each(binary, &job->program.binaries)
-		input_guard_add((*binary)->path);
+	guard_files(recording);
 	return job->options->patch ? input_guard_check(job->options->patch) : 0;
 }
 
@@ -230,7 +258,10 @@ int program_job(const struct program_options *options,
 	int err;
 
 	*result = (struct program_result){ 0 };
-	err = prepare_folder(&job) ?: open_program(&job);
+	err = prepare_folder(&job);
+	if (!err && options->patch)
+		err = check_patch_path(options->patch);
+	err = err ?: open_program(&job);
 	err = err ?: carry_out(&job);
 	vec_for_each(function, &job.functions) {
 		recorded_function_close(&function->recorded);

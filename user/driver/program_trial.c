@@ -70,6 +70,7 @@ static bool add_compiled(struct pieces *pieces, const struct candidate_function 
 	struct object *grafted = NULL;
 	struct buffer ignored = { 0 };
 	struct winner winner;
+	bool is_added = false;
 
 	if (!winner_open(candidate->run, &winner))
 		grafted = graft_cutting(piece->unit, winner.cutting, name, why_not);
@@ -78,13 +79,13 @@ static bool add_compiled(struct pieces *pieces, const struct candidate_function 
 		piece->unit = grafted;
 		if (!words_have(&piece->functions, name))
 			words_add(&piece->functions, name);
-		if (!graft_is_possible(function->units.at[0]->built, winner.cutting, name,
-				       &ignored))
-			patch_add_callers(piece);
+		is_added = graft_is_possible(function->units.at[0]->built, winner.cutting, name,
+					     &ignored) ||
+			   patch_add_callers(piece, why_not);
 	}
 	winner_close(&winner);
 	buffer_free(&ignored);
-	return grafted;
+	return is_added;
 }
 
 bool program_trial_patch(const struct binary *binary, const struct candidate_function *candidates,

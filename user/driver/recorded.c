@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/recorded.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -96,6 +95,7 @@ void recorded_program_close(struct recorded_program *program)
 		object_free((*unit)->baseline);
 		free((*unit)->compiler);
 		free((*unit)->flags);
+		free((*unit)->newer);
 		free(*unit);
 	}
 	vec_free(&program->units);
@@ -120,14 +120,15 @@ static void find_units(const struct recorded_program *program, struct recorded_f
 	}
 }
 
-static bool is_stale(const struct build_command *command)
+/* The baseline would not be the code that the rest of the program was built with. */
+static bool is_current(struct recorded_unit *unit, struct buffer *why_not)
 {
-	char *source = path_from(command->directory, command->compilation.sources.at[0]);
-	struct stat status;
-	bool is_newer = !stat(source, &status) && status.st_mtime > command->modified;
-
-	free(source);
-	return is_newer;
+	if (!unit->is_dated)
+		unit->newer = build_command_find_newer(unit->command);
+	unit->is_dated = true;
+	return !unit->newer ||
+	       refuse(why_not, "its source %s is newer than %s; build the program again",
+		      unit->newer, unit->command->object);
 }
 
 bool recorded_function_open(struct recorded_program *program, size_t index,
@@ -151,10 +152,7 @@ bool recorded_function_open(struct recorded_program *program, size_t index,
 		return refuse(why_not, "its calls leave no room for ordo's own code near it");
 	scene->bias = thread_instruction(&scene->calls.at->captured->entry) - hot->address;
 	find_units(program, function);
-	if (function->units.count && is_stale(function->units.at[0]->command))
-		return refuse(why_not, "its source is newer than %s; build the program again",
-			      function->units.at[0]->command->object);
-	return true;
+	return !function->units.count || is_current(function->units.at[0], why_not);
 }
 
 bool recorded_function_unlink(const struct recorded_program *program,

@@ -15,6 +15,8 @@ struct recorded_unit {
 	char *compiler, *flags;
 	struct object *built;	 /* by the build itself */
 	struct object *baseline; /* by ordo, with its additional flags; NULL until it is needed */
+	bool is_dated;
+	char *newer; /* a file that it reads and that has changed since, once it is dated */
 };
 
 struct recorded_program {

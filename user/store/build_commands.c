@@ -8,10 +8,12 @@
 #include "base/buffer.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "store/notes.h"
 
 #define DATABASE "compile_commands.json"
 #define DATABASE_MAX_BYTES ((size_t)1 << 30)
+#define LISTING_SECONDS 60
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void command_free(struct build_command *command)
@@ -41,6 +43,12 @@ static void parse_words(const json_t *entry, struct compilation *compilation)
 	words_free(&words);
 }
 
+static s64 modified_at(const struct stat *status)
+{
+	return MIN(status->st_mtim.tv_sec, INT64_MAX / 1000000000 - 1) * 1000000000 +
+	       status->st_mtim.tv_nsec;
+}
+
 static void add_entry(struct build_commands *commands, const json_t *entry)
 {
 	struct build_command command = { xstrdup(text_of(entry, "directory") ?: ".") };
@@ -59,7 +67,7 @@ static void add_entry(struct build_commands *commands, const json_t *entry)
 		command_free(&command);
 		return;
 	}
-	command.modified = status.st_mtime;
+	command.modified = modified_at(&status);
 	vec_push(&commands->all, command);
 }
 
@@ -142,6 +150,62 @@ void build_commands_sort(struct build_commands *commands)
 		else
 			commands->all.at[kept++] = *command;
 	commands->all.count = kept;
+}
+
+/* Of a rule for Make, as a compiler writes it. */
+static void add_prerequisites(const char *rule, struct words *paths)
+{
+	struct buffer path = { 0 };
+
+	for (const char *at = strchr(rule, ':'); at && *at++;) {
+		bool is_escaped = (*at == '\\' && at[1] && strchr(" #", at[1])) ||
+				  (*at == '$' && at[1] == '$');
+
+		at += is_escaped || (*at == '\\' && at[1] == '\n');
+		if (is_escaped || !strchr(" \n", *at)) {
+			buffer_append(&path, at, 1);
+		} else if (path.size) {
+			words_add(paths, buffer_text(&path));
+			buffer_truncate(&path, 0);
+		}
+	}
+	buffer_free(&path);
+}
+
+/* Only the source, if the compiler does not list its headers. */
+static void list_inputs(const struct compilation *compilation, struct words *paths)
+{
+	struct process_result result;
+	struct words argv = { 0 };
+
+	vec_for_each(word, &compilation->compiler)
+		words_add(&argv, *word);
+	vec_for_each(word, &compilation->flags)
+		words_add(&argv, *word);
+	words_split(&argv, "-w -M -MT object", ' ');
+	words_add(&argv, compilation->sources.at[0]);
+	words_add(paths, compilation->sources.at[0]);
+	if (process_run(argv.at, LISTING_SECONDS, &result))
+		add_prerequisites(buffer_text(&result.output), paths);
+	process_result_free(&result);
+	words_free(&argv);
+}
+
+char *build_command_find_newer(const struct build_command *command)
+{
+	int before = directory_enter(command->directory);
+	struct words paths = { 0 };
+	char *newer = NULL;
+	struct stat status;
+
+	if (before >= 0)
+		list_inputs(&command->compilation, &paths);
+	vec_for_each(path, &paths)
+		if (!newer && !stat(*path, &status) && modified_at(&status) > command->modified)
+			newer = xstrdup(*path);
+	directory_return(before);
+	words_free(&paths);
+	return newer;
 }
 
 void build_commands_free(struct build_commands *commands)

@@ -9,7 +9,7 @@ struct build_command {
 	char *directory;
 	struct compilation compilation; /* of one source */
 	char *object;			/* its absolute path */
-	s64 modified;			/* when that was written */
+	s64 modified;			/* when that was written, in nanoseconds */
 };
 
 struct build_commands {
@@ -23,5 +23,8 @@ void build_commands_add_nearby(struct build_commands *commands, const char *fold
 /* The newest first. */
 void build_commands_sort(struct build_commands *commands);
 void build_commands_free(struct build_commands *commands);
+
+/* The source or a header that was written after the object, or NULL. The caller frees it. */
+char *build_command_find_newer(const struct build_command *command);
 
 #endif
