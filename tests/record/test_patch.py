@@ -164,6 +164,29 @@ def test_code_that_the_linker_folded_has_callers_in_other_units(project, linker)
     assert "not of that object" in project.patch()
 
 
+@pytest.mark.parametrize("linker", [needs("ld.lld")])
+def test_a_missing_weak_function_stays_missing(project, linker):
+    project.write(unit_c="""
+        __attribute__((weak)) long missing(void);
+        long hot(void) { return missing ? missing() + 1 : 5; }
+        """, main_c=main_that_prints("long hot(void);", "hot()"))
+    project.compile("gcc -fno-pie")
+    project.shell("gcc -no-pie -fuse-ld=lld -o app main.c unit.o")
+    project.patch()
+
+
+@pytest.mark.parametrize("flag, link", [("-fno-pie", "-no-pie"), ("-fPIC", "-Wl,-x")])
+def test_a_patched_function_catches_exceptions(project, flag, link):
+    project.write(unit_cc="""
+        extern "C" long hot(void (*f)()) { try { f(); } catch (...) { return 7; } return 1; }
+        """, main_cc=main_that_prints('extern "C" long hot(void (*)()); void f() { throw 1; }',
+                                      "hot(f)"))
+    project.compile(f"g++ {flag}", "unit.cc")
+    project.shell(f"g++ {flag} {link} -o app main.cc unit.o",
+                  "strip -N DW.ref.__gxx_personality_v0 app")
+    assert not project.patch()
+
+
 def assemble(project, code, *values):
     project.write(unit_s=f"""
         .globl hot; .type hot, @function; .type other, @function

@@ -6,6 +6,7 @@
 #include "binary/binding.h"
 
 #include "emit/reach.h"
+#include "object/dwarf.h"
 #include "target/target.h"
 
 /* A symbol of the linked file. A local one follows the symbol that names its source file. */
@@ -223,6 +224,10 @@ static void read_back(struct binder *binder, const struct linked_code *code,
 	if (symbol->type == STT_SECTION || !*symbol->name || starts_with(symbol->name, ".L"))
 		return;
 	binding = bindings_add(binder->bindings, symbol->name);
+	/* A missing weak function has a stub for calls, but its address is 0. */
+	if (type->base == BASE_SYMBOL && binding->is_direct &&
+	    (is_branch || !binding->values[BASE_SYMBOL]))
+		return;
 	binding->known |= BIT(type->base);
 	binding->values[type->base] = value;
 	binding->is_direct |= type->base == BASE_SYMBOL && !is_branch;
@@ -376,6 +381,41 @@ static void bind_by_section(struct binder *binder, const struct symbol *symbol)
 	binding->is_absent = false;
 }
 
+/* The linked file's unwind rules for the same code, or NULL. */
+static const struct frame *find_frame(const struct binder *binder, const struct frame *own)
+{
+	vec_for_each(symbol, &binder->built->symbols) {
+		const struct name_binding *binding =
+			symbol->section == own->section && symbol->value == own->start
+				? bindings_get(binder->bindings, symbol->name)
+				: NULL;
+
+		if (binding && binding->is_own)
+			return object_frame_at(
+				binder->linked,
+				object_place_of_address(binder->linked, binding->home));
+	}
+	return NULL;
+}
+
+/* Only unwind rules lead to a personality routine, or to the slot that holds its address. */
+static void bind_personality(struct binder *binder, const struct frame *own)
+{
+	const struct symbol *symbol = &binder->built->symbols.at[own->personality.symbol];
+	struct name_binding *binding = *symbol->name && symbol->type != STT_SECTION
+					       ? bindings_add(binder->bindings, symbol->name)
+					       : NULL;
+	const struct frame *frame = binding && !binding->home ? find_frame(binder, own) : NULL;
+	struct place place;
+
+	if (!frame || !frame->personality.symbol ||
+	    ((frame->personality.encoding ^ own->personality.encoding) & DW_EH_PE_indirect))
+		return;
+	place = object_place(binder->linked, frame->personality.symbol, frame->personality.addend);
+	binding->home = binder->linked->sections.at[place.section].address + place.offset -
+			own->personality.addend;
+}
+
 /* A linker may fold equal functions into one, whose callers in other units count on its code. */
 static bool is_folded(const struct binder *binder, u64 address)
 {
@@ -415,6 +455,8 @@ static bool bind_unit(struct binder *binder, const struct symbol *function, u64 
 	vec_for_each(symbol, &binder->built->symbols)
 		if (*symbol->name && symbol_in_section(symbol))
 			bind_by_section(binder, symbol);
+	vec_for_each(frame, &binder->built->frames)
+		bind_personality(binder, frame);
 	return !binder->differs;
 }
 
