@@ -81,7 +81,7 @@ def test_no_caller_without_a_symbol_is_left_with_the_old_code(project, sections)
                                      "pointer(1, 2, 3)"))
     project.shell(f"gcc -O2 {sections} -c unit.c", "gcc -Wl,-x -o app main.c unit.o",
                   "strip -x app",
-                  "gcc -O2 -ffunction-sections -fdata-sections -fno-ipa-ra -DNEW -c unit.c -o new.o")
+                  "gcc -O2 -ffunction-sections -fno-ipa-ra -DNEW -c unit.c -o new.o")
     assert ("'caller'" in project.patch()) == bool(sections)
 
 

@@ -27,7 +27,7 @@ bool transplant_plan(struct transplant *transplant, const struct object *unit,
 void transplant_free(struct transplant *transplant);
 
 /* Where the file has a symbol that is not moved, or the stub that its code calls instead; or 0. */
-u64 transplant_address(const struct transplant *transplant, u32 symbol);
+u64 transplant_address(const struct transplant *transplant, u32 index);
 /* Whether the file has the slot or the offset that a relocation asks for. */
 bool transplant_base(const struct transplant *transplant, const struct relocation *relocation,
 		     u64 *value);

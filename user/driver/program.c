@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "driver/program_job.h"
+#include "driver/program.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -9,6 +9,7 @@
 #include "base/input_guard.h"
 #include "base/path.h"
 #include "driver/keep.h"
+#include "driver/program_job.h"
 #include "driver/record.h"
 #include "store/store.h"
 

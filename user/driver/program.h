@@ -3,18 +3,9 @@
 #ifndef ORDO_DRIVER_PROGRAM_H
 #define ORDO_DRIVER_PROGRAM_H
 
+#include "driver/program_options.h"
 #include "driver/program_result.h"
 #include "driver/tune.h"
-
-#define PROGRAM_RECORDING_FILE "program.rec"
-
-struct program_options {
-	char *const *command; /* or else NULL, and there is a recording */
-	const char *recording;
-	const char *function;	      /* the only one to take, or NULL */
-	const char *patch, *database; /* as for --patch and --compile-commands; may be NULL */
-	u64 top;		      /* functions at most */
-};
 
 /* The tuning options' deadline is for all of it. The caller frees `result` in any case. */
 int program_job(const struct program_options *options,

@@ -3,8 +3,10 @@
 #ifndef ORDO_DRIVER_PROGRAM_JOB_H
 #define ORDO_DRIVER_PROGRAM_JOB_H
 
-#include "driver/program.h"
+#include "driver/program_options.h"
+#include "driver/program_result.h"
 #include "driver/program_trial.h"
+#include "driver/tune.h"
 
 /* One for each hot function. It goes on until its result has a reason. */
 struct program_function {
