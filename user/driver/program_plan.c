@@ -16,6 +16,8 @@ static void open_function(struct program_job *job, size_t index, struct program_
 	struct buffer why_not = { 0 };
 
 	schema_decode(function_result_schema(), NULL, result);
+	free(result->name);
+	free(result->file);
 	result->name = xstrdup(hot->name);
 	result->demangled = hot->demangled ? xstrdup(hot->demangled) : NULL;
 	result->file = xstrdup(hot->file);
