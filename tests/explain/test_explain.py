@@ -74,6 +74,13 @@ def test_a_program_is_listed_by_share_and_gain(ordo):
     assert "program.json is damaged" in ordo.error("explain", "run")
 
 
+def test_a_missing_recording_is_named(ordo):
+    run = made_up()
+    run.header["settings"] = {"recording": "gone.rec"}
+    error = ordo.error("explain", run.write(ordo.folder / "run"))
+    assert "gone.rec" in error and "--recording" in error
+
+
 def test_calls_are_followed_and_traced_to_their_lines(ordo):
     ordo.write("kernel.c", SOURCE)
     ordo("explore", "kernel.c", "--args", "7,300", "--sample", 1, "--samples", 3, "-o", "run")

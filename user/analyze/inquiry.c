@@ -25,8 +25,9 @@ static void give_up(struct bound_record *bound, char *reason)
 	bound->cycles = NAN;
 }
 
-void inquiry_conclude(const struct inquiry *inquiry, struct limits_record *limits)
+void inquiry_conclude(struct inquiry *inquiry, struct limits_record *limits)
 {
+	inquiry->cost = limits->cost;
 	for (size_t i = 0; i < LIMITS; i++) {
 		struct bound_record *bound = vec_add(&limits->bounds);
 

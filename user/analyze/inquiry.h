@@ -19,9 +19,8 @@
 struct replica {
 	char *name;
 	bool is_cold; /* it is to be warmed up only if the kernel is */
-	/* Of a call of it, once it is timed. A floor goes by the fastest, if it has several speeds.
-	 */
-	double cycles, error, fastest;
+	/* Of a call of it: the median, what its fast samples take, and how far those spread. */
+	double cycles, fastest, spread;
 };
 
 /* Those of all inquiries, in one text. */
@@ -36,6 +35,7 @@ struct inquiry {
 	const struct citation *citations; /* by stop */
 	bool has_serial_calls;		  /* each waits for the last */
 	struct replicas *replicas;
+	double cost; /* of a call of the code, once it is timed */
 	void *plans[LIMITS];
 };
 
@@ -54,7 +54,7 @@ extern const struct limit_ops limit_chain, limit_ports, limit_front_end, limit_m
 
 void inquiry_plan(struct inquiry *inquiry);
 /* Adds the bounds to limits that have their cost. */
-void inquiry_conclude(const struct inquiry *inquiry, struct limits_record *limits);
+void inquiry_conclude(struct inquiry *inquiry, struct limits_record *limits);
 void inquiry_free(struct inquiry *inquiry);
 /* The whole text, which the caller frees. */
 char *replicas_assembly(const struct replicas *replicas);

@@ -70,7 +70,7 @@ static void wait_for_inputs(const struct timeline *timeline, const struct visit 
 				 insn->loads && (use->role & USE_ADDRESS) ? timeline->load : 0);
 	regset_for_each(flag, insn->reads & isa.flags)
 		wait_for(timeline, node, timeline->writers[flag], 0);
-	if (address >= 0)
+	if ((u64)address < timeline->storers.count)
 		wait_for(timeline, node, timeline->storers.at[address], timeline->forwarding);
 }
 
@@ -86,7 +86,7 @@ static void note_results(struct timeline *timeline, const struct insn *insn, u64
 	if (!insn->stores || !access)
 		return;
 	address = table_add(&timeline->addresses, &access);
-	if (address == timeline->storers.count)
+	if (address >= timeline->storers.count)
 		vec_add(&timeline->storers);
 	timeline->storers.at[address] = index;
 }

@@ -46,7 +46,7 @@ static struct passages list_passages(const struct itinerary *itinerary)
 		if (!itinerary_jumps(itinerary, last))
 			continue;
 		number = table_add(&numbers, key);
-		if (number == passages.count)
+		if (number >= passages.count)
 			*vec_add(&passages) = (struct passage){ first, key[1] };
 		passages.at[number].times++;
 		first = last + 1;

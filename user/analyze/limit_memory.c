@@ -48,7 +48,7 @@ struct survey {
 
 static u32 depth_of(const struct survey *survey, u32 access)
 {
-	return access == NO_ACCESS ? 0 : survey->accesses.at[access].depth;
+	return access < survey->accesses.count ? survey->accesses.at[access].depth : 0;
 }
 
 static u32 deepest_source(const struct survey *survey, const struct insn *insn, u8 role)
@@ -106,7 +106,7 @@ static void take_survey(const struct itinerary *itinerary, struct plan *plan, st
 static struct replay write_replay(const struct inquiry *inquiry, const u32 *offsets, size_t count,
 				  bool chained)
 {
-	size_t repeats = (FEWEST_LOADS + count - 1) / count, total = repeats * count;
+	size_t repeats = (FEWEST_LOADS + count - 1) / MAX(count, 1), total = repeats * count;
 	struct replay replay = { .scale = 1 / (inquiry->itinerary->calls * (double)repeats),
 				 count };
 	u32 *repeated = xcalloc(total, sizeof(u32));

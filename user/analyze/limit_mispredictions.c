@@ -12,9 +12,11 @@
 #define MOST_JUNCTIONS 4000
 #define FEWEST_WAYS 8192
 #define TOSSES 16384
-/* A smaller delay may be the replicas' own: in standard errors, and as a part of their time. */
-#define LEAST_ERRORS 3
+/* A smaller delay may be the replicas' own: in their spreads, and as a part of their time. */
+#define LEAST_SPREADS 2
 #define LEAST_DELAY 0.04
+/* Of the cost: if so much could hide in that margin, finding no delay says nothing. */
+#define MOST_HIDDEN 0.25
 /* What the coin's delay must be, as such a part. */
 #define LEAST_COIN_DELAY 0.1
 #define MOST_CITED 4
@@ -68,7 +70,8 @@ static bool add_way(struct router *router, u32 from, u32 stop, u32 to)
 	struct junction *junction = &router->route.junctions.at[from];
 	u32 edge = table_add(&router->edges, (const u32[]){ from, stop, to });
 
-	if (edge == router->ways.count) {
+	assert(junction && from < router->route.junctions.count);
+	if (edge >= router->ways.count) {
 		vec_push(&router->ways, junction->successors.count);
 		vec_push(&junction->successors, to);
 	}
@@ -179,19 +182,24 @@ static void weigh_delay(const struct inquiry *inquiry, const struct plan *plan,
 {
 	const struct replica *early = inquiry_replica(inquiry, plan->early);
 	const struct replica *late = inquiry_replica(inquiry, plan->late);
-	double coin = inquiry_replica(inquiry, plan->coin_early)->cycles;
-	double coin_delay = inquiry_replica(inquiry, plan->coin_late)->cycles - coin;
-	double coin_loss = coin - inquiry_replica(inquiry, plan->sorted_coin)->cycles;
-	double delay = late->cycles - early->cycles;
+	double coin = inquiry_replica(inquiry, plan->coin_early)->fastest;
+	double coin_delay = inquiry_replica(inquiry, plan->coin_late)->fastest - coin;
+	double coin_loss = coin - inquiry_replica(inquiry, plan->sorted_coin)->fastest;
+	double delay = late->fastest - early->fastest;
+	double margin =
+		fmax(LEAST_SPREADS * (early->spread + late->spread), LEAST_DELAY * early->fastest);
+	double loss_per_delay = coin_loss / coin_delay / plan->calls;
 
 	if (fmin(coin_delay, coin_loss) < LEAST_COIN_DELAY * coin) {
 		bound->cycles = NAN;
 		bound->text = xstrdup("even branches on a coin's toss showed no mispredictions");
-	} else if (delay < fmax(LEAST_ERRORS * hypot(early->error, late->error),
-				LEAST_DELAY * early->cycles)) {
+	} else if (delay < margin && margin * loss_per_delay > MOST_HIDDEN * inquiry->cost) {
+		bound->cycles = NAN;
+		bound->text = xstrdup("a replay of its branches is too rough to show their cost");
+	} else if (delay < margin) {
 		bound->text = xstrdup("a replay of its branches shows too few to measure");
 	} else {
-		bound->cycles = delay / coin_delay * coin_loss / plan->calls;
+		bound->cycles = delay * loss_per_delay;
 		bound->text =
 			xasprintf("a replay of its branches loses as much as %.0f tosses of a "
 				  "coin would",

@@ -106,7 +106,7 @@ static void count_kinds(const struct itinerary *itinerary, struct plan *plan)
 			continue;
 		}
 		number = table_add(&numbers, &kind);
-		if (number == kinds.count)
+		if (number >= kinds.count)
 			vec_add(&kinds)->kind = kind;
 		kinds.at[number].visits += stop->visits;
 		/* Slow instructions tend to have few ports. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "driver/explain.h"
 
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/recorded.h"
@@ -51,6 +53,19 @@ static int take_settings(const struct invocation *given, const struct run *run,
 	return err;
 }
 
+static int check_recording(const struct invocation *own, const struct run *run)
+{
+	const char *path =
+		option_text(own, "recording") ?: text_map_get(&run->header.settings, "recording");
+
+	if (!path || access(path, F_OK) == 0)
+		return 0;
+	return fail(ENOENT,
+		    "the experiments on %s need the calls in %s, which is not there; give "
+		    "--recording FILE if it has moved. 'ordo report' works without it",
+		    run->folder, path);
+}
+
 static int measure(struct invocation *own, u64 most_followed, struct explanation_record *record)
 {
 	struct recorded_operand recorded;
@@ -74,7 +89,7 @@ static int experiment_on(const struct invocation *invocation, struct run *run)
 
 	if (run_has(run, RECORD_EXPLANATION) && !option_given(invocation, "again"))
 		return 0;
-	err = take_settings(invocation, run, &own);
+	err = take_settings(invocation, run, &own) ?: check_recording(&own, run);
 	err = err ?: measure(&own, option_number(invocation, "follow", DEFAULT_FOLLOWED), &record);
 	err = err ?: explain_store(run, &record);
 	schema_free(explanation_record_schema(), &record);

@@ -11,9 +11,9 @@
 #include "object/elf.h"
 #include "timing/host_latencies.h"
 
-#define SAMPLES 40
+#define SAMPLES 60
 #define FEWEST_SAMPLES 6
-#define ATTEMPTS 8
+#define ATTEMPTS 5
 #define MOST_SECONDS 4
 #define FAST_QUANTILE 0.1
 /* Longer samples meet an interrupt too often to be picky about them. */
@@ -130,12 +130,13 @@ static void take_figures_of(const struct inquest *job, u32 entrant, const struct
 	vec_for_each(sample, &job->samples)
 		if (sample->subject == entrant && sampler_admits(sampler, sample, state))
 			vec_push(&costs, sample->cost);
-	if (costs.count)
-		numbers_sort(costs.at, costs.count);
 	figures->cycles = result->in[state].median;
-	figures->error = result->in[state].error;
-	figures->fastest =
-		costs.count ? numbers_quantile(costs.at, costs.count, FAST_QUANTILE) : NAN;
+	if (costs.count) {
+		numbers_sort(costs.at, costs.count);
+		figures->fastest = numbers_quantile(costs.at, costs.count, FAST_QUANTILE);
+		figures->spread = numbers_quantile(costs.at, costs.count, 2 * FAST_QUANTILE) -
+				  figures->fastest;
+	}
 	vec_free(&costs);
 }
 
@@ -182,7 +183,7 @@ static int measure(struct inquest *job)
 		entrants[i].subject = i;
 	err = sampler_run(sampler, &experiment,
 			  (struct stopping_rule){ SAMPLES, CORE_QUIET, ATTEMPTS, .together = true,
-						  .enough = 2 * FEWEST_SAMPLES,
+						  .enough = SAMPLES / 2,
 						  .deadline = seconds_now() + MOST_SECONDS });
 	if (!err)
 		take_figures(job, experiment.results, count);
@@ -209,7 +210,7 @@ static int run_experiments(struct inquest *job)
 	return err ?: measure(job);
 }
 
-static void conclude(const struct inquest *job, const struct subject *subject)
+static void conclude(const struct inquest *job, struct subject *subject)
 {
 	struct limits_record *limits = subject->limits;
 

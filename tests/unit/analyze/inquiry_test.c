@@ -111,6 +111,39 @@ TEST(a_replica_that_is_slower_than_the_code_tells_nothing)
 	trial_free(&trial);
 }
 
+/* The first branch is taken once, and then no more. */
+static double weigh_branches(double late, double spread)
+{
+	struct replica *replicas;
+	struct trial trial;
+	double cycles;
+
+	follow_loop("1: jnz 2f; nop; 2: jmp 1b", 0, &trial);
+	inquiry_free(&trial.inquiry);
+	trial.itinerary.visits.at[1].stop = 2;
+	inquiry_plan(&trial.inquiry);
+	vec_for_each(replica, &trial.replicas.all)
+		replica->cycles = replica->fastest = 9000;
+	/* The route early and late, then the coin: sorted, early and late. */
+	replicas = vec_last(&trial.replicas.all) - 4;
+	replicas[1] = (struct replica){ replicas[1].name, .fastest = late, .spread = spread };
+	replicas[3].fastest = 9000 + 2 * 4500;
+	replicas[4].fastest = replicas[3].fastest + 4500;
+	trial.limits.cost = 1000;
+	inquiry_conclude(&trial.inquiry, &trial.limits);
+	cycles = trial.limits.bounds.at[3].cycles;
+	trial_free(&trial);
+	return cycles;
+}
+
+/* The route has five calls, and the coin loses twice its delay. */
+TEST(noise_is_not_taken_for_good_prediction)
+{
+	CHECK(fabs(weigh_branches(9000 + 1800, 10) - 2 * 1800.0 / 5) < 1);
+	CHECK(weigh_branches(9010, 10) == 0);
+	CHECK(isnan(weigh_branches(9000 + 1800, 2000)));
+}
+
 /* Returns how many replicas wait for each load. */
 static size_t count_chases(const char *body, u64 stride, const char *words)
 {
