@@ -11,7 +11,7 @@
 
 #define MOST_JUNCTIONS 4000
 #define FEWEST_WAYS 8192
-#define TOSSES 16384
+#define TOSSES 65536 /* more than any predictor learns */
 /* A smaller delay may be the replicas' own: in their spreads, and as a part of their time. */
 #define LEAST_SPREADS 2
 #define LEAST_DELAY 0.04
@@ -222,4 +222,4 @@ static void conclude(const struct inquiry *inquiry, const void *context, struct 
 	}
 }
 
-const struct limit_ops limit_mispredictions = { LIMIT_MISPREDICTIONS, 0.7, plan, conclude };
+const struct limit_ops limit_mispredictions = { LIMIT_MISPREDICTIONS, 0.6, plan, conclude };

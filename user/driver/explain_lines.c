@@ -181,7 +181,8 @@ void lines_tabulate(const struct sources *sources, const struct run *run,
 			row->record.winner = NAN;
 		if (record->lines.count < MOST_LINES && weight_of(row) > LEAST_SHARE * total) {
 			row->record.text =
-				read_line(row->record.file, row->record.line, run->header.started);
+				read_line(row->record.file, row->record.line,
+					  sources->is_fresh ? INT64_MAX : run->header.started);
 			vec_push(&record->lines, row->record);
 		} else {
 			schema_free(line_record_schema(), &row->record);

@@ -129,6 +129,7 @@ void sources_find(const struct session *baseline, const struct session *winner,
 
 	*sources =
 		(struct sources){ map_build(baseline, baseline->input.space->input->object, NULL) };
+	sources->is_fresh = !debug_is_present(baseline->input.space->input->object);
 	if (!winner)
 		return;
 	sources->start = map_start(baseline, &sources->baseline);

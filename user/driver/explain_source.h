@@ -10,6 +10,7 @@
 /* Each is empty where nothing tells. */
 struct sources {
 	struct source_map baseline, start, winner;
+	bool is_fresh; /* compiled just now, so the lines fit the files as they are */
 };
 
 /* From the objects' own lines, or else by compiling again with them. `winner` may be NULL. */
