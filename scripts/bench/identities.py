@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """25 bit-twiddling identities that no rule knows, each tuned alone (BUDGET, default 10s)"""
 import os
+import re
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from common import ordo, report
 
 WANTED = 20
+OVERHEAD = r"(mov[lq]|vmov\w+) [^$]|j|nop"
 
 
 class Identity(NamedTuple):
@@ -72,7 +74,7 @@ VECTOR = {"first": "vmovdqu (%rsi),%ymm0", "loads": "vmovdqu 32(%rsi),%ymm1",
 
 
 def is_found(identity: Identity, scratch: Path) -> bool:
-    """It counts if the proved winner's synthesised rules make it as short as the known form."""
+    """It counts if the proved winner has a synthesised rule, and is as short as the known form."""
     source = scratch / "identity.s"
     source.write_text(LOOP.format(body=identity.body,
                                   **(VECTOR if "ymm" in identity.body else SCALAR)))
@@ -80,9 +82,9 @@ def is_found(identity: Identity, scratch: Path) -> bool:
                 "--budget", os.environ.get("BUDGET", "10s"), "-o", scratch / "run", "--force",
                 "--json").json()["best"]
     rules = best["synthesis"]["rules"]
-    left = sum(not text.startswith("mov ") or "$" in text for text in identity.body.split("; "))
-    left -= sum(rule["instructions_before"] - rule["instructions_after"] for rule in rules)
-    found = left <= identity.shortest
+    # One instruction counts the passes.
+    work = sum(not re.match(OVERHEAD, text) for text in best["instructions"][0]) - 1
+    found = bool(rules) and work <= identity.shortest
     answer = " | ".join("; ".join(rule["after"]) for rule in rules)
     report(identity.name, f"{'found' if found else 'NOT FOUND'} in "
            f"{best['synthesis']['seconds']:.2f} s, gains {best['gain']:6.1%}: "

@@ -47,6 +47,7 @@ def test_zlib_and_csmith_programs(plain_ordo):
     told = run("env", "PROGRAMS=5", f"ORDO_BUILD={Path(plain_ordo.binary).parent}", sys.executable,
                PROGRAMS.parents[2] / "scripts/bench", "graph_programs", timeout=300).stdout
     assert told.count("(meets none)") == 2 and "unproved" not in told, told
+    assert sum(map(int, re.findall(r"synthesised rewrites +(\d+)", told))) > 0
     functions, rebuilt = (re.findall(rf"{row} +(\d+)", told) for row in ("functions", "rebuilt"))
     assert [int(done) > 0.7 * int(all_) for done, all_ in zip(rebuilt, functions)] == [True, True]
 

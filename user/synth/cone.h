@@ -32,7 +32,7 @@ struct cone_finder {
 	u32 *ready; /* by value */
 };
 
-void cone_finder_init(struct cone_finder *finder, const struct graph *graph, u32 region);
+void cone_finder_init(struct cone_finder *finder, const struct graph *graph, u32 index);
 void cone_finder_free(struct cone_finder *finder);
 /* Whether the node lies on the region's longest chain, or in a loop on that between iterations. */
 bool cone_finder_is_critical(const struct cone_finder *finder, u16 node);

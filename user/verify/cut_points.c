@@ -8,6 +8,7 @@
 #define SIGNING_SIMULATIONS 16
 #define LOCAL_SIMULATIONS 96
 #define FEWEST_CHANGES 8
+#define FEW_STEPS 10
 /* A signature with fewer different values is mostly shared by chance. */
 #define TELLING_VALUES 4
 #define MOST_LOOKALIKES 512
@@ -69,9 +70,16 @@ void cut_points_free(struct cut_points *points)
 	free(points);
 }
 
-/* Two values that hardly ever change agree by chance, and Z3 is slow to find where they do not. */
-static bool seem_equal(const struct cut_points *points, const term values[2],
-		       struct step_set *steps)
+enum likeness {
+	UNLIKE,
+	/* They hardly ever change, so they may agree by chance, and Z3 is slow to find where not.
+	 */
+	ALIKE_AT_REST,
+	ALIKE,
+};
+
+static enum likeness simulate(const struct cut_points *points, const term values[2],
+			      struct step_set *steps)
 {
 	struct terms store = { 0 };
 	unsigned int changes = 0;
@@ -90,7 +98,9 @@ static bool seem_equal(const struct cut_points *points, const term values[2],
 		evaluation_free(&evaluation);
 	}
 	terms_free(&store);
-	return twins[0] == twins[1] || (agree && changes >= FEWEST_CHANGES);
+	if (!agree)
+		return UNLIKE;
+	return twins[0] == twins[1] || changes >= FEWEST_CHANGES ? ALIKE : ALIKE_AT_REST;
 }
 
 /* Drops each step that the agreement can do without, and so all that only that step needed. */
@@ -102,7 +112,7 @@ static void shrink(const struct cut_points *points, const term values[2], struct
 		for (size_t i = 0; i < steps->count; i++)
 			if (i != kept)
 				vec_push(&fewer, steps->at[i]);
-		if (seem_equal(points, values, &fewer))
+		if (simulate(points, values, &fewer) == ALIKE)
 			SWAP(fewer, *steps);
 		else
 			kept++;
@@ -129,7 +139,7 @@ static bool is_proved(struct cut_points *points, const term values[2], struct st
  */
 static bool are_equal(struct cut_points *points, term a, term b)
 {
-	static const size_t reaches[] = { 4, 10, 24, 200 };
+	static const size_t reaches[] = { 4, FEW_STEPS, 24, 200 };
 	const term values[] = { a, b };
 	struct step_set steps = { 0 };
 	bool is_equal = false, has_more = true;
@@ -137,10 +147,12 @@ static bool are_equal(struct cut_points *points, term a, term b)
 	for (size_t i = 0; i < ARRAY_SIZE(reaches) && !is_equal && has_more; i++) {
 		derivations_trace(&points->derivations, values, reaches[i], &steps);
 		has_more = steps.count == reaches[i];
-		if (!seem_equal(points, values, &steps))
+		if (simulate(points, values, &steps) <
+		    (steps.count > FEW_STEPS ? ALIKE : ALIKE_AT_REST))
 			continue;
 		shrink(points, values, &steps);
-		is_equal = is_proved(points, values, &steps);
+		is_equal = simulate(points, values, &steps) == ALIKE &&
+			   is_proved(points, values, &steps);
 	}
 	vec_free(&steps);
 	return is_equal;

@@ -32,7 +32,7 @@ void derivations_free(struct derivations *derivations)
 	vec_free(&derivations->origins);
 }
 
-bool derivations_know(const struct derivations *derivations, term value)
+static bool is_seen(const struct derivations *derivations, term value)
 {
 	return value < derivations->origins.count && derivations->origins.at[value];
 }
@@ -40,9 +40,21 @@ bool derivations_know(const struct derivations *derivations, term value)
 /* 0 if there is none. */
 static u32 step_of(const struct derivations *derivations, term value)
 {
-	if (!derivations_know(derivations, value) || term_is_constant(derivations->terms, value))
+	if (!is_seen(derivations, value) || term_is_constant(derivations->terms, value))
 		return 0;
 	return derivations->origins.at[value] == FROM_OUTSIDE ? 0 : derivations->origins.at[value];
+}
+
+/* Such as half of a slot, which was read before any instruction was seen to compute it. */
+static bool is_explained_late(const struct derivations *derivations,
+			      const struct placed_term *operands, size_t inputs, term output)
+{
+	for (size_t i = 0; i < inputs; i++)
+		if (operands[i].value == output)
+			return false;
+	return derivations->origins.at[output] == FROM_OUTSIDE &&
+	       term_node(derivations->terms, output)->op > TERM_VARIABLE &&
+	       term_node(derivations->terms, output)->op < TERM_APPLY;
 }
 
 void derivations_add(struct derivations *derivations, const struct insn *insn, regset wanted,
@@ -57,7 +69,9 @@ void derivations_add(struct derivations *derivations, const struct insn *insn, r
 		vec_push(&derivations->operands, operands[i]);
 		while (derivations->origins.count <= operands[i].value)
 			vec_add(&derivations->origins);
-		if (!derivations_know(derivations, operands[i].value))
+		if (!is_seen(derivations, operands[i].value) ||
+		    (i >= inputs &&
+		     is_explained_late(derivations, operands, inputs, operands[i].value)))
 			derivations->origins.at[operands[i].value] =
 				i >= inputs && is_known ? derivations->steps.count : FROM_OUTSIDE;
 	}
@@ -220,11 +234,13 @@ static term twin_of(struct replay *replay, term value)
 
 	if (node->op == TERM_CONSTANT)
 		return term_constant(replay->store, node->constant);
-	if (table_find(&replay->seen, &value) < 0 && has_step(replay->steps, number))
+	if (table_find(&replay->seen, &value) < 0 && has_step(replay->steps, number) &&
+	    !has_step(&replay->reached, number))
 		run_step(replay, number);
 	else if (table_find(&replay->seen, &value) < 0)
 		set_twin(replay, value,
 			 term_stable(replay->store, replay->variables++, node->bits));
+	assert(replay->twins.count);
 	return replay->twins.at[table_find(&replay->seen, &value)];
 }
 

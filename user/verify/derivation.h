@@ -34,10 +34,9 @@ struct step_set {
 };
 
 void derivations_free(struct derivations *derivations);
-/* Inputs count as known from here on, so no term derives from itself. */
+/* `operands` are the inputs, and then the outputs. */
 void derivations_add(struct derivations *derivations, const struct insn *insn, regset wanted,
 		     const struct placed_term *operands, size_t inputs, size_t outputs);
-bool derivations_know(const struct derivations *derivations, term value);
 /* Up to `most` of the steps that lead to either value, the nearest first. */
 void derivations_trace(const struct derivations *derivations, const term values[2], size_t most,
 		       struct step_set *steps);

@@ -298,14 +298,14 @@ TEST(a_cached_rule_is_proved_before_it_is_used)
 		"addi.64 0 5 1 = 4\n", "addi.64 0 0",	     "\xff\n\n0 0\n"
 	};
 	static const char *const foreign[] = { "ordo rules 2\nanything\n", "a user's own file\n" };
-	char folder[] = "/tmp/ordo-rules-XXXXXX", *path = xasprintf("%s/rules", mkdtemp(folder));
+	char folder[] = "ordo-rules-XXXXXX", *path = xasprintf("%s/rules", mkdtemp(folder));
 	struct buffer file = { 0 };
 	struct specimen specimen;
 	const char *answer;
 
 	assemble_loop(&specimen, "not %rax; neg %rax");
-	CHECK(run_with_cache(&specimen, path, NULL) == 0 &&
-	      run_with_cache(&specimen, path, NULL) == 1);
+	CHECK(run_with_cache(&specimen, path, NULL) == 0);
+	CHECK(run_with_cache(&specimen, path, NULL) == 1);
 	CHECK(!buffer_read_file(&file, path, SIZE_MAX) &&
 	      (answer = strstr(buffer_text(&file), "addi.64")));
 	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {

@@ -79,13 +79,14 @@ struct encoding {
 
 /* Of two that are equally cheap, the earlier is taken. */
 static const struct encoding encodings[] = {
+	{ "movl", OP(ZERO_EXTEND), WORDS, SHAPE_UNARY, 0, 0x8b, .detail = 32 },
+	{ "not", OP(NOT), WORDS, SHAPE_GROUP, 0, 0xf7, .digit = 2 },
+	{ "neg", OP(NEGATE), WORDS, SHAPE_GROUP, 0, 0xf7, .digit = 3 },
 	ARITHMETIC("add", ADD, 0),
 	ARITHMETIC("or", OR, 1),
 	ARITHMETIC("and", AND, 4),
 	ARITHMETIC("xor", XOR, 6),
 	{ "sub", OP(SUBTRACT), WORDS, SHAPE_BINARY, 0, 0x2b },
-	{ "not", OP(NOT), WORDS, SHAPE_GROUP, 0, 0xf7, .digit = 2 },
-	{ "neg", OP(NEGATE), WORDS, SHAPE_GROUP, 0, 0xf7, .digit = 3 },
 	SHIFT("shl", SHIFT_LEFT, 4),
 	SHIFT("shr", SHIFT_RIGHT, 5),
 	SHIFT("sar", SHIFT_SIGNED, 7),
@@ -96,7 +97,6 @@ static const struct encoding encodings[] = {
 	LEA(8),
 	{ "imul", OP(MULTIPLY), WORDS, SHAPE_BINARY, MAP_0F, 0xaf },
 	{ "imuli", OP(MULTIPLY), WORDS, SHAPE_UNARY, 0, 0x69, CONSTANT_VALUE },
-	{ "movl", OP(ZERO_EXTEND), W8, SHAPE_UNARY, 0, 0x8b, .detail = 32 },
 	{ "movsb", OP(SIGN_EXTEND), WORDS, SHAPE_UNARY, MAP_0F, 0xbe, .detail = 8 },
 	{ "movsw", OP(SIGN_EXTEND), WORDS, SHAPE_UNARY, MAP_0F, 0xbf, .detail = 16 },
 	{ "movsl", OP(SIGN_EXTEND), W8, SHAPE_UNARY, 0, 0x63, .detail = 32 },
