@@ -3,17 +3,36 @@
 
 #include "opt/graph_builder.h"
 
+static bool share_constant(const struct insn *a, const struct insn *b)
+{
+	for (size_t i = 0; i < a->operand_count; i++)
+		for (size_t j = 0; j < b->operand_count; j++)
+			if (a->operands[i].kind == OPERAND_IMMEDIATE &&
+			    b->operands[j].kind == OPERAND_IMMEDIATE &&
+			    a->operands[i].immediate == b->operands[j].immediate)
+				return true;
+	return false;
+}
+
+/* For the line table: that of the instruction whose constant it has, or else the root's. */
+static u32 origin_for(const struct region *region, const struct cone *cone, const struct insn *insn)
+{
+	for (size_t i = 0; i < cone->count; i++)
+		if (share_constant(insn, region->nodes.at[cone->nodes[i]].operation.source))
+			return region->nodes.at[cone->nodes[i]].operation.source->origin;
+	return region->nodes.at[cone->nodes[0]].operation.source->origin;
+}
+
 struct rewrite *rewrite_create(const struct graph *graph, const struct cone *cone,
 			       const struct rule *rule, const struct sequence *sequence)
 {
 	struct rewrite *rewrite =
 		xmemdup(&(struct rewrite){ *cone, rule, *sequence }, sizeof(*rewrite));
-	const struct node *root = &graph->regions.at[cone->region].nodes.at[cone->nodes[0]];
 	struct insn decoded;
 
 	snippet_of_sequence(&rewrite->after, &rule->before.frame, rule->vocabulary, sequence);
 	for (size_t at = 0; snippet_next(&rewrite->after, &at, &decoded);) {
-		decoded.origin = root->operation.source->origin;
+		decoded.origin = origin_for(&graph->regions.at[cone->region], cone, &decoded);
 		vec_push(&rewrite->insns, decoded);
 	}
 	vec_for_each(insn, &rewrite->insns) {
