@@ -38,11 +38,13 @@ static void wander_with_rewrites(const struct graph *graph, struct random *rando
 				 struct code *code, struct rebuilt_function *entry)
 {
 	struct synthesis *synthesis = synthesis_create(graph, NULL, NULL);
+	/* Where nothing is found, a seed gives the same candidate as without synthesis. */
+	struct random own = { scramble(random->state) };
 	struct rewrites rewrites = { 0 };
 	struct graph *rewritten;
 
-	if (random_below(random, 2))
-		synthesis_sample(synthesis, random);
+	if (random_below(&own, 2))
+		synthesis_sample(synthesis, &own);
 	synthesis_select(synthesis, &(struct rule_set){ 0 }, &rewrites);
 	rewritten = rewrites.count ? graph_rewrite(graph, &rewrites) : NULL;
 	entry->rewrites = rewrites.count;
