@@ -108,6 +108,7 @@ void code_copy(struct code *to, const struct code *from)
 	vec_copy(&to->blocks, &from->blocks);
 	vec_copy(&to->rules, &from->rules);
 	vec_copy(&to->origins, &from->origins);
+	vec_copy(&to->waypoints, &from->waypoints);
 }
 
 void code_free(struct code *code)
@@ -117,4 +118,5 @@ void code_free(struct code *code)
 	vec_free(&code->blocks);
 	vec_free(&code->rules);
 	vec_free(&code->origins);
+	vec_free(&code->waypoints);
 }

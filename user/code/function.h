@@ -4,6 +4,7 @@
 #define ORDO_CODE_FUNCTION_H
 
 #include "code/insn.h"
+#include "code/waypoint.h"
 #include "object/object.h"
 #include "object/signature.h"
 
@@ -77,6 +78,7 @@ struct code {
 	VEC(struct block_extent) blocks;
 	VEC(struct cfi) rules;
 	VEC(struct code_origin) origins;
+	struct waypoints waypoints; /* none if it takes the decisions that the input took */
 };
 
 static inline const struct insn *block_last(const struct block *block)

@@ -30,6 +30,9 @@ struct symbolic_ops {
 	 * instruction, and otherwise the value that the field will hold, before it is cut to size.
 	 */
 	term (*resolve)(struct symbolic *cpu, const struct insn *insn, const struct fixup *fixup);
+	/* Optional. Returns a condition of the flags as a constant if it is known, or else as it
+	 * is. */
+	term (*decide)(struct symbolic *cpu, term condition);
 };
 
 /* The first member of its owner's state. */

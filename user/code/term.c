@@ -10,6 +10,8 @@
 /* How far a truncation or a shift is taken into bitwise operations. */
 #define DEEPEST_DISTRIBUTION 3
 #define WIDEST_DISTRIBUTION 4
+/* A longer product is not regrouped, as squaring doubles its factors. */
+#define MOST_FACTORS 32
 
 typedef __int128 s128;
 
@@ -549,8 +551,20 @@ term term_carry(struct terms *terms, unsigned int width, term a, term b, term in
 	return carry_of(terms, width, (term[]){ a, b, in }, 1);
 }
 
+/* Where the top bits differ it is b's, and elsewhere that of the difference. */
+static term bitwise_borrow(struct terms *terms, unsigned int width, term a, term b)
+{
+	term top_of_b = term_field(terms, b, width - 1, 1);
+
+	return term_select(
+		terms, term_binary(terms, TERM_XOR, term_field(terms, a, width - 1, 1), top_of_b),
+		top_of_b, term_field(terms, term_add(terms, width, a, b, -1), width - 1, 1));
+}
+
 term term_borrow(struct terms *terms, unsigned int width, term a, term b, term in)
 {
+	if (terms->has_bitwise_borrows && in == term_constant(terms, 0))
+		return bitwise_borrow(terms, width, a, b);
 	return carry_of(terms, width, (term[]){ a, b, in }, -1);
 }
 
@@ -635,6 +649,39 @@ static term shift(struct terms *terms, enum term_op op, term value, term count)
 	return make(terms, op, 64, 64, value, count, 0);
 }
 
+/* Products in several steps are kept as a chain to the left, with their factors in order. */
+static bool list_factors(const struct terms *terms, term value, struct list *list)
+{
+	if (list->operands.count > MOST_FACTORS)
+		return false;
+	if (node_of(terms, value).op != TERM_PRODUCT) {
+		append(list, value, 1);
+		return !term_is_constant(terms, value);
+	}
+	return list_factors(terms, operand_of(terms, value, 1).term, list) &&
+	       list_factors(terms, operand_of(terms, value, 0).term, list);
+}
+
+static term product_of(struct terms *terms, term a, term b)
+{
+	return make(terms, TERM_PRODUCT, 64,
+		    MIN(node_of(terms, a).bits + node_of(terms, b).bits, 64), a, b, 0);
+}
+
+static term regrouped_product(struct terms *terms, term a, term b)
+{
+	struct list list = { 0 };
+	term product;
+
+	if (terms->is_literal || !list_factors(terms, a, &list) || !list_factors(terms, b, &list))
+		return instead_of(&list, product_of(terms, a, b));
+	vec_sort(&list.operands, by_term);
+	product = list.operands.at->term;
+	for (size_t i = 1; i < list.operands.count; i++)
+		product = product_of(terms, product, list.operands.at[i].term);
+	return instead_of(&list, product);
+}
+
 static term multiply(struct terms *terms, enum term_op op, term a, term b)
 {
 	unsigned int bits = node_of(terms, a).bits + node_of(terms, b).bits;
@@ -648,7 +695,7 @@ static term multiply(struct terms *terms, enum term_op op, term a, term b)
 		return term_sum(terms, 64, 0,
 				&(struct term_operand){ node_of(terms, a).constant, b }, 1);
 	if (op == TERM_PRODUCT)
-		return make(terms, op, 64, MIN(bits, 64), a, b, 0);
+		return regrouped_product(terms, a, b);
 	if (term_is_constant(terms, b))
 		return term_constant(terms, (unsigned __int128)node_of(terms, a).constant *
 							    node_of(terms, b).constant >>

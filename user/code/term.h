@@ -64,7 +64,8 @@ struct term_node {
 
 /* All zeros is an empty store. */
 struct terms {
-	bool is_literal; /* nothing is regrouped, for proving that doing so is right */
+	bool is_literal;	  /* nothing is regrouped, for proving that doing so is right */
+	bool has_bitwise_borrows; /* which leave their operands whole, for a solver to compare */
 	VEC(struct term_node) nodes;
 	VEC(struct term_operand) operands;
 	term *slots;

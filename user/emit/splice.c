@@ -371,6 +371,7 @@ struct object *splice_function(const struct function *function, const struct cod
 	keep_counting_from_entry(&splice);
 	if (!is_unchanged(&splice))
 		update_debugging(&splice);
+	waypoints_store(object, function->name, &code->waypoints);
 	/* Without this section, the linker would make the whole program's stack executable. */
 	if (!object_find_section(object, ".note.GNU-stack"))
 		object_add_section(object, ".note.GNU-stack", SHT_PROGBITS, 0);

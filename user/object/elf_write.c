@@ -29,6 +29,8 @@ enum {
 
 bool elf_keeps_section(const struct section *section)
 {
+	if (starts_with(section->name, WAYPOINT_SECTION))
+		return section->size;
 	/* Stabs would describe the old code. */
 	if (!(section->flags & SHF_ALLOC) &&
 	    (starts_with(section->name, ".ordo.") || starts_with(section->name, ".stab")))

@@ -10,6 +10,9 @@
 /* Names of an assembly file's local labels: an 8-byte address and a string each. */
 #define LABEL_SECTION ".ordo.labels"
 
+/* With a function's name after it: code/waypoint.h. */
+#define WAYPOINT_SECTION ".ordo.waypoints."
+
 /* Where -fpatchable-function-entry lists its no-ops, which may start before an entry. */
 #define PATCH_SITE_SECTION "__patchable_function_entries"
 

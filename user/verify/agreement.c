@@ -13,6 +13,7 @@
 #define SWEEP_SHARE 0.02
 #define QUESTION_SHARE 0.3
 #define UNLIMITED_SECONDS 600.0
+#define FIRST_REGISTER_NAME 1000
 
 void agreement_init(struct agreement *agreement, struct world *world)
 {
@@ -98,6 +99,35 @@ void agreement_step(struct agreement *agreement, struct machine *machine)
 	else
 		machine_step(machine);
 	sweep(agreement, machine);
+}
+
+void agreement_on_markers(struct agreement *agreement, struct machine *const machines[SIDES])
+{
+	if (semantics_marks_target(machine_block(machines[SOURCE])->insns.at) &&
+	    !semantics_marks_target(machine_block(machines[OTHER])->insns.at))
+		world_fail(agreement->world, "the second lacks a marker for indirect branches");
+}
+
+void agreement_on_entry(struct agreement *agreement, struct machine *const machines[SIDES])
+{
+	struct terms *terms = &agreement->world->terms;
+
+	for (int side = 0; side < SIDES; side++) {
+		struct symbolic *cpu = &machines[side]->cpu;
+		const struct side *own = &agreement->world->sides[side];
+
+		machine_init(machines[side], agreement->world, side, (struct position){ 0 }, 0);
+		regset_for_each(reg, isa.registers)
+			for (unsigned int word = 0; word < register_words(reg); word++)
+				cpu->registers[reg][word] = term_stable(
+					terms, FIRST_REGISTER_NAME + reg * REGISTER_WORDS + word,
+					64);
+		regset_for_each(flag, isa.flags)
+			cpu->flags[flag - REG_LIMIT] =
+				term_stable(terms, FIRST_REGISTER_NAME + flag * REGISTER_WORDS, 1);
+		cpu->registers[isa.stack_pointer][0] = term_offset(terms, own->stack, own->shift);
+	}
+	agreement_on_markers(agreement, machines);
 }
 
 static u32 origin_of(const struct machine *machine)

@@ -32,6 +32,10 @@ bool agreement_holds(struct agreement *agreement, term a, term b);
  */
 void agreement_step(struct agreement *agreement, struct machine *machine);
 
+/* Makes both machines, as a caller leaves them. */
+void agreement_on_entry(struct agreement *agreement, struct machine *const machines[SIDES]);
+/* Both are at the start of a block that an indirect branch may lead to. */
+void agreement_on_markers(struct agreement *agreement, struct machine *const machines[SIDES]);
 void agreement_on_memory(struct agreement *agreement, struct machine *const machines[SIDES]);
 void agreement_on_registers(struct agreement *agreement, struct machine *const machines[SIDES],
 			    regset registers);

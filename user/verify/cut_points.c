@@ -21,6 +21,12 @@ struct lookalikes {
 	size_t count, room;
 };
 
+struct outcome {
+	term value; /* or none yet */
+	/* If the other had it first and nothing matched: 1 more than its lookalikes were then. */
+	u32 unmatched;
+};
+
 struct cut_points {
 	struct world *world;
 	unsigned int vector_words;
@@ -28,7 +34,7 @@ struct cut_points {
 	struct evaluation simulations[SIGNING_SIMULATIONS];
 	struct table signatures;
 	VEC(struct lookalikes) lookalikes; /* the source's values, by signature */
-	VEC(term) outcomes;		   /* by term */
+	VEC(struct outcome) outcomes;	   /* by term */
 
 	struct lemmas *lemmas;
 	double seconds; /* that the solver may still take */
@@ -195,15 +201,26 @@ static term find_outcome(struct cut_points *points, int side, term value)
 	return value;
 }
 
+/* Where the other runs ahead of the source, its match may be still to come. */
 static term outcome_of(struct cut_points *points, int side, term value)
 {
+	struct outcome outcome;
+	u32 lookalikes;
+	int variety;
+
 	if (term_is_constant(&points->world->terms, value))
 		return value;
 	while (points->outcomes.count <= value)
 		vec_add(&points->outcomes);
-	if (!points->outcomes.at[value])
-		points->outcomes.at[value] = find_outcome(points, side, value);
-	return points->outcomes.at[value];
+	outcome = points->outcomes.at[value];
+	if (outcome.value && !outcome.unmatched)
+		return outcome.value;
+	lookalikes = lookalikes_of(points, value, &variety)->count;
+	if (side == SOURCE || outcome.unmatched != lookalikes + 1)
+		outcome.value = find_outcome(points, side, value);
+	outcome.unmatched = side == OTHER && outcome.value == value ? lookalikes + 1 : 0;
+	points->outcomes.at[value] = outcome;
+	return outcome.value;
 }
 
 static term *term_at(struct machine *machine, const struct placed_term *operand)
@@ -276,6 +293,6 @@ void cut_points_step(struct cut_points *points, struct machine *machine)
 	}
 	/* A pipelined loop's invariant is made of what the machine has noted. */
 	vec_for_each(noted, machine->trace ?: &(struct trace){ 0 })
-		if (*noted < points->outcomes.count && points->outcomes.at[*noted])
-			*noted = points->outcomes.at[*noted];
+		if (*noted < points->outcomes.count && points->outcomes.at[*noted].value)
+			*noted = points->outcomes.at[*noted].value;
 }

@@ -49,6 +49,82 @@ static u8 rounded_bits(const struct term_node *node)
 	return node->bits <= 1 ? 1 : node->bits <= 32 ? 32 : 64;
 }
 
+static term distance_gone(const struct observable *observable,
+			  struct machine *const machines[SIDES])
+{
+	struct machine *machine = machines[observable->side];
+
+	return term_add(machine->cpu.terms, 64, observe(observable, machine, NULL),
+			observable->stable, -1);
+}
+
+/* 0 if it is no constant. */
+static s64 constant_gone(const struct observable *observable, struct machine *const machines[SIDES])
+{
+	const struct terms *terms = machines[SOURCE]->cpu.terms;
+	term distance = observable->stable ? distance_gone(observable, machines) : 0;
+
+	return distance && term_is_constant(terms, distance)
+		       ? (s32)term_node(terms, distance)->constant
+		       : 0;
+}
+
+/* From the first lap: what has gone by a multiple of the stride may keep that pace. */
+static bool guess_paces(struct invariant *invariant, struct machine *const machines[SIDES])
+{
+	struct table classes = { 2 * sizeof(s64) };
+
+	vec_for_each(observable, &invariant->observables)
+		if (observable->side == OTHER && !invariant->counter &&
+		    constant_gone(observable, machines) == invariant->stride)
+			invariant->counter = observable - invariant->observables.at + 1;
+	if (!invariant->counter)
+		return false;
+	vec_for_each(observable, &invariant->observables) {
+		s64 gone = constant_gone(observable, machines);
+
+		observable->pace = gone % invariant->stride ? 0 : gone / invariant->stride;
+		observable->class =
+			table_add(&classes, (s64[]){ observable->class, observable->pace });
+	}
+	invariant->class_count = classes.count;
+	table_free(&classes);
+	return true;
+}
+
+static bool drop_wrong_paces(struct invariant *invariant, struct machine *const machines[SIDES])
+{
+	const struct observable *counter = &invariant->observables.at[invariant->counter - 1];
+	struct terms *terms = machines[SOURCE]->cpu.terms;
+	term gone = counter->stable ? distance_gone(counter, machines) : term_fresh(terms, 64);
+	bool has_dropped = false;
+
+	vec_for_each(observable, &invariant->observables) {
+		if (!observable->pace ||
+		    (observable->stable &&
+		     distance_gone(observable, machines) ==
+			     term_sum(terms, 64, 0,
+				      &(struct term_operand){ observable->pace, gone }, 1)))
+			continue;
+		observable->pace = observable->stable = 0;
+		has_dropped = true;
+	}
+	return has_dropped;
+}
+
+/* Returns whether it has lost its term. */
+static bool meet_term(const struct invariant *invariant, struct observable *observable, term value,
+		      bool is_stable, bool is_first)
+{
+	term before = observable->stable;
+
+	if (is_first || (invariant->is_stale && before))
+		observable->stable = is_stable || invariant->keeps_any_term ? value : 0;
+	else if (before != value && !observable->pace)
+		observable->stable = 0;
+	return before && !observable->stable;
+}
+
 bool invariant_meet(struct invariant *invariant, struct machine *const machines[SIDES],
 		    const struct trace *ahead)
 {
@@ -56,6 +132,10 @@ bool invariant_meet(struct invariant *invariant, struct machine *const machines[
 	bool is_first = !invariant->observables.count, has_changed;
 	struct table classes = { sizeof(u64) };
 
+	/* A wrong guess makes values differ that do not, so nothing else is learnt from it. */
+	if (invariant->stride && !invariant->is_stale &&
+	    (invariant->counter ? drop_wrong_paces : guess_paces)(invariant, machines))
+		return true;
 	for (int side = 0; side < SIDES && is_first; side++)
 		list_observables(invariant, machines[side]);
 	for (size_t i = 0; i < ahead->count && is_first; i++)
@@ -66,18 +146,43 @@ bool invariant_meet(struct invariant *invariant, struct machine *const machines[
 		term value = observe(observable, machines[observable->side], ahead);
 		const struct term_node *node = term_node(terms, value);
 
-		has_changed |= rounded_bits(node) > observable->bits ||
-			       (observable->stable && observable->stable != value);
+		has_changed |= rounded_bits(node) > observable->bits;
+		has_changed |= meet_term(invariant, observable, value, node->is_stable, is_first);
 		observable->bits = MAX(observable->bits, rounded_bits(node));
-		observable->stable =
-			(is_first && node->is_stable) || observable->stable == value ? value : 0;
 		observable->class =
 			table_add(&classes, &(u64){ (u64)observable->class << 32 | value });
 	}
 	has_changed |= classes.count != invariant->class_count;
 	invariant->class_count = classes.count;
+	invariant->is_stale = false;
 	table_free(&classes);
 	return has_changed;
+}
+
+static term variable_of(struct observable *observable, struct terms *terms, unsigned int bits)
+{
+	if (!observable->variable || term_node(terms, observable->variable)->bits != bits)
+		observable->variable = term_fresh(terms, bits);
+	return observable->variable;
+}
+
+void invariant_choose_values(struct invariant *invariant, struct terms *terms, term *values)
+{
+	struct observable *counter =
+		invariant->counter ? &invariant->observables.at[invariant->counter - 1] : NULL;
+	term gone =
+		counter && counter->stable
+			? term_add(terms, 64, variable_of(counter, terms, 64), counter->stable, -1)
+			: term_fresh(terms, 64);
+
+	vec_for_each(observable, &invariant->observables) {
+		term *value = &values[observable->class];
+
+		if (observable->pace && observable->stable)
+			*value = term_add(terms, 64, observable->stable, gone, observable->pace);
+		else if (observable->side == SOURCE && !observable->stable && !*value)
+			*value = variable_of(observable, terms, observable->bits);
+	}
 }
 
 void invariant_assume(const struct invariant *invariant, struct machine *machine,

@@ -10,6 +10,7 @@
 
 #define NOT_ON_STACK INT64_MAX
 #define NAME_OF_ARGUMENTS 1
+#define MOST_TERMS 3000000
 
 struct byte_key {
 	u64 base, offset;
@@ -25,6 +26,14 @@ void world_fail(struct world *world, const char *format, ...)
 	va_end(arguments);
 	if (!world_has_failed(world))
 		buffer_printf(&world->failure, "%s", text);
+}
+
+void world_check_limits(struct world *world)
+{
+	if (world->terms.nodes.count > MOST_TERMS)
+		world_fail(world, "the proof takes over %d million terms", MOST_TERMS / 1000000);
+	if (world->options->deadline && seconds_now() > world->options->deadline)
+		world_fail(world, "the time ran out");
 }
 
 void world_forget_accesses(struct world *world)
@@ -57,6 +66,7 @@ void world_free(struct world *world)
 {
 	world_forget_accesses(world);
 	vec_free(&world->facts);
+	vec_free(&world->assumptions);
 	buffer_free(&world->failure);
 	names_free(&world->names);
 	terms_free(&world->terms);
@@ -74,8 +84,12 @@ static struct side *side_of(const struct machine *machine)
 
 static void refuse(const struct machine *machine, const char *what)
 {
-	world_fail(machine->world, "the instruction at +%#x of the %s %s", machine->insn->origin,
-		   machine->side == SOURCE ? "first" : "second", what);
+	struct buffer *failure = machine->objection ?: &machine->world->failure;
+
+	if (!failure->size)
+		buffer_printf(failure, "the instruction at +%#x of the %s %s",
+			      machine->insn->origin, machine->side == SOURCE ? "first" : "second",
+			      what);
 }
 
 /* The one rounding-down of the stack pointer that a function may make. */
@@ -425,12 +439,24 @@ static term resolve(struct symbolic *cpu, const struct insn *insn, const struct 
 			     insn, fixup);
 }
 
+static term decide(struct symbolic *cpu, term condition)
+{
+	const struct machine *machine = machine_of(cpu);
+	term opposite = machine->world->assumptions.count ? term_is_zero(cpu->terms, condition) : 0;
+
+	vec_for_each(known, &machine->world->assumptions)
+		if (known->condition == condition || known->condition == opposite)
+			return term_constant(cpu->terms,
+					     known->holds == (known->condition == condition));
+	return condition;
+}
+
 void machine_init(struct machine *machine, struct world *world, int side, struct position at,
 		  term memory)
 {
-	static const struct symbolic_ops ops = { load,		 store,
-						 access_vaguely, require_alignment,
-						 may_fault,	 resolve };
+	static const struct symbolic_ops ops = {
+		load, store, access_vaguely, require_alignment, may_fault, resolve, decide
+	};
 
 	*machine = (struct machine){ { &ops, &world->terms }, world, side, at, .memory = memory };
 }

@@ -41,6 +41,12 @@ struct side {
 	s64 realigned_from, lowest_unaligned;
 };
 
+struct assumption {
+	term condition;
+	bool holds;
+	bool is_premise; /* it is worth asking a solver what follows from it */
+};
+
 /* What the two machines of one attempt share. */
 struct world {
 	struct terms terms;
@@ -55,6 +61,8 @@ struct world {
 	VEC(struct byte_facts) facts;
 	u32 faults_owed;   /* that the other has not been seen to risk */
 	bool has_new_fact; /* on a byte that had others, so earlier terms may be too cautious */
+
+	VEC(struct assumption) assumptions; /* of the path that both are on */
 };
 
 struct cell {
@@ -84,7 +92,8 @@ struct machine {
 	struct world *world;
 	int side;
 	struct position at;
-	const struct insn *insn; /* that is running */
+	const struct insn *insn;  /* that is running */
+	struct buffer *objection; /* if set, gets its first fault, which then fails nothing */
 	term memory;
 	VEC(struct store) stores;      /* since then */
 	VEC(struct cell) cells;	       /* disjoint */
@@ -93,6 +102,8 @@ struct machine {
 };
 
 void world_fail(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fails if the proof has grown too large, or its time has run out. */
+void world_check_limits(struct world *world);
 void world_forget_accesses(struct world *world);
 /* The other's block that the same entry of the same table leads to, or -1. */
 s64 world_find_paired_block(const struct world *world, const struct inbound *inbound);

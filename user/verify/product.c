@@ -6,9 +6,6 @@
 #include "verify/invariant.h"
 #include "verify/segment.h"
 
-#define MOST_TERMS 3000000
-#define FIRST_REGISTER_NAME 1000
-
 /* The source is at the start of an iteration whose branch the other has already taken, or not. */
 enum lag {
 	LAG_NONE,
@@ -122,13 +119,6 @@ static void follow_branches(struct product *product, struct leg *leg)
 			follow_edge(product, leg, takes, takes != is_inverted);
 }
 
-static void check_markers(struct product *product, const struct leg *leg)
-{
-	if (semantics_marks_target(machine_block(&leg->source)->insns.at) &&
-	    !semantics_marks_target(machine_block(&leg->other)->insns.at))
-		world_fail(product->world, "the second lacks a marker for indirect branches");
-}
-
 /* With nothing on the stack, it may also be a tail call. */
 static void follow_tables(struct product *product, struct leg *leg)
 {
@@ -152,7 +142,7 @@ static void follow_tables(struct product *product, struct leg *leg)
 			continue;
 		leg->source.at = (struct position){ inbound->block };
 		leg->other.at = (struct position){ paired };
-		check_markers(product, leg);
+		agreement_on_markers(product->agreement, leg->machines);
 		meet_level(product, leg);
 	}
 }
@@ -283,50 +273,10 @@ static void run_leg(struct product *product, u32 number, bool prefers_ahead)
 
 static void enter(struct product *product)
 {
-	struct terms *terms = &product->world->terms;
 	struct leg leg = { .machines = { &leg.source, &leg.other } };
 
-	for (int side = 0; side < SIDES; side++) {
-		struct symbolic *cpu = &leg.machines[side]->cpu;
-		const struct side *own = &product->world->sides[side];
-
-		machine_init(leg.machines[side], product->world, side, (struct position){ 0 }, 0);
-		regset_for_each(reg, isa.registers)
-			for (unsigned int word = 0; word < register_words(reg); word++)
-				cpu->registers[reg][word] = term_stable(
-					terms, FIRST_REGISTER_NAME + reg * REGISTER_WORDS + word,
-					64);
-		regset_for_each(flag, isa.flags)
-			cpu->flags[flag - REG_LIMIT] =
-				term_stable(terms, FIRST_REGISTER_NAME + flag * REGISTER_WORDS, 1);
-		cpu->registers[isa.stack_pointer][0] = term_offset(terms, own->stack, own->shift);
-	}
-	check_markers(product, &leg);
+	agreement_on_entry(product->agreement, leg.machines);
 	meet_level(product, &leg);
-}
-
-static bool *find_joins(const struct function *function)
-{
-	bool *is_join = xcalloc(function->blocks.count, sizeof(bool)),
-	     *is_reached = xcalloc(function->blocks.count, sizeof(bool));
-
-	is_reached[0] = true;
-	vec_for_each(block, &function->blocks) {
-		vec_for_each(next, &block->successors) {
-			is_join[*next] |= is_reached[*next];
-			is_reached[*next] = true;
-		}
-	}
-	free(is_reached);
-	return is_join;
-}
-
-static void check_limits(struct world *world)
-{
-	if (world->terms.nodes.count > MOST_TERMS)
-		world_fail(world, "the proof takes over %d million terms", MOST_TERMS / 1000000);
-	if (world->options->deadline && seconds_now() > world->options->deadline)
-		world_fail(world, "the time ran out");
 }
 
 /*
@@ -346,7 +296,7 @@ static void try_leg(struct product *product, u32 number)
 	}
 	buffer_truncate(&product->meetings.at[number].failure, 0);
 	SWAP(product->meetings.at[number].failure, world->failure);
-	check_limits(world);
+	world_check_limits(world);
 }
 
 void product_prove(struct agreement *agreement, bool allows_lead)
@@ -355,8 +305,8 @@ void product_prove(struct agreement *agreement, bool allows_lead)
 	struct product product = { agreement,
 				   world,
 				   allows_lead,
-				   { find_joins(world->sides[SOURCE].function),
-				     find_joins(world->sides[OTHER].function) },
+				   { route_find_joins(world->sides[SOURCE].function),
+				     route_find_joins(world->sides[OTHER].function) },
 				   { sizeof(struct meeting_key) } };
 
 	enter(&product);

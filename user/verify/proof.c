@@ -4,6 +4,7 @@
 #include "sched/flow.h"
 #include "target/semantics.h"
 #include "target/stack.h"
+#include "verify/guided.h"
 #include "verify/lemmas.h"
 #include "verify/lockstep.h"
 #include "verify/product.h"
@@ -16,12 +17,19 @@ enum {
 	NAME_OF_OTHER_STACK
 };
 
+enum method {
+	METHOD_LEVEL,
+	METHOD_LEADING,
+	METHOD_GUIDED,
+};
+
 struct prover {
 	const struct proof_options *options;
 	struct side sides[SIDES];
 	struct stack_use stacks[SIDES];
 	struct buffer *why;
 	size_t told; /* of that, before the proof */
+	struct waypoints waypoints;
 };
 
 /* What the source leaves is live in the other too. */
@@ -75,7 +83,7 @@ static void place_frames(const struct prover *prover, struct world *world)
 	}
 }
 
-static bool attempt(const struct prover *prover, enum frame_model frames, bool allows_lead,
+static bool attempt(const struct prover *prover, enum frame_model frames, enum method method,
 		    bool is_telling)
 {
 	struct world world = { .options = prover->options, .frames = frames };
@@ -87,8 +95,10 @@ static bool attempt(const struct prover *prover, enum frame_model frames, bool a
 	agreement_init(&agreement, &world);
 	if (frames == FRAMES_FLAT)
 		lockstep_prove(&agreement);
+	else if (method == METHOD_GUIDED)
+		guided_prove(&agreement, prover->waypoints);
 	else
-		product_prove(&agreement, allows_lead);
+		product_prove(&agreement, method == METHOD_LEADING);
 	is_proved = !world_has_failed(&world);
 	if (is_telling || is_proved) {
 		buffer_truncate(prover->why, prover->told);
@@ -136,25 +146,33 @@ static bool hidden_accesses_are_shared(const struct function *function,
 	return true;
 }
 
-static bool try_all(const struct prover *prover)
+static bool try_frames(const struct prover *prover, enum method method)
 {
 	const struct stack_use *stack = &prover->stacks[SOURCE];
+	bool is_telling = method != METHOD_LEADING;
 
-	if (attempt(prover, FRAMES_FLAT, false, true))
+	return (!stack->is_shared && attempt(prover, FRAMES_PRIVATE, method, is_telling)) ||
+	       (!stack->problem &&
+		attempt(prover, FRAMES_SHARED, method, stack->is_shared && is_telling));
+}
+
+static bool try_all(const struct prover *prover)
+{
+	const struct function *source = prover->sides[SOURCE].function;
+
+	if (attempt(prover, FRAMES_FLAT, METHOD_LEVEL, true))
 		return true;
-	if (!is_entered_by_calls_alone(prover->sides[SOURCE].function) ||
-	    !is_entered_by_calls_alone(prover->sides[OTHER].function) ||
-	    prover->sides[SOURCE].function->has_outward_table ||
-	    !hidden_accesses_are_shared(prover->sides[SOURCE].function, stack))
+	if (!is_entered_by_calls_alone(source) || source->has_outward_table ||
+	    !hidden_accesses_are_shared(source, &prover->stacks[SOURCE]))
 		return false;
-	for (int allows_lead = 0; allows_lead <= has_own_loop(prover->sides[SOURCE].function);
-	     allows_lead++)
-		if ((!stack->is_shared &&
-		     attempt(prover, FRAMES_PRIVATE, allows_lead, !allows_lead)) ||
-		    (!stack->problem &&
-		     attempt(prover, FRAMES_SHARED, allows_lead, stack->is_shared && !allows_lead)))
-			return true;
-	return false;
+	if (!is_entered_by_calls_alone(prover->sides[OTHER].function)) {
+		buffer_truncate(prover->why, prover->told);
+		buffer_printf(prover->why, "not all ways into the second's blocks are known");
+		return false;
+	}
+	return try_frames(prover, METHOD_LEVEL) ||
+	       (has_own_loop(source) && try_frames(prover, METHOD_LEADING)) ||
+	       (prover->waypoints.count && try_frames(prover, METHOD_GUIDED));
 }
 
 /* From the quickest to the slowest. */
@@ -187,7 +205,8 @@ bool proof_find(const struct function *source, const struct function *other,
 {
 	struct function *copy = prepare_other(source, other);
 	const struct function *functions[SIDES] = { source, copy };
-	struct prover prover = { options, .why = why, .told = why->size };
+	struct prover prover = { options, .why = why, .told = why->size,
+				 waypoints_load(other->object, other->name) };
 	bool is_proved;
 
 	for (int side = 0; side < SIDES; side++) {
@@ -201,6 +220,7 @@ bool proof_find(const struct function *source, const struct function *other,
 		free(prover.sides[side].live);
 		stack_use_free(&prover.stacks[side]);
 	}
+	vec_free(&prover.waypoints);
 	function_free(copy);
 	return is_proved;
 }

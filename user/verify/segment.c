@@ -31,6 +31,22 @@ static bool find_stop(const struct block *block, struct route *route)
 	return false;
 }
 
+bool *route_find_joins(const struct function *function)
+{
+	bool *is_join = xcalloc(function->blocks.count, sizeof(bool)),
+	     *is_reached = xcalloc(function->blocks.count, sizeof(bool));
+
+	is_reached[0] = true;
+	vec_for_each(block, &function->blocks) {
+		vec_for_each(next, &block->successors) {
+			is_join[*next] |= is_reached[*next];
+			is_reached[*next] = true;
+		}
+	}
+	free(is_reached);
+	return is_join;
+}
+
 struct route route_find(const struct function *function, const bool *is_join, struct position from,
 			bool has_entered)
 {

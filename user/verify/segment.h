@@ -20,6 +20,8 @@ struct route {
 	u32 blocks; /* that it enters on the way */
 };
 
+/* By block: whether several lead to it, the entry counting as one. The caller frees it. */
+bool *route_find_joins(const struct function *function);
 /* Where a side stops next. `is_join` may be NULL for none. `has_entered` makes its own place count.
  */
 struct route route_find(const struct function *function, const bool *is_join, struct position from,

@@ -417,6 +417,8 @@ bool x86_decode(const u8 *bytes, size_t size, struct insn *insn)
 	if (insn->is_padding)
 		return true;
 
+	if (head->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+		mix(insn, head->meta.branch_type);
 	mix(insn, head->avx.mask.mode | head->avx.broadcast.mode << 8 |
 			  head->avx.rounding.mode << 16 | head->avx.has_sae << 24);
 	zydis_classify(&decoded, insn);

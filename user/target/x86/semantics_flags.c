@@ -32,7 +32,9 @@ term step_condition(struct step *step)
 
 		holds = holds ? step_binary(step, TERM_OR, holds, value) : value;
 	}
-	return code % 2 ? term_is_zero(step->terms, holds) : holds;
+	holds = code % 2 ? term_is_zero(step->terms, holds) : holds;
+	return step->cpu->ops && step->cpu->ops->decide ? step->cpu->ops->decide(step->cpu, holds)
+							: holds;
 }
 
 term step_input(struct step *step, term value)
