@@ -30,6 +30,9 @@ def run(scratch: Path) -> None:
                "less", made["seconds"] < sample)
     said = run_test("random_candidates_behave_as_their_source_and_are_proved", 100, scratch)
     report("random candidates of random functions", said.strip())
+    for name in ("each_move_behaves_as_its_source_and_is_proved",
+                 "no_damaged_shape_that_behaves_otherwise_is_proved"):
+        report(name.replace("_", " "), ", ".join(run_test(name, 10, scratch).splitlines()))
     said = run_test("no_corruption_that_changes_behaviour_is_proved", 42, scratch)
     kinds = re.findall(r"(.*): (\d+) rejected", said)
     for kind, count in kinds:

@@ -34,6 +34,8 @@ def rebuild(unit: Path, seed: int, tally: Counter[str]) -> Path:
         tally[function["outcome"]] += 1
         tally["rebuilt with a pipelined loop"] += function["pipelined"] and not function["reason"]
         tally["synthesised rewrites"] += 0 if function["reason"] else function["synthesised"]
+        for move in set(function["reshaped"]):
+            tally[f"with the move {move}"] += not function["reason"]
         if function["outcome"] == "unproved":
             report(f"{function['name']}, seed {seed}", function["reason"])
         if function["reason"]:

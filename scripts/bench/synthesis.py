@@ -7,7 +7,7 @@ from typing import Any
 from common import KERNELS, ordo, report
 from linked import REAL_KERNELS, chosen_kernels, compilers_object, mean_gain, relative_costs
 
-OTHER_MOVES = "order,pipeline,peephole"
+OTHER_MOVES = "order,pipeline,peephole,loop,branch"
 TOLERANCE = 0.05
 
 

@@ -8,22 +8,27 @@
 
 static int read_moves(const struct invocation *invocation, struct tune_options *options)
 {
+	const struct {
+		const char *name;
+		bool *is_chosen;
+	} kinds[] = { { "order", &options->orders },	   { "pipeline", &options->pipelines },
+		      { "peephole", &options->peepholes }, { "synthesis", &options->synthesises },
+		      { "loop", &options->loops },	   { "branch", &options->branches } };
 	struct words moves = { 0 };
 	int err = 0;
 
 	words_split(&moves, option_text(invocation, "moves") ?: "order", ',');
 	vec_for_each(move, &moves) {
-		bool is_all = equals(*move, "all");
+		bool is_known = false;
 
-		options->orders |= is_all || equals(*move, "order");
-		options->pipelines |= is_all || equals(*move, "pipeline");
-		options->peepholes |= is_all || equals(*move, "peephole");
-		options->synthesises |= is_all || equals(*move, "synthesis");
-		if (!err && !is_all && !equals(*move, "order") && !equals(*move, "pipeline") &&
-		    !equals(*move, "peephole") && !equals(*move, "synthesis"))
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+			if (equals(*move, "all") || equals(*move, kinds[i].name))
+				is_known = *kinds[i].is_chosen = true;
+		if (!err && !is_known)
 			err = fail(
 				EUSAGE,
-				"--moves takes all, or a list of order, pipeline, peephole and synthesis, not '%s'",
+				"--moves takes all, or a list of order, pipeline, peephole, synthesis, "
+				"loop and branch, not '%s'",
 				*move);
 	}
 	options->pads = option_given(invocation, "pad");
@@ -82,7 +87,7 @@ const struct option_group tune_group = {
 		{ "strategy", OPTION_CHOICE, STRATEGY_NAMES,
 		  "default: race a small space, and anneal a large one" },
 		{ "moves", OPTION_TEXT, "LIST",
-		  "order (default), pipeline, peephole, synthesis or all; the others change instructions" },
+		  "order (default), pipeline, peephole, synthesis, loop, branch, or all" },
 		{ "pad", OPTION_FLAG, NULL,
 		  "hold the layout still with no-ops when a peephole rule applies" },
 		{ "no-commute", OPTION_FLAG, NULL, "keep the order of commutative operands" },

@@ -3,7 +3,6 @@
 
 #include "emit/emit.h"
 #include "emit/splice.h"
-#include "opt/wander.h"
 #include "sched/flow.h"
 #include "sched/origins.h"
 #include "synth/synthesis.h"
@@ -48,7 +47,7 @@ static void wander_with_rewrites(const struct graph *graph, struct random *rando
 	synthesis_select(synthesis, &(struct rule_set){ 0 }, &rewrites);
 	rewritten = rewrites.count ? graph_rewrite(graph, &rewrites) : NULL;
 	entry->rewrites = rewrites.count;
-	entry->is_pipelined = wander_through(rewritten ?: graph, random, code);
+	entry->wandering = wander_through(rewritten ?: graph, random, code);
 	graph_free(rewritten);
 	vec_free(&rewrites);
 	synthesis_free(synthesis);

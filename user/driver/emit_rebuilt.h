@@ -4,6 +4,7 @@
 #define ORDO_DRIVER_EMIT_REBUILT_H
 
 #include "driver/input.h"
+#include "opt/wander.h"
 
 enum rebuild_outcome {
 	REBUILD_DONE,
@@ -16,7 +17,7 @@ struct rebuilt_function {
 	char *name;
 	enum rebuild_outcome outcome;
 	char *reason; /* unless it is done */
-	bool is_pipelined;
+	struct wandering wandering;
 	size_t rewrites; /* by synthesised rules */
 };
 

@@ -26,6 +26,21 @@ static struct plan *allocate_plan(const struct region *region)
 	return plan;
 }
 
+/* The next iteration then waits for one step, and not for all. */
+static void carry_last(const struct region *region, const struct tree *tree, struct plan *plan)
+{
+	const struct tree_site *carried = tree_find_carried(region, tree);
+
+	for (const struct tree_site *site = carried; site && site <= vec_last(&tree->sites);
+	     site++) {
+		if (site == carried || !tree_has_leaf_at(region, tree, *site))
+			continue;
+		SWAP(plan->nodes[carried->node].inputs[carried->input],
+		     plan->nodes[site->node].inputs[site->input]);
+		carried = site;
+	}
+}
+
 static struct plan *first_plan(const struct region *region)
 {
 	struct plan *plan = allocate_plan(region);
@@ -43,7 +58,39 @@ static struct plan *first_plan(const struct region *region)
 	}
 	for (size_t i = 0; i < region->values.count; i++)
 		plan->values[i].reg = REG_NONE;
+	vec_for_each(tree, &region->trees)
+		if (region->regroups)
+			carry_last(region, tree, plan);
 	return plan;
+}
+
+static regset registers_taken(const struct bundle *bundle, const location *places)
+{
+	regset taken = 0;
+
+	vec_for_each(port, &bundle->ports)
+		taken |= is_slot(places[port->home]) ? 0 : REG(places[port->home]);
+	return taken;
+}
+
+/* By home. A temporary gets one register for all its ports, if one is free at them all. */
+static location *place_homes(const struct graph *graph)
+{
+	location *places = xcalloc(graph->location_end, sizeof(location));
+
+	for (location home = 0; home < graph->location_end; home++)
+		places[home] = home;
+	for (location home = graph->location_end; home-- > graph->first_temporary;) {
+		regset free = graph->dialect.registers & isa.classes[location_class(home)];
+
+		vec_for_each(bundle, &graph->bundles)
+			vec_for_each(port, &bundle->ports)
+				if (port->home == home)
+					free &= ~registers_taken(bundle, places);
+		if (free && graph->is_reshaped)
+			places[home] = regset_first((free & ~graph->callee_saved) ?: free);
+	}
+	return places;
 }
 
 /* Slots are numbered afresh, so that those which no port has take no room. */
@@ -51,23 +98,24 @@ static void place_ports(struct candidate *candidate)
 {
 	const struct graph *graph = candidate->graph;
 	location *slots = xcalloc(graph->location_end, sizeof(location));
+	location *usual = place_homes(graph);
 	u32 counts[2] = { 0 };
 
 	vec_for_each(bundle, &graph->bundles) {
-		regset free = graph->dialect.registers;
+		regset free = graph->dialect.registers & ~registers_taken(bundle, usual);
 
-		vec_for_each(port, &bundle->ports)
-			free &= is_slot(port->home) ? free : ~REG(port->home);
 		vec_for_each(port, &bundle->ports) {
 			location *place =
 				&candidate->places[bundle->first_port + (port - bundle->ports.at)];
 
-			*place = port->home;
+			*place = usual[port->home];
+			if (!is_slot(*place))
+				continue;
 			if (port->home >= graph->first_temporary &&
 			    (free & isa.classes[port->class])) {
 				*place = regset_first(free & isa.classes[port->class]);
 				free &= ~REG(*place);
-			} else if (is_slot(port->home)) {
+			} else {
 				*place = slots[port->home] =
 					slots[port->home]
 						?: slot_location(port->class,
@@ -75,6 +123,7 @@ static void place_ports(struct candidate *candidate)
 			}
 		}
 	}
+	free(usual);
 	free(slots);
 }
 

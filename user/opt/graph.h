@@ -97,6 +97,20 @@ struct binding {
 	u32 port; /* among those of all bundles */
 };
 
+#define COURSE_MAX_VISITS 8
+#define NO_BLOCK UINT32_MAX
+
+/* What a region stands for in the source, which the checker is told. */
+struct course {
+	u32 start; /* the block at whose start it begins, or NO_BLOCK */
+	u32 count;
+	struct {
+		u32 block, laps; /* no laps for one that the source may pass by */
+	} visits[COURSE_MAX_VISITS];
+	s32 stride; /* these two are as a waypoint's */
+	bool has_new_test;
+};
+
 struct region {
 	VEC(struct node) nodes; /* in a valid order */
 	VEC(struct value) values;
@@ -117,6 +131,15 @@ struct region {
 	bool exits_function;
 	u32 target; /* the region that a branch leads to */
 	bool is_inverted;
+	double share; /* of the time, as far as that is known */
+
+	/* For opt/reshape.h. */
+	struct course course;
+	u32 jump;	   /* the region that it must jump to instead of running on, or 0 */
+	bool is_aligned;   /* to a cache line */
+	bool regroups;	   /* more than sums, with what its loop carries coming last */
+	bool is_remainder; /* of an unrolled loop */
+	bool leans;	   /* on what its predecessor did or tested, and so may have no other */
 };
 
 struct pooled_constant {
@@ -152,6 +175,8 @@ struct graph {
 	u8 pool_register;		  /* free at the entry */
 	u64 tests_dropped;
 	VEC(struct form *) own_forms;
+	VEC(struct insn *) own_insns;
+	bool is_reshaped;
 };
 
 /*
@@ -167,6 +192,11 @@ struct graph *graph_lift(const struct function *function, struct graph_options o
  * empty.
  */
 struct graph *graph_pipeline(const struct graph *graph, u32 region, u32 cut);
+/* Whether the operand there is no result of another step. */
+bool tree_has_leaf_at(const struct region *region, const struct tree *tree, struct tree_site site);
+/* Where a tree takes in what its result replaces, as an accumulator, before its last step. Or NULL.
+ */
+const struct tree_site *tree_find_carried(const struct region *region, const struct tree *tree);
 /* Accepts NULL. */
 void graph_free(struct graph *graph);
 

@@ -16,6 +16,7 @@ struct graph *graph_outline(const struct graph *graph)
 	memset(&made->bundles, 0, sizeof(made->bundles));
 	memset(&made->pool, 0, sizeof(made->pool));
 	memset(&made->own_forms, 0, sizeof(made->own_forms));
+	memset(&made->own_insns, 0, sizeof(made->own_insns));
 	made->port_count = 0;
 	return made;
 }
@@ -29,7 +30,9 @@ struct region region_outline(const struct region *region)
 				.last = region->last,
 				.stack = region->stack,
 				.exits_function = region->exits_function,
-				.is_inverted = region->is_inverted };
+				.is_inverted = region->is_inverted,
+				.share = region->share,
+				.course = region->course };
 }
 
 void builder_begin(struct builder *builder, struct graph *graph, struct region region)
@@ -176,6 +179,9 @@ void graph_free(struct graph *graph)
 		vec_free(&bundle->ports);
 	vec_for_each(form, &graph->own_forms)
 		free(*form);
+	vec_for_each(insn, &graph->own_insns)
+		free(*insn);
+	vec_free(&graph->own_insns);
 	vec_free(&graph->regions);
 	vec_free(&graph->bundles);
 	vec_free(&graph->pool);

@@ -259,7 +259,7 @@ void graph_connect(struct graph *graph)
 		connector.of[i] = (struct liveness){ bitset_new(graph->location_end),
 						     bitset_new(graph->location_end) };
 	find_liveness(&connector);
-	if (keep_unused_work(graph))
+	if (!graph->is_reshaped && keep_unused_work(graph))
 		find_liveness(&connector);
 	for (size_t i = 0; i < graph->regions.count; i++) {
 		bind_live(&connector, &graph->regions.at[i], connector.of[i].out);

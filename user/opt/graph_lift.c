@@ -172,6 +172,9 @@ static void begin_region(struct lifter *lifter, u32 block, u32 origin, bool plac
 			      .block = block,
 			      .origin = origin,
 			      .places_block = places_block,
+			      .course = { places_block ? block : NO_BLOCK,
+					  places_block,
+					  { { block, 1 } } },
 			      .features = graph->dialect.features |
 					  features_of_block(&graph->function->blocks.at[block]) });
 }

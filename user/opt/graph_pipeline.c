@@ -5,6 +5,9 @@
  */
 #include "opt/graph_builder.h"
 
+/* Of the loop's time, for its first and its last stage. */
+#define STAGE_SHARE 0.02
+
 enum stage {
 	STAGE_LATE,
 	STAGE_EARLY,
@@ -118,6 +121,7 @@ static void add_stages(struct splitter *splitter, struct graph *graph, u32 first
 		struct region outline = region_outline(splitter->loop);
 
 		outline.places_block = part == 1;
+		outline.share *= part == 1 ? 1 - 2 * STAGE_SHARE : STAGE_SHARE;
 		outline.is_inverted = part == 0;
 		outline.last = part < 2 ? outline.last : NULL;
 		outline.target = part < 2 ? first + 2 - part : 0;
@@ -154,8 +158,9 @@ static bool is_suitable(const struct graph *graph, u32 index)
 	vec_for_each(inbound, &graph->function->inbound)
 		if (!inbound->is_entry)
 			return false;
-	return loop->target == index && loop->last && loop->last->flow == FLOW_BRANCH &&
-	       !loop->is_inverted && !(block->live_out & ANY_FLAG) && loop->ranges.count &&
+	return !graph->is_reshaped && loop->target == index && loop->last &&
+	       loop->last->flow == FLOW_BRANCH && !loop->is_inverted &&
+	       !(block->live_out & ANY_FLAG) && loop->ranges.count &&
 	       !loop->ranges.at->is_open_at_start && !graph->options.ordered_memory &&
 	       loop->nodes.count <= GRAPH_MAX_REGION / 2;
 }

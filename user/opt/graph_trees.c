@@ -4,10 +4,14 @@
  * double-word sum are such a tree too, if all their carries go into one tree of high words.
  */
 #include "opt/graph_builder.h"
+#include "target/plain.h"
 
 enum kind {
 	KIND_NONE,
 	KIND_XOR,
+	KIND_AND,
+	KIND_OR,
+	KIND_PRODUCT,
 	KIND_SUM,
 	KIND_LOW_SUM,
 };
@@ -16,6 +20,17 @@ struct finder {
 	struct region *region;
 	u16 *parents, *carry_takers; /* by node */
 };
+
+/* The checker's normal form regroups products of whole words alone. */
+static enum kind kind_in_reduction(const struct operation *operation)
+{
+	struct plain plain = plain_recognise(operation);
+
+	return operation->algebra == ALGEBRA_AND			   ? KIND_AND
+	       : plain.kind == PLAIN_OR					   ? KIND_OR
+	       : plain.kind == PLAIN_MULTIPLY && plain.bytes == STACK_WORD ? KIND_PRODUCT
+									   : KIND_NONE;
+}
 
 static enum kind kind_of(const struct finder *finder, u16 index)
 {
@@ -34,7 +49,9 @@ static enum kind kind_of(const struct finder *finder, u16 index)
 			       : KIND_NONE;
 	if (operation->algebra == ALGEBRA_XOR)
 		return KIND_XOR;
-	return is_sum || operation->algebra == ALGEBRA_SUM_WITH_CARRY ? KIND_SUM : KIND_NONE;
+	if (is_sum || operation->algebra == ALGEBRA_SUM_WITH_CARRY)
+		return KIND_SUM;
+	return finder->region->regroups ? kind_in_reduction(operation) : KIND_NONE;
 }
 
 static u16 root_of(const struct finder *finder, u16 node)
@@ -125,4 +142,37 @@ void region_find_trees(struct region *region)
 		if (roots[i] == i && kind_of(&finder, i))
 			add_tree(&finder, roots, i);
 	free(roots);
+}
+
+static bool is_member(const struct tree *tree, u16 node)
+{
+	vec_for_each(site, &tree->sites)
+		if (site->node == node)
+			return true;
+	return false;
+}
+
+bool tree_has_leaf_at(const struct region *region, const struct tree *tree, struct tree_site site)
+{
+	return !is_member(tree,
+			  region->values.at[region->nodes.at[site.node].inputs[site.input]].node);
+}
+
+const struct tree_site *tree_find_carried(const struct region *region, const struct tree *tree)
+{
+	u16 root = vec_last(&tree->sites)->node;
+
+	vec_for_each(exit, &region->exits) {
+		vec_for_each(entry, &region->entries) {
+			if (entry->home != exit->home ||
+			    region->values.at[exit->value].node != root)
+				continue;
+			vec_for_each(site, &tree->sites)
+				if (site->node != root &&
+				    region->nodes.at[site->node].inputs[site->input] ==
+					    entry->value)
+					return site;
+		}
+	}
+	return NULL;
 }

@@ -2,10 +2,17 @@
 /* Joining lowered regions into a function, with branches as short as will reach. */
 #include "opt/frame_layout.h"
 #include "opt/lowering.h"
+#include "target/target.h"
 
-struct span {
-	u32 start, end; /* as the last pass found them; the end is that of its branch */
+struct reach {
+	u32 end;
 	bool is_long;
+};
+
+/* As the last pass found it. */
+struct span {
+	u32 start;
+	struct reach branch, jump;
 };
 
 struct assembly {
@@ -73,7 +80,7 @@ static void write_last(struct assembly *assembly, const struct region *region,
 
 	note_origin(code, region->last->origin);
 	if (region->target) {
-		write_branch(code, region->last, region->is_inverted, span->is_long,
+		write_branch(code, region->last, region->is_inverted, span->branch.is_long,
 			     assembly->spans[region->target].start);
 	} else if (region->exits_function) {
 		write_epilogue(code, shape);
@@ -91,16 +98,43 @@ static void write_last(struct assembly *assembly, const struct region *region,
 	}
 }
 
-static void begin_block(const struct assembly *assembly, const struct region *region)
+static void align(const struct assembly *assembly, const struct region *region)
 {
 	const struct function *function = assembly->candidate->graph->function;
-	struct code *code = assembly->code;
-	u64 address = function->start + code->bytes.size;
+	u64 address = function->start + assembly->code->bytes.size;
+	u32 alignment = region->is_aligned     ? CACHE_LINE
+			: region->places_block ? function->blocks.at[region->course.start].alignment
+					       : 1;
 
-	write_padding(code,
-		      align_up(address, function->blocks.at[region->block].alignment) - address);
-	*vec_add(&code->blocks) =
-		(struct block_extent){ code->bytes.size, 0, code->relocations.count };
+	write_padding(assembly->code, align_up(address, alignment) - address);
+}
+
+/* A block that has no region of its own lies where it is first stood for. */
+static void place_blocks(struct code *code, const struct region *region)
+{
+	struct block_extent here = { code->bytes.size, 0, code->relocations.count };
+
+	for (u32 i = 0; i < region->course.count; i++)
+		if (!code->blocks.at[region->course.visits[i].block].size)
+			code->blocks.at[region->course.visits[i].block] = here;
+	if (region->places_block)
+		code->blocks.at[region->course.start] = here;
+}
+
+static void add_waypoints(const struct assembly *assembly, const struct course *course, u32 offset)
+{
+	const struct block *blocks = assembly->candidate->graph->function->blocks.at;
+	struct waypoints *waypoints = &assembly->code->waypoints;
+
+	if (course->start != NO_BLOCK)
+		*vec_add(waypoints) = (struct waypoint){ offset, blocks[course->start].origin, 0,
+							 course->stride };
+	for (u32 i = 0; i < course->count; i++)
+		*vec_add(waypoints) =
+			(struct waypoint){ offset, blocks[course->visits[i].block].origin,
+					   course->visits[i].laps };
+	if (course->has_new_test)
+		*vec_add(waypoints) = (struct waypoint){ offset, .has_new_test = true };
 }
 
 static void pad_block(const struct assembly *assembly, const struct region *region)
@@ -111,18 +145,20 @@ static void pad_block(const struct assembly *assembly, const struct region *regi
 		(s64)assembly->candidate->plans[region - assembly->candidate->graph->regions.at]
 			->code.bytes.size;
 
-	if (assembly->pads && region->target && missing > 0)
+	if (assembly->pads && !assembly->candidate->graph->is_reshaped && region->target &&
+	    missing > 0)
 		write_padding(assembly->code, missing);
 }
 
 static void write_region(struct assembly *assembly, u32 index)
 {
-	const struct region *region = &assembly->candidate->graph->regions.at[index];
+	const struct graph *graph = assembly->candidate->graph;
+	const struct region *region = &graph->regions.at[index];
 	struct span *span = &assembly->spans[index];
 	struct code *code = assembly->code;
 
-	if (region->places_block)
-		begin_block(assembly, region);
+	align(assembly, region);
+	place_blocks(code, region);
 	assembly->is_settled &= span->start == code->bytes.size;
 	span->start = code->bytes.size;
 	if (region->places_block)
@@ -130,13 +166,33 @@ static void write_region(struct assembly *assembly, u32 index)
 	append_plan(code, &assembly->candidate->plans[index]->code);
 	if (region->last)
 		write_last(assembly, region, span);
-	span->end = code->bytes.size;
+	span->branch.end = code->bytes.size;
+	if (region->jump)
+		write_branch(code, &(struct insn){ .flow = FLOW_JUMP }, false, span->jump.is_long,
+			     assembly->spans[region->jump].start);
+	span->jump.end = code->bytes.size;
 	if (region->last && region->last->flow > FLOW_BRANCH &&
-	    assembly->candidate->graph->function->blocks.at[region->block].is_guarded)
+	    graph->function->blocks.at[region->block].is_guarded)
 		write_trap(code);
+	if (graph->is_reshaped && code->bytes.size > span->start)
+		add_waypoints(assembly, &region->course, span->start);
 	/* A pipelined loop's first and last stage lie outside its block. */
-	if (region->places_block || (code->blocks.count > region->block && !region[-1].target))
-		vec_last(&code->blocks)->size = span->end - vec_last(&code->blocks)->offset;
+	if (region->places_block || (index && !region[-1].target && !region->course.count)) {
+		struct block_extent *extent =
+			&code->blocks
+				 .at[region->places_block ? region->course.start : region->block];
+
+		extent->size = span->branch.end - extent->offset;
+	}
+}
+
+static void lengthen(struct assembly *assembly, struct reach *reach, u32 target)
+{
+	if (!target || reach->is_long ||
+	    branch_reaches((s64)assembly->spans[target].start - reach->end))
+		return;
+	reach->is_long = true;
+	assembly->is_settled = false;
 }
 
 static void write_all(struct assembly *assembly)
@@ -146,19 +202,16 @@ static void write_all(struct assembly *assembly)
 
 	buffer_truncate(&code->bytes, 0);
 	code->relocations.count = code->blocks.count = code->rules.count = code->origins.count = 0;
+	code->waypoints.count = 0;
+	while (code->blocks.count < graph->function->blocks.count)
+		vec_add(&code->blocks);
 	assembly->is_settled = true;
 	write_start(assembly);
 	for (u32 i = 0; i < graph->regions.count; i++)
 		write_region(assembly, i);
 	for (u32 i = 0; i < graph->regions.count; i++) {
-		struct span *span = &assembly->spans[i];
-		u32 target = graph->regions.at[i].target;
-
-		if (target && !span->is_long &&
-		    !branch_reaches((s64)assembly->spans[target].start - span->end)) {
-			span->is_long = true;
-			assembly->is_settled = false;
-		}
+		lengthen(assembly, &assembly->spans[i].branch, graph->regions.at[i].target);
+		lengthen(assembly, &assembly->spans[i].jump, graph->regions.at[i].jump);
 	}
 }
 
@@ -170,12 +223,13 @@ static void guess_lengths(const struct assembly *assembly)
 
 	for (u32 i = 0; i < graph->regions.count; i++) {
 		assembly->spans[i].start = offset;
-		assembly->spans[i].end = offset += assembly->candidate->plans[i]->code.bytes.size;
+		assembly->spans[i].branch.end = offset +=
+			assembly->candidate->plans[i]->code.bytes.size;
 	}
 	for (u32 i = 0; i < graph->regions.count; i++)
-		assembly->spans[i].is_long =
+		assembly->spans[i].branch.is_long =
 			!branch_reaches((s64)assembly->spans[graph->regions.at[i].target].start -
-					assembly->spans[i].end);
+					assembly->spans[i].branch.end);
 }
 
 void lowering_assemble(const struct candidate *candidate, bool pads, struct code *code)

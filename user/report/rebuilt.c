@@ -23,6 +23,15 @@ void rebuilt_print_text(const struct rebuilt_unit *unit)
 			       function->reason);
 }
 
+static json_t *list_moves(const struct wandering *wandering)
+{
+	json_t *names = json_array();
+
+	for (u32 i = 0; i < wandering->move_count; i++)
+		json_array_append_new(names, json_string(reshape_name(wandering->moves[i])));
+	return names;
+}
+
 void rebuilt_print_json(const struct rebuilt_unit *unit)
 {
 	json_t *functions = json_array(), *whole = json_pack("{so}", "functions", functions);
@@ -30,10 +39,11 @@ void rebuilt_print_json(const struct rebuilt_unit *unit)
 	vec_for_each(function, &unit->functions)
 		json_array_append_new(
 			functions,
-			json_pack("{so ss so sb sI}", "name", json_text(function->name), "outcome",
-				  outcome_names[function->outcome], "reason",
+			json_pack("{so ss so sb so sI}", "name", json_text(function->name),
+				  "outcome", outcome_names[function->outcome], "reason",
 				  function->reason ? json_text(function->reason) : json_null(),
-				  "pipelined", function->is_pipelined, "synthesised",
+				  "pipelined", function->wandering.is_pipelined, "reshaped",
+				  list_moves(&function->wandering), "synthesised",
 				  (json_int_t)function->rewrites));
 	json_print(whole);
 	json_decref(whole);

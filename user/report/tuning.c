@@ -11,10 +11,13 @@
 
 static void print_rules(const struct verdict_record *verdict)
 {
-	printf("Order gave %.1f%%, pipelining %.1f%% and peephole rules %.1f%%.\n\n",
+	printf("Order gave %.1f%%, pipelining %.1f%% and peephole rules %.1f%%.\n",
 	       100 * verdict->contributions.order, 100 * verdict->contributions.pipeline,
 	       100 * verdict->contributions.peephole);
-	printf("  %-22s%8s%8s%8s\n", "rule", "matched", "kept", "gain");
+	if (verdict->contributions.shape)
+		printf("Other loops and branches gave %.1f%%.\n",
+		       100 * verdict->contributions.shape);
+	printf("\n  %-22s%8s%8s%8s\n", "rule", "matched", "kept", "gain");
 	vec_for_each(rule, &verdict->rules)
 		if (rule->matched)
 			printf("  %-22s%8" PRIu64 "%8" PRIu64 "%7.1f%%\n", rule->name,

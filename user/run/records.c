@@ -77,7 +77,7 @@ static SCHEMA(block_share, FIELD(index), FIELD(share));
 static SCHEMA(rule_record, FIELD(name), FIELD(matched), FIELD(applied), FIELD(gain),
 	      LIST(origins, OPTIONAL));
 static SCHEMA(contributions, FIELD(order), FIELD(pipeline), FIELD(peephole),
-	      FIELD(synthesis, OPTIONAL));
+	      FIELD(synthesis, OPTIONAL), FIELD(shape, OPTIONAL));
 static SCHEMA(synthesised_rule, LIST(before), LIST(after), LIST(inputs), FIELD(result),
 	      LIST(extensions), FIELD(instructions_before), FIELD(instructions_after),
 	      FIELD(latency_before), FIELD(latency_after), FIELD(critical), LIST(offsets),

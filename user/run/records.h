@@ -252,7 +252,7 @@ struct rule_record {
 };
 
 struct contributions {
-	double order, pipeline, peephole, synthesis;
+	double order, pipeline, peephole, synthesis, shape;
 };
 
 /* A rule that was found by synthesis, as two bodies of one function. */

@@ -160,6 +160,39 @@ static bool has_tried_pipelining(const struct variants *variants)
 	return false;
 }
 
+static struct rule_record count_moves(const struct graph_search *search,
+				      const struct variant *variant, enum reshape_kind kind)
+{
+	const struct shape_choice *choice = &search->shapes[!!variant->rewrites.count];
+	struct rule_record record = { reshape_name(kind), choice->applicable[kind] };
+
+	for (; variant->parent; variant = variant->parent) {
+		if (variant->move.kind != kind)
+			continue;
+		record.applied++;
+		record.gain = 1 - (1 - record.gain) * (1 - shapes_gain_of(choice, variant));
+		vec_push(&record.origins,
+			 variant->parent->graph->regions.at[variant->move.region].origin);
+	}
+	record.matched = MAX(record.matched, record.applied);
+	return record;
+}
+
+static int report_shape(struct graph_search *search, const struct trial *winner, double seconds,
+			struct verdict_record *verdict)
+{
+	const struct variant *variant =
+		winner ? variants_find(&search->variants, winner) : search->variants.all.at[0];
+
+	for (enum reshape_kind kind = 0; kind < RESHAPE_KIND_COUNT; kind++)
+		if (search->options.loops || search->options.branches || variant->parent)
+			vec_push(&verdict->rules, count_moves(search, variant, kind));
+	if (!variant->parent || !search->unshaped)
+		return 0;
+	return gain_over(search->workshop.study, winner, trial_copy(search->unshaped), seconds,
+			 &verdict->contributions.shape);
+}
+
 int attribution_report(struct graph_search *search, const struct version *version, double seconds,
 		       struct verdict_record *verdict)
 {
@@ -188,8 +221,9 @@ int attribution_report(struct graph_search *search, const struct version *versio
 		(struct rule_record){ RULE_PIPELINE, has_tried_pipelining(&search->variants),
 				      is_pipelined, parts->pipeline };
 	err = err ?: report_synthesis(search, winner, seconds / 4, verdict);
+	err = err ?: report_shape(search, winner, seconds / 4, verdict);
 	parts->order = 1 - (1 - verdict->gain) / (1 - parts->peephole) / (1 - parts->pipeline) /
-				   (1 - parts->synthesis);
+				   (1 - parts->synthesis) / (1 - parts->shape);
 	verdict->has_rules = true;
 	trial_free(counted);
 	return err;

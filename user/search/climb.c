@@ -96,7 +96,8 @@ static void lift_graph(struct climb *climb, const struct checkpoint_record *chec
 			&(struct graph_search_options){
 				options->strategy ?: strategy_find(NULL), options->features,
 				options->orders, options->pipelines, options->peepholes,
-				options->pads, climb->shares, .synthesises = options->synthesises },
+				options->pads, climb->shares, options->synthesises, options->loops,
+				options->branches },
 			&recipe, checkpoint->placement % CACHE_LINE, &climb->refusal);
 	buffer_free(&recipe);
 }

@@ -8,6 +8,7 @@
 #include "search/rule_choice.h"
 
 #define MOST_STARTS 16
+#define SHAPES_ADDED 4
 #define SAMPLES_PER_START 20000
 /* Shares of the search's time. */
 #define POLISH_SHARE 0.04
@@ -84,11 +85,19 @@ static const struct variant *draw_pipelined(struct graph_search *search, const s
 					 own->graph->regions.at[region].nodes.count));
 }
 
-/* Synthesised rules have won a first measurement, so only one start in four goes without. */
+/*
+ * Synthesised rules have won a first measurement, so only one start in four goes without. A new
+ * shape has too, and takes the places of the polished orders.
+ */
 static const struct variant *base_for(const struct graph_search *search, size_t number)
 {
-	return search->rewritten && number % 4 != (number / 4 + 1) % 4 ? search->rewritten
-								       : search->variants.all.at[0];
+	bool has_rules = search->rewritten && number % 4 != (number / 4 + 1) % 4;
+	const struct trial *shaped = search->shapes[has_rules].best;
+
+	if (shaped && variants_find(&search->variants, shaped)->parent &&
+	    (number % 4 == 1 || number % 4 == 2))
+		return variants_find(&search->variants, shaped);
+	return has_rules ? search->rewritten : search->variants.all.at[0];
 }
 
 /* In turn: the source's order, that order polished, a list schedule, and a pipelined loop. */
@@ -101,7 +110,8 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 		number % 4 ==
 			(search->options.orders || search->options.uses_rules ? 3 : number % 4);
 	const struct variant *base = base_for(search, number);
-	const struct variant *variant = (pipelines ? draw_pipelined(search, base) : NULL) ?: base;
+	const struct variant *variant =
+		(pipelines && !base->parent ? draw_pipelined(search, base) : NULL) ?: base;
 	struct candidate *candidate = candidate_create(variant->graph);
 	struct trial *trial;
 
@@ -117,22 +127,38 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 	field->at[field->count++] = (struct start){ variant, trial };
 }
 
+static void add_trial(struct graph_search *search, struct field *field, const struct trial *trial)
+{
+	field->at[field->count++] =
+		(struct start){ variants_find(&search->variants, trial), trial_copy(trial) };
+}
+
+static void add_shape(struct graph_search *search, struct field *field, const struct trial *trial)
+{
+	if (trial && variants_find(&search->variants, trial)->parent &&
+	    (!search->resumed || trial->candidate->graph != search->resumed->candidate->graph))
+		add_trial(search, field, trial);
+}
+
 static void open_field(struct graph_search *search, struct field *field)
 {
 	double samples = field->span / sampler_sample_seconds(search->workshop.study->sampler);
-	size_t wanted = (size_t)CLAMP(samples / SAMPLES_PER_START,
-				      search->options.pipelines ? 4 : 2, MOST_STARTS);
+	size_t wanted =
+		(size_t)CLAMP(samples / SAMPLES_PER_START, search->options.pipelines ? 4 : 2,
+			      MOST_STARTS - SHAPES_ADDED);
 
 	if (search->resumed)
-		field->at[field->count++] =
-			(struct start){ variants_find(&search->variants, search->resumed),
-					trial_copy(search->resumed) };
+		add_trial(search, field, search->resumed);
 	/* The first start has the newest rules, which the resumed one may lack. */
 	if (field->count && search->rewritten && !stop_requested() &&
 	    !rewrites_are_same(&field->at->variant->rewrites, &search->rewritten->rewrites))
 		add_start(search, field, 0, 0);
 	for (size_t i = field->count; i < wanted && (!field->count || !stop_requested()); i++)
 		add_start(search, field, i, POLISH_SHARE * field->span / (double)wanted);
+	for (size_t i = 0; i < ARRAY_SIZE(search->shapes); i++) {
+		add_shape(search, field, search->shapes[i].best);
+		add_shape(search, field, search->shapes[i].runner_up);
+	}
 }
 
 static int by_ratio(const void *a, const void *b)
@@ -162,24 +188,29 @@ static int rank_field(struct graph_search *search, struct field *field)
 	return err;
 }
 
-static void keep_best_unpipelined(struct graph_search *search, const struct field *field)
+static bool is_unpipelined(const struct variant *variant)
 {
-	for (size_t i = 0; i < field->count; i++) {
-		if (field->at[i].variant->pipelined_region)
-			continue;
-		trial_free(search->unpipelined);
-		search->unpipelined = trial_copy(field->at[i].trial);
-		return;
-	}
+	return !variant->pipelined_region;
 }
 
-static void keep_best_unrewritten(struct graph_search *search, const struct field *field)
+static bool is_unrewritten(const struct variant *variant)
 {
-	for (size_t i = 0; i < field->count && search->rewritten; i++) {
-		if (field->at[i].variant->rewrites.count)
+	return !variant->rewrites.count;
+}
+
+static bool is_unshaped(const struct variant *variant)
+{
+	return !variant->parent;
+}
+
+static void keep_best(const struct field *field, bool (*is_of_kind)(const struct variant *variant),
+		      struct trial **best)
+{
+	for (size_t i = 0; i < field->count; i++) {
+		if (!is_of_kind(field->at[i].variant))
 			continue;
-		trial_free(search->unrewritten);
-		search->unrewritten = trial_copy(field->at[i].trial);
+		trial_free(*best);
+		*best = trial_copy(field->at[i].trial);
 		return;
 	}
 }
@@ -202,17 +233,30 @@ static int run_round(struct graph_search *search, struct field *field, double en
 	}
 	if (!err && field->count > 1)
 		err = rank_field(search, field);
-	keep_best_unpipelined(search, field);
-	keep_best_unrewritten(search, field);
+	keep_best(field, is_unpipelined, &search->unpipelined);
+	keep_best(field, is_unrewritten, &search->unrewritten);
+	keep_best(field, is_unshaped, &search->unshaped);
 	return err ?: challenge(search, field->at[0].trial);
 }
 
-int graph_search_run(struct graph_search *search, double deadline)
+static int choose_graphs(struct graph_search *search, double deadline)
 {
 	int err = search->options.synthesises
 			  ? rules_choose(&search->variants, &search->workshop,
 					 deadline - seconds_now(), &search->rewritten)
 			  : 0;
+	const struct variant *bases[] = { search->variants.all.at[0], search->rewritten };
+	double seconds = (deadline - seconds_now()) / (search->rewritten ? 2 : 1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases) && bases[i] && !err; i++)
+		err = shapes_choose(&search->shapes[i], &search->variants, &search->workshop,
+				    bases[i], seconds);
+	return err;
+}
+
+int graph_search_run(struct graph_search *search, double deadline)
+{
+	int err = choose_graphs(search, deadline);
 	struct field field = { .started = seconds_now() };
 	double last_round;
 
@@ -263,7 +307,9 @@ bool graph_search_begin(struct graph_search *search, struct incumbent *incumbent
 	*search = (struct graph_search){ incumbent,
 					 *options,
 					 { study, lowering_create(), options->orders, options->pads,
-					   .lemmas = lemmas_create() } };
+					   .lemmas = lemmas_create() },
+					 .shapes = { { options->loops, options->branches },
+						     { options->loops, options->branches } } };
 	why = variants_init(&search->variants, &search->workshop, lifting, options->shares);
 	first = why ? NULL
 		    : trial_make(&search->workshop, search->variants.all.at[0],
@@ -283,6 +329,9 @@ void graph_search_free(struct graph_search *search)
 	trial_free(search->resumed);
 	trial_free(search->unpipelined);
 	trial_free(search->unrewritten);
+	trial_free(search->unshaped);
+	for (size_t i = 0; i < ARRAY_SIZE(search->shapes); i++)
+		shape_choice_free(&search->shapes[i]);
 	variants_free(&search->variants);
 	lemmas_free(search->workshop.lemmas);
 	if (search->workshop.lowering)

@@ -7,14 +7,14 @@
 #define ORDO_SEARCH_GRAPH_SEARCH_H
 
 #include "search/incumbent.h"
-#include "search/variant.h"
+#include "search/shape_choice.h"
 
 struct graph_search_options {
 	const struct strategy *strategy;
 	feature_set features;
 	bool orders, pipelines, uses_rules, pads;
 	const double *shares; /* by block; they add up to 1 */
-	bool synthesises;
+	bool synthesises, loops, branches;
 };
 
 struct graph_search {
@@ -26,6 +26,8 @@ struct graph_search {
 	struct trial *unpipelined;	 /* the best such, for what pipelining gave */
 	const struct variant *rewritten; /* by the synthesised rules that measure best, or NULL */
 	struct trial *unrewritten;	 /* the best without any, for what they gave */
+	struct shape_choice shapes[2];	 /* without those rules, and with them */
+	struct trial *unshaped; /* the best with the input's loops and branches, likewise */
 	double next_challenge;
 	bool has_warned;
 };

@@ -19,6 +19,7 @@
 #define USUAL_EXTRA_WORK 2.0
 #define POLISH_FIRST_TOLERANCE 0.4
 #define POLISH_LAST_TOLERANCE 0.1
+#define DESCENT_PATIENCE 1500
 #define CLOCK_INTERVAL 16
 #define OFFER_SHARE 0.001
 #define FEWEST_OFFER_REPEATS 3
@@ -114,12 +115,22 @@ static struct candidate *mutant_within(const struct workshop *workshop,
 			     tolerance);
 }
 
+/* Takes over the candidate. */
+static void replace(const struct workshop *workshop, const struct variant *variant,
+		    struct trial **trial, struct candidate *candidate)
+{
+	struct trial *made = assemble(workshop, variant, candidate, (*trial)->version.placement);
+
+	if (made)
+		SWAP(made, *trial);
+	trial_free(made);
+}
+
 void trial_polish(const struct workshop *workshop, const struct variant *variant,
 		  struct trial **trial, double deadline)
 {
 	struct candidate *current = candidate_copy((*trial)->candidate);
 	double started = seconds_now(), now, unit = work_of_an_instruction(variant);
-	struct trial *polished;
 
 	while ((now = seconds_now()) < deadline && !stop_requested()) {
 		double tolerance = unit * POLISH_FIRST_TOLERANCE *
@@ -135,10 +146,27 @@ void trial_polish(const struct workshop *workshop, const struct variant *variant
 			candidate_free(mutant);
 		}
 	}
-	polished = assemble(workshop, variant, current, (*trial)->version.placement);
-	if (polished)
-		SWAP(polished, *trial);
-	trial_free(polished);
+	replace(workshop, variant, trial, current);
+}
+
+void trial_descend(const struct workshop *workshop, const struct variant *variant,
+		   struct trial **trial, double deadline)
+{
+	struct candidate *current = candidate_copy((*trial)->candidate);
+
+	for (int idle = 0;
+	     idle < DESCENT_PATIENCE && (idle % CLOCK_INTERVAL || seconds_now() < deadline);
+	     idle++) {
+		struct candidate *mutant = mutant_within(workshop, variant, current, 0);
+
+		if (mutant && polish_work(mutant, variant->work_weights) <
+				      polish_work(current, variant->work_weights)) {
+			SWAP(mutant, current);
+			idle = -1;
+		}
+		candidate_free(mutant);
+	}
+	replace(workshop, variant, trial, current);
 }
 
 static struct search *search_of(struct problem *problem)

@@ -5,18 +5,23 @@
 
 #include "opt/lowering.h"
 #include "opt/mutation.h"
+#include "opt/reshape.h"
 #include "search/strategy.h"
 #include "search/study.h"
 #include "synth/rewrite.h"
 #include "verify/lemmas.h"
 
-/* A graph that candidates are made of: the input's, or that with rewrites or a loop pipelined. */
+/* A graph that candidates are made of: the input's with any rewrites, and then with a loop
+ * pipelined or with another shape.
+ */
 struct variant {
 	struct graph *graph;
-	u32 pipelined_region, cut; /* the first is 0 for the input's */
-	double *shares;		   /* of the time, by region */
-	double *work_weights;	   /* by region, so that the first candidate's work comes to 1 */
-	struct rewrites rewrites;  /* that were made in the input's graph before all else */
+	u32 pipelined_region, cut;    /* the first is 0 for the input's */
+	double *shares;		      /* of the time, by region */
+	double *work_weights;	      /* by region, so that the first candidate's work comes to 1 */
+	struct rewrites rewrites;     /* that were made in the input's graph before all else */
+	const struct variant *parent; /* that `move` has made it of, or NULL */
+	struct reshaping move;
 };
 
 u32 variant_hottest_region(const struct variant *variant);
@@ -49,6 +54,10 @@ bool trial_is_proved(const struct workshop *workshop, const struct trial *trial,
 /* Anneals by the static guess alone, which takes no samples. */
 void trial_polish(const struct workshop *workshop, const struct variant *variant,
 		  struct trial **trial, double deadline);
+
+/* The same, but it takes only what saves work, and stops once little does. */
+void trial_descend(const struct workshop *workshop, const struct variant *variant,
+		   struct trial **trial, double deadline);
 
 struct trial_search {
 	const struct strategy *strategy;

@@ -12,7 +12,7 @@ struct tune_options {
 	const struct strategy *strategy;
 	bool renames;
 	bool orders, pipelines, peepholes; /* the kinds of move */
-	bool synthesises;
+	bool synthesises, loops, branches;
 	bool pads;		 /* no-ops hold the layout still under peepholes */
 	feature_set features;	 /* that the compiler was allowed */
 	bool keeps_to_selection; /* the user chose the blocks */
@@ -24,7 +24,8 @@ struct tune_options {
 
 static inline bool tune_changes_instructions(const struct tune_options *options)
 {
-	return options->pipelines || options->peepholes || options->synthesises;
+	return options->pipelines || options->peepholes || options->synthesises || options->loops ||
+	       options->branches;
 }
 
 #endif

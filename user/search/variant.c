@@ -7,9 +7,9 @@
 
 /* No region is left wholly alone, or code could pile up in it unnoticed. */
 #define LEAST_SHARE 0.003
-/* A pipelined loop's first and last stage, against its steady state. */
-#define STAGE_SHARE 0.02
 #define RECIPE_FORMAT 1
+/* In this one, the head's `cut` counts the moves of opt/reshape.h that follow it. */
+#define RESHAPED_RECIPE_FORMAT 2
 /* Opens the text of any rewrites, which ends with a NUL before the head. */
 #define REWRITES_MARK "rewrites\n"
 
@@ -23,31 +23,22 @@ static double size_of(const struct region *region)
 }
 
 /* A block's share goes to its regions by their sizes. */
-static void share_out(struct variant *variant, const double *block_shares)
+static void share_out(struct graph *graph, const double *block_shares)
 {
-	const struct graph *graph = variant->graph;
 	double *sizes = xcalloc(graph->function->blocks.count, sizeof(double));
 
-	for (u32 i = 0; i < graph->regions.count; i++) {
-		bool is_stage = variant->pipelined_region && (i == variant->pipelined_region ||
-							      i == variant->pipelined_region + 2);
-
-		variant->shares[i] = size_of(&graph->regions.at[i]) * (is_stage ? STAGE_SHARE : 1);
-		sizes[graph->regions.at[i].block] += variant->shares[i];
-	}
-	for (u32 i = 0; i < graph->regions.count; i++) {
-		u32 block = graph->regions.at[i].block;
-
-		variant->shares[i] = variant->shares[i] / sizes[block] * block_shares[block] +
-				     LEAST_SHARE / (double)graph->regions.count;
-	}
+	vec_for_each(region, &graph->regions)
+		sizes[region->block] += size_of(region);
+	vec_for_each(region, &graph->regions)
+		region->share =
+			size_of(region) / sizes[region->block] * block_shares[region->block];
 	free(sizes);
 }
 
 /* Takes over the graph. */
-static const struct variant *add_variant(struct variants *variants, const struct workshop *workshop,
-					 struct graph *graph, const struct rewrites *rewrites,
-					 u32 region, u32 cut)
+static struct variant *add_variant(struct variants *variants, const struct workshop *workshop,
+				   struct graph *graph, const struct rewrites *rewrites, u32 region,
+				   u32 cut)
 {
 	size_t count = graph->regions.count;
 	struct variant variant = { graph, region, cut, xcalloc(count, sizeof(double)),
@@ -56,7 +47,8 @@ static const struct variant *add_variant(struct variants *variants, const struct
 
 	vec_for_each(rewrite, rewrites)
 		vec_push(&variant.rewrites, *rewrite);
-	share_out(&variant, variants->block_shares);
+	for (size_t i = 0; i < count; i++)
+		variant.shares[i] = graph->regions.at[i].share + LEAST_SHARE / (double)count;
 	lowering_run(workshop->lowering, first);
 	for (size_t i = 0; i < count; i++)
 		variant.work_weights[i] =
@@ -75,9 +67,10 @@ const char *variants_init(struct variants *variants, const struct workshop *work
 	const struct variant *own;
 	char *cache;
 
-	*variants = (struct variants){ .block_shares = block_shares };
+	*variants = (struct variants){ 0 };
 	if (!graph)
 		return refusal;
+	share_out(graph, block_shares);
 	own = add_variant(variants, workshop, graph, &(struct rewrites){ 0 }, 0, 0);
 	cache = rule_cache_path();
 	variants->synthesis = synthesis_create(graph, own->shares, cache);
@@ -85,25 +78,35 @@ const char *variants_init(struct variants *variants, const struct workshop *work
 	return NULL;
 }
 
+static void variant_free(struct variant *variant)
+{
+	graph_free(variant->graph);
+	vec_free(&variant->rewrites);
+	free(variant->shares);
+	free(variant->work_weights);
+	free(variant);
+}
+
 void variants_free(struct variants *variants)
 {
 	synthesis_free(variants->synthesis);
-	vec_for_each(variant, &variants->all) {
-		graph_free((*variant)->graph);
-		vec_free(&(*variant)->rewrites);
-		free((*variant)->shares);
-		free((*variant)->work_weights);
-		free(*variant);
-	}
+	vec_for_each(variant, &variants->all)
+		variant_free(*variant);
 	vec_free(&variants->all);
+}
+
+void variants_drop_since(struct variants *variants, size_t count)
+{
+	while (variants->all.count > count)
+		variant_free(variants->all.at[--variants->all.count]);
 }
 
 static const struct variant *find_known(const struct variants *variants,
 					const struct rewrites *rewrites, u32 region, u32 cut)
 {
 	vec_for_each(variant, &variants->all)
-		if ((*variant)->pipelined_region == region && (*variant)->cut == cut &&
-		    rewrites_are_same(&(*variant)->rewrites, rewrites))
+		if (!(*variant)->parent && (*variant)->pipelined_region == region &&
+		    (*variant)->cut == cut && rewrites_are_same(&(*variant)->rewrites, rewrites))
 			return *variant;
 	return NULL;
 }
@@ -128,6 +131,24 @@ const struct variant *variants_get(struct variants *variants, const struct works
 	return graph ? add_variant(variants, workshop, graph, &base->rewrites, region, cut) : known;
 }
 
+const struct variant *variants_reshape(struct variants *variants, const struct workshop *workshop,
+				       const struct variant *parent, struct reshaping move)
+{
+	struct variant *made;
+	struct graph *graph;
+
+	vec_for_each(variant, &variants->all)
+		if ((*variant)->parent == parent && !memcmp(&(*variant)->move, &move, sizeof(move)))
+			return *variant;
+	graph = parent->pipelined_region ? NULL : graph_reshape(parent->graph, move);
+	if (!graph)
+		return NULL;
+	made = add_variant(variants, workshop, graph, &parent->rewrites, 0, 0);
+	made->parent = parent;
+	made->move = move;
+	return made;
+}
+
 const struct variant *variants_find(const struct variants *variants, const struct trial *trial)
 {
 	struct variant *const *variant = variants->all.at;
@@ -137,18 +158,31 @@ const struct variant *variants_find(const struct variants *variants, const struc
 	return *variant;
 }
 
+static void write_moves(const struct variant *variant, struct buffer *recipe)
+{
+	if (!variant->parent)
+		return;
+	write_moves(variant->parent, recipe);
+	buffer_append(recipe, &variant->move, sizeof(variant->move));
+}
+
 void recipe_write(const struct variant *variant, const struct trial *trial, struct buffer *recipe)
 {
 	const struct graph_options *options = &variant->graph->options;
 	struct recipe_head head = { RECIPE_FORMAT, options->features, options->uses_rules,
 				    variant->pipelined_region, variant->cut };
 
+	for (const struct variant *step = variant; step->parent; step = step->parent) {
+		head.format = RESHAPED_RECIPE_FORMAT;
+		head.cut++;
+	}
 	if (variant->rewrites.count) {
 		buffer_printf(recipe, REWRITES_MARK);
 		rewrites_print(&variant->rewrites, recipe);
 		buffer_extend(recipe, 1);
 	}
 	buffer_append(recipe, &head, sizeof(head));
+	write_moves(variant, recipe);
 	candidate_encode(trial->candidate, recipe);
 }
 
@@ -164,7 +198,7 @@ static bool read_head(const struct buffer *recipe, struct recipe_head *head)
 	if (recipe->size < size_of_rewrites(recipe) + sizeof(*head))
 		return false;
 	memcpy(head, recipe->bytes + size_of_rewrites(recipe), sizeof(*head));
-	return head->format == RECIPE_FORMAT;
+	return head->format == RECIPE_FORMAT || head->format == RESHAPED_RECIPE_FORMAT;
 }
 
 bool recipe_read_options(const struct buffer *recipe, struct graph_options *options)
@@ -192,6 +226,25 @@ static const struct variant *read_base(struct variants *variants, const struct w
 	return base;
 }
 
+/* Moves `start` past the moves. */
+static const struct variant *read_shape(struct variants *variants, const struct workshop *workshop,
+					const struct variant *variant,
+					const struct recipe_head *head, const struct buffer *recipe,
+					size_t *start)
+{
+	struct reshaping move;
+
+	if (head->format == RECIPE_FORMAT)
+		return variants_get(variants, workshop, variant, head->pipelined_region, head->cut);
+	for (u32 i = 0; i < head->cut && variant; i++, *start += sizeof(move)) {
+		if (recipe->size - *start < sizeof(move))
+			return NULL;
+		memcpy(&move, recipe->bytes + *start, sizeof(move));
+		variant = variants_reshape(variants, workshop, variant, move);
+	}
+	return variant;
+}
+
 struct trial *recipe_follow(struct variants *variants, const struct workshop *workshop,
 			    const struct buffer *recipe, u32 placement)
 {
@@ -200,8 +253,7 @@ struct trial *recipe_follow(struct variants *variants, const struct workshop *wo
 	const struct variant *base =
 		read_head(recipe, &head) ? read_base(variants, workshop, recipe) : NULL;
 	const struct variant *variant =
-		base ? variants_get(variants, workshop, base, head.pipelined_region, head.cut)
-		     : NULL;
+		base ? read_shape(variants, workshop, base, &head, recipe, &start) : NULL;
 	struct candidate *candidate =
 		variant ? candidate_decode(variant->graph, &(struct buffer){ recipe->bytes + start,
 									     recipe->size - start })

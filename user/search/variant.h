@@ -7,12 +7,11 @@
 #include "synth/synthesis.h"
 
 struct variants {
-	VEC(struct variant *) all; /* the input's own first */
-	const double *block_shares;
+	VEC(struct variant *) all;   /* the input's own first */
 	struct synthesis *synthesis; /* of the input's graph */
 };
 
-/* Returns why the function has no graph, or NULL. `block_shares` is borrowed. */
+/* Returns why the function has no graph, or NULL. */
 const char *variants_init(struct variants *variants, const struct workshop *workshop,
 			  struct graph_options options, const double *block_shares);
 void variants_free(struct variants *variants);
@@ -23,6 +22,11 @@ const struct variant *variants_rewrite(struct variants *variants, const struct w
  * be. */
 const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
 				   const struct variant *base, u32 region, u32 cut);
+/* NULL if the move does not apply. */
+const struct variant *variants_reshape(struct variants *variants, const struct workshop *workshop,
+				       const struct variant *parent, struct reshaping move);
+/* Frees those that were made since there were `count`. Nothing may still use them. */
+void variants_drop_since(struct variants *variants, size_t count);
 const struct variant *variants_find(const struct variants *variants, const struct trial *trial);
 
 void recipe_write(const struct variant *variant, const struct trial *trial, struct buffer *recipe);

@@ -2,8 +2,6 @@
 /* Random candidates of random functions, against the functions themselves on the CPU. */
 #include <stdio.h>
 
-#include "emit/splice.h"
-#include "object/elf.h"
 #include "target/target.h"
 #include "tests/unit/opt/specimen.h"
 #include "tests/unit/unit.h"
@@ -11,16 +9,6 @@
 #define INPUTS 4
 #define CANDIDATES_EACH 100
 #define PROVED_EACH 4
-
-/* For objdump. */
-static void keep_evidence(const struct specimen *specimen, const struct code *code)
-{
-	struct object *object = splice_function(specimen->function, code, 0);
-	struct buffer file = { 0 };
-
-	CHECK(!elf_write(object, &file) && !buffer_write_file(&file, "candidate.o", 0666));
-	CHECK(!buffer_write_file(&specimen->object->file, "source.o", 0666));
-}
 
 static void check_candidates(const struct specimen *specimen, const struct graph *graph,
 			     struct lowering *lowering, u64 seed)
@@ -46,7 +34,7 @@ static void check_candidates(const struct specimen *specimen, const struct graph
 			printf("seed %" PRIu64 ", candidate %d is %s\n", seed, i,
 			       is_right ? "not proved" : "wrong");
 			specimen_is_proved(specimen, &code, !is_right);
-			keep_evidence(specimen, &code);
+			specimen_keep_evidence(specimen, &code);
 			CHECK(false);
 		}
 		specimen_wander(lowering, &random, &candidate, 1 + random_below(&random, 6));

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "emit/splice.h"
+#include "object/elf.h"
 #include "opt/mutation.h"
 #include "sched/flow.h"
 #include "sched/origins.h"
@@ -409,6 +410,15 @@ bool specimen_is_proved(const struct specimen *specimen, const struct code *code
 	buffer_free(&why);
 	object_free(object);
 	return is_proved;
+}
+
+void specimen_keep_evidence(const struct specimen *specimen, const struct code *code)
+{
+	struct object *object = splice_function(specimen->function, code, 0);
+	struct buffer file = { 0 };
+
+	CHECK(!elf_write(object, &file) && !buffer_write_file(&file, "candidate.o", 0666));
+	CHECK(!buffer_write_file(&specimen->object->file, "source.o", 0666));
 }
 
 void specimen_wander(struct lowering *lowering, struct random *random, struct candidate **candidate,

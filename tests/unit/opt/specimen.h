@@ -25,6 +25,8 @@ void specimen_free(struct specimen *specimen);
  */
 u64 specimen_run(const struct buffer *code, u64 seed);
 bool specimen_is_proved(const struct specimen *specimen, const struct code *code, bool explains);
+/* Writes source.o and candidate.o, for objdump. */
+void specimen_keep_evidence(const struct specimen *specimen, const struct code *code);
 /* Replaces `candidate` with one that is some random changes away, and lowered. */
 void specimen_wander(struct lowering *lowering, struct random *random, struct candidate **candidate,
 		     size_t changes);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The rules: other instructions that do what an operation does. The tests prove each with Z3. */
 #include "code/term.h"
+#include "target/plain.h"
 #include "target/x86/stencil.h"
 #include "target/x86/zydis.h"
 
@@ -247,11 +248,6 @@ static void add_own(const struct maker *maker)
 		add_mirrors(maker, first);
 }
 
-static bool is_scale(u64 factor)
-{
-	return factor == 1 || factor == 2 || factor == 4 || factor == 8;
-}
-
 /* The name for going from the source's instruction to a lea, or from a lea to something else. */
 static const char *rule_from(const struct maker *maker, const char *if_lea, const char *otherwise)
 {
@@ -292,15 +288,15 @@ static void add_multiples(const struct maker *maker, u64 factor, s64 constant)
 	u64 odd = factor >> places;
 	s64 signed_factor = maker->is_wide ? (s64)factor : (s32)factor;
 
-	if (is_new(maker, MNEMONIC(LEA)) && is_scale(factor - 1))
+	if (is_new(maker, MNEMONIC(LEA)) && plain_can_scale(factor - 1))
 		add_lea(maker, rule, 0, 0, factor - 1, constant);
-	else if (is_new(maker, MNEMONIC(LEA)) && is_scale(factor))
+	else if (is_new(maker, MNEMONIC(LEA)) && plain_can_scale(factor))
 		add_lea(maker, rule, REG_NONE, 0, factor, constant);
 	if (constant)
 		return;
 	if (odd == 1 && is_new(maker, MNEMONIC(SHL)))
 		add_form(maker, rule, 0, true, shift(maker, SHL, OUT, places));
-	if (places && is_scale(odd - 1))
+	if (places && plain_can_scale(odd - 1))
 		then(add_lea(maker, rule, 0, 0, odd - 1, 0), shift(maker, SHL, OUT, places));
 	if (maker->mnemonic == MNEMONIC(LEA) && signed_factor == (s8)signed_factor)
 		add_form(maker, rule, NO_OPERAND, true,

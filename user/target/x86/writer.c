@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "target/writer.h"
 
+#include "target/plain.h"
 #include "target/x86/encode.h"
 #include "target/x86/stencil.h"
 #include "target/x86/zydis.h"
@@ -106,8 +107,7 @@ bool branch_reaches(s64 distance_from_end)
 void write_branch(struct code *code, const struct insn *branch, bool is_inverted, bool is_long,
 		  u32 target)
 {
-	u8 condition = (branch->bytes[branch->bytes[0] == 0x0f] & 15) ^ is_inverted, bytes[6],
-	   *at = bytes;
+	u8 condition = branch_condition(branch) ^ is_inverted, bytes[6], *at = bytes;
 	size_t size = is_long ? sizeof(s32) : 1;
 
 	if (branch->flow == FLOW_JUMP) {

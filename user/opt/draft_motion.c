@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Moves of nodes from piece to piece: out of a loop, above a branch, and below one. */
+#include "base/bitset.h"
+#include "opt/draft.h"
+
+#define MOST_HOISTED 12
+
+/* The nodes that leave a region. */
+struct movers {
+	const struct region *region;
+	bool *moves;	     /* by node */
+	location *crossings; /* by value: its temporary, or 0 */
+};
+
+static struct movers movers_of(const struct region *region)
+{
+	return (struct movers){ region, xcalloc(region->nodes.count, sizeof(bool)),
+				xcalloc(region->values.count, sizeof(location)) };
+}
+
+static void movers_free(struct movers *movers)
+{
+	free(movers->moves);
+	free(movers->crossings);
+}
+
+static bool moves_value(const struct movers *movers, u16 value)
+{
+	u16 node = movers->region->values.at[value].node;
+
+	return node != NO_INDEX && movers->moves[node];
+}
+
+static bool is_bare(const struct node *node)
+{
+	return !node->operation.input_count;
+}
+
+/*
+ * Takes what follows from the entries that are `available`, by value. Returns how many those are,
+ * not counting constants.
+ */
+static size_t choose_early(struct movers *movers, const bool *available, size_t most)
+{
+	size_t count = 0;
+
+	vec_for_each(node, &movers->region->nodes) {
+		bool moves = count < most && node_is_harmless(node) && !node_uses_flags(node) &&
+			     !node->operation.is_synthesised;
+
+		for (size_t i = 0; i < node->operation.input_count; i++)
+			moves &= available[node->inputs[i]] || moves_value(movers, node->inputs[i]);
+		movers->moves[node - movers->region->nodes.at] = moves;
+		count += moves && !is_bare(node);
+	}
+	return count;
+}
+
+/* Builds them into the open piece. Constants stay where they were too, unless they are taken. */
+static void add_early(struct draft *draft, struct movers *movers, bool takes_constants)
+{
+	struct transcript transcript = transcript_begin(draft, movers->region);
+
+	vec_for_each(node, &movers->region->nodes) {
+		bool *moves = &movers->moves[node - movers->region->nodes.at];
+
+		if (!*moves)
+			continue;
+		transcript_add(&transcript, node)->is_duplicate = true;
+		*moves = takes_constants || !is_bare(node);
+		for (size_t i = 0; i < node->operation.output_count && *moves; i++)
+			movers->crossings[node->outputs[i]] =
+				draft_keep(draft, transcript.values[node->outputs[i]]);
+	}
+	transcript_free(&transcript);
+}
+
+/* Builds either those that move or the others into the open piece. */
+static struct transcript add_part(struct draft *draft, const struct movers *movers, bool moved)
+{
+	struct transcript transcript = transcript_begin(draft, movers->region);
+
+	for (size_t i = 0; i < movers->region->values.count; i++)
+		if (movers->crossings[i])
+			transcript.values[i] = builder_read(&draft->builder, movers->crossings[i]);
+	vec_for_each(node, &movers->region->nodes)
+		if (movers->moves[node - movers->region->nodes.at] == moved)
+			transcript_add(&transcript, node);
+	return transcript;
+}
+
+static void leave_the_rest(struct draft *draft, u32 piece, const struct movers *movers)
+{
+	struct transcript transcript;
+
+	draft_open(draft, piece);
+	transcript = add_part(draft, movers, false);
+	transcript_end(&transcript);
+	draft_close(draft, piece);
+}
+
+/* By value. NULL if an instruction that stays as it is might change any of them. */
+static bool *find_invariant_entries(const struct draft *draft, const struct region *region,
+				    const u64 *loop)
+{
+	bool *is_invariant = xcalloc(region->values.count, sizeof(bool));
+
+	vec_for_each(entry, &region->entries)
+		is_invariant[entry->value] = true;
+	bitset_for_each(index, loop, bitset_words(draft->pieces.count)) {
+		const struct piece *piece = draft_piece(draft, index);
+
+		if (piece->region.last && !piece_branches(piece)) {
+			free(is_invariant);
+			return NULL;
+		}
+		vec_for_each(entry, &region->entries) {
+			u16 left = region_exit(&piece->region, entry->home);
+
+			is_invariant[entry->value] &=
+				left == NO_INDEX ||
+				left == region_entry(&piece->region, entry->home);
+		}
+	}
+	return is_invariant;
+}
+
+static bool takes_any_constant(const struct movers *movers)
+{
+	vec_for_each(node, &movers->region->nodes)
+		if (is_bare(node) && movers->moves[node - movers->region->nodes.at])
+			return true;
+	return false;
+}
+
+bool draft_hoist_invariants(struct draft *draft, u32 region, u32 takes_constants)
+{
+	u32 header = draft_find_header(draft, region);
+	u64 *loop = header ? draft_find_loop(draft, header) : NULL;
+	struct movers movers = movers_of(&draft->old->regions.at[region]);
+	bool *is_invariant = loop ? find_invariant_entries(draft, movers.region, loop) : NULL;
+	bool applies = is_invariant && !region_takes_flags(&draft->old->regions.at[header]);
+	size_t count = applies ? choose_early(&movers, is_invariant, SIZE_MAX) : 0;
+
+	applies = takes_constants ? takes_any_constant(&movers) : count;
+	if (applies) {
+		u32 preheader = draft_add_preheader(draft, header, loop);
+
+		draft_open(draft, preheader);
+		add_early(draft, &movers, takes_constants);
+		draft_close(draft, preheader);
+		leave_the_rest(draft, region, &movers);
+	}
+	movers_free(&movers);
+	free(is_invariant);
+	free(loop);
+	return applies;
+}
+
+/* An instruction that only one block shows the processor to have must stay behind its test. */
+static bool shows_no_more(const struct region *region, const struct region *before)
+{
+	return !(region->features & ~before->features);
+}
+
+bool draft_hoist(struct draft *draft, u32 region, u32 side)
+{
+	const struct region *above = &draft->old->regions.at[region];
+	u32 next = draft_piece(draft, region)->edges[side];
+	struct movers movers = movers_of(&draft->old->regions.at[next]);
+	bool *is_entry = xcalloc(movers.region->values.count, sizeof(bool)), applies;
+
+	vec_for_each(entry, &movers.region->entries)
+		is_entry[entry->value] = true;
+	applies = piece_branches(draft_piece(draft, region)) && next != region &&
+		  draft_count_predecessors(draft, next) == 1 && region_can_retest(above) &&
+		  shows_no_more(movers.region, above) &&
+		  choose_early(&movers, is_entry, MOST_HOISTED);
+	if (applies) {
+		struct transcript transcript, again;
+
+		draft_open(draft, region);
+		transcript = transcript_begin(draft, above);
+		transcript_add_all_untested(&transcript);
+		again = transcript;
+		again.values = xmemdup(transcript.values, above->values.count * sizeof(u16));
+		transcript_end(&transcript);
+		add_early(draft, &movers, false);
+		transcript_retest(&again);
+		transcript_free(&again);
+		draft_close(draft, region);
+		leave_the_rest(draft, next, &movers);
+		draft_piece(draft, next)->region.leans = true;
+	}
+	movers_free(&movers);
+	free(is_entry);
+	return applies;
+}
+
+/* Takes what only one way out needs. A load may go too, since it then runs less often. */
+static bool choose_late(struct movers *movers, const struct region *other_way, bool may_take_loads)
+{
+	const struct region *region = movers->region;
+	bool *stays = xcalloc(region->values.count, sizeof(bool)), has_any = false;
+
+	vec_for_each(exit, &region->exits)
+		stays[exit->value] |= region_entry(other_way, exit->home) != NO_INDEX;
+	for (size_t i = region->nodes.count; i--;) {
+		const struct node *node = &region->nodes.at[i];
+		bool moves = !node_uses_flags(node) && node->operation.output_count &&
+			     (node_is_harmless(node) ||
+			      (may_take_loads && node->operation.algebra == ALGEBRA_LOAD &&
+			       region->values.at[node->outputs[0]].use_count));
+
+		for (size_t j = 0; j < node->operation.output_count; j++)
+			moves &= !stays[node->outputs[j]];
+		for (size_t j = 0; j < node->operation.input_count; j++)
+			stays[node->inputs[j]] |= !moves;
+		may_take_loads &= !node->operation.stores;
+		has_any |= movers->moves[i] = moves;
+	}
+	free(stays);
+	return has_any;
+}
+
+/* An entry that the region leaves in its home crosses there. */
+static bool stays_at_home(const struct movers *movers, u16 value)
+{
+	vec_for_each(entry, &movers->region->entries) {
+		u16 left = region_exit(movers->region, entry->home);
+
+		if (entry->value == value)
+			return left == NO_INDEX || left == value || moves_value(movers, left);
+	}
+	return false;
+}
+
+static void leave_for_later(struct draft *draft, u32 piece, struct movers *movers)
+{
+	struct transcript transcript;
+
+	draft_open(draft, piece);
+	transcript = add_part(draft, movers, false);
+	vec_for_each(node, &movers->region->nodes) {
+		for (size_t i = 0; i < node->operation.input_count; i++) {
+			u16 value = node->inputs[i];
+
+			if (movers->moves[node - movers->region->nodes.at] &&
+			    !movers->crossings[value] && !moves_value(movers, value) &&
+			    !stays_at_home(movers, value))
+				movers->crossings[value] =
+					draft_keep(draft, transcript.values[value]);
+		}
+	}
+	transcript_end(&transcript);
+	draft_close(draft, piece);
+}
+
+/* They go to a piece on the edge, which joins the successor unless others lead there too. */
+bool draft_sink(struct draft *draft, u32 region, u32 side)
+{
+	const struct piece piece = *draft_piece(draft, region);
+	u32 next = piece.edges[side], added;
+	struct movers movers = movers_of(&draft->old->regions.at[region]);
+	bool applies = piece_branches(&piece) && next != region && next != piece.edges[!side] &&
+		       !region_takes_flags(&draft->old->regions.at[next]) &&
+		       choose_late(&movers, &draft->old->regions.at[piece.edges[!side]],
+				   !draft->old->options.ordered_memory);
+
+	if (applies) {
+		bool stands_before =
+			draft_count_predecessors(draft, next) == 1 ||
+			draft_position(draft, next) == draft_position(draft, region) + 1;
+		struct transcript transcript;
+
+		leave_for_later(draft, region, &movers);
+		added = draft_lead_to(draft, next);
+		draft_piece(draft, added)->region.leans = true;
+		draft_piece(draft, region)->edges[side] = added;
+		draft_place(draft, added,
+			    stands_before ? draft_position(draft, next) : draft->order.count);
+		draft_open(draft, added);
+		transcript = add_part(draft, &movers, true);
+		vec_for_each(exit, &movers.region->exits)
+			if (moves_value(&movers, exit->value))
+				draft->builder.held[exit->home] = transcript.values[exit->value];
+		transcript_free(&transcript);
+		draft_close(draft, added);
+	}
+	movers_free(&movers);
+	return applies;
+}
