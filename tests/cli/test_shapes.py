@@ -23,7 +23,6 @@ def test_a_mispredicted_branch_becomes_a_select(ordo):
     for unit in ("run/best.o", "again.s"):
         assert printed(ordo, unit) == printed(ordo, KERNEL)
     assert b"ordo.waypoints" not in (ordo.folder / "program").read_bytes()
-    ordo("emit", "run", "--schedule", "baseline", "-o", "baseline.o")
-    assert ordo.json("verify", "baseline.o", "again.s", "--function", "compute", "--returns",
+    assert ordo.json("verify", KERNEL, "again.s", "--function", "compute", "--returns",
                      "i64")["verdict"] == "equal"
     assert "cannot be followed" not in ordo(*tune, "--budget", "1s", "--resume").stderr
