@@ -31,6 +31,17 @@ def test_both_syntaxes_give_the_same_code(ordo, text):
     assert ordo.json("bench", text, *TSC)["code"] == ["pushq %rax", "popq %rbx"]
 
 
+def test_a_semicolon_in_a_comment_or_in_quotes_ends_nothing(ordo):
+    text = "nop # was; int3\r\nmov $';', %al /* a; b */; .ascii \"\\260;\" // c; d"
+    assert ordo.json("bench", text, *TSC)["code"] == ["nop", "movb $59, %al", "movb $59, %al"]
+
+
+@pytest.mark.parametrize("form, code", [("ADD r64, r/m64", "addq %rcx, %rax"),
+                                        ("PADDD xmm1, xmm2/m128", "paddd %xmm1, %xmm0")])
+def test_a_form_may_offer_a_register_or_memory(ordo, form, code):
+    assert ordo.json("bench", "--instruction", form, *TSC)["chains"][0]["code"] == [code]
+
+
 def test_every_register_points_at_its_own_address_and_may_be_ruined(ordo):
     init = "".join(f"cmp %{name},(%{name}); jne 1f; movb $1,-0x100000(%{name});"
                    f"movb $1,0xfffff(%{name});" for name in REGISTERS) + "jmp 2f; 1: ud2; 2:"
@@ -72,6 +83,7 @@ def test_a_latency_that_needs_a_helper_of_unknown_cost_is_a_bound(ordo):
     (("call puts",), 1, ("'puts'", "through a register")),
     (("nop; imul rax, rax, rax",), 1, ("imul rax, rax, rax", "cannot assemble the snippet")),
     (("nop", "--init", "bogus"), 1, ("bogus", "cannot assemble --init")),
+    (("nop; .section hot; imul %rax,%rax",), 1, ("'hot'", "would not run")),
     (("# nothing",), 1, ("no instruction",)),
     ((".skip 70000",), 1, ("70000 bytes",)),
     (("nop", "--events", "instructions"), 1, ("--backend perf",)),

@@ -14,6 +14,7 @@ struct attempt {
 	struct process_result result;
 	struct object *object;
 	const struct section *code;
+	const char *stray;  /* another section that is not empty, or NULL */
 	const char *symbol; /* one that the code names, or NULL */
 };
 
@@ -24,6 +25,9 @@ static void find_code(struct attempt *attempt)
 	vec_for_each(section, &object->sections)
 		if (section->name && equals(section->name, ".text"))
 			attempt->code = section;
+		else if (section->type == SHT_PROGBITS && section->bytes.size &&
+			 !equals(section->name ?: "", ".eh_frame"))
+			attempt->stray = section->name;
 	if (attempt->code && attempt->code->relocations.count) {
 		const struct symbol *symbol =
 			&object->symbols.at[attempt->code->relocations.at->symbol];
@@ -34,15 +38,42 @@ static void find_code(struct attempt *attempt)
 	}
 }
 
+/* The length of the comment or quotation that starts here, or else 1. */
+static size_t token_length(const char *text)
+{
+	const char *end;
+
+	if (*text == '#' || !strncmp(text, "//", 2))
+		return strcspn(text, "\r\n");
+	if (!strncmp(text, "/*", 2) && (end = strstr(text + 2, "*/")))
+		return end + 2 - text;
+	if (*text == '\'' && text[1]) {
+		end = text + (text[1] == '\\' && text[2] ? 3 : 2);
+		return end + (*end == '\'') - text;
+	}
+	if (*text != '"')
+		return 1;
+	for (end = text + 1; *end && *end != '"'; end++)
+		end += *end == '\\' && end[1];
+	return end + !!*end - text;
+}
+
+/* LLVM ends a .rept only at the start of a line. */
+static void split_statements(const char *text, struct buffer *source)
+{
+	for (size_t length; *text; text += length) {
+		length = token_length(text);
+		buffer_append(source, *text == ';' ? "\n" : text, length);
+	}
+}
+
 static struct attempt try_syntax(const char *name, const char *text, const char *syntax)
 {
 	struct attempt attempt = { 0 };
 	struct buffer source = { 0 };
 
 	buffer_printf(&source, "%s\n# 1 \"%s\"\n", syntax, name);
-	/* LLVM ends a .rept only at the start of a line. */
-	for (; *text; text++)
-		buffer_append(&source, *text == ';' ? "\n" : text, 1);
+	split_statements(text, &source);
 	buffer_printf(&source, "\n");
 	if (llvm_assemble(&(struct llvm_job){ name, &source }, &attempt.result) &&
 	    !elf_read(name, &attempt.result.output, &attempt.object))
@@ -78,6 +109,11 @@ static int take_code(const char *name, const struct attempt *attempt, struct buf
 			    "%s needs the address of '%s', but nothing is linked with it; reach "
 			    "memory through a register, each of which points at some",
 			    name, attempt->symbol);
+	if (attempt->stray)
+		return fail(EINVAL,
+			    "%s has bytes in '%s', which would not run; leave out the change of "
+			    "section",
+			    name, attempt->stray);
 	if (attempt->code->bytes.size > MOST_BYTES)
 		return fail(E2BIG,
 			    "%s has %zu bytes, and may have %d; shorten it, or make it a function "

@@ -14,6 +14,10 @@ static const struct kind {
 	{ "r16", "r1", "w" },
 	{ "r32", "r1", "d" },
 	{ "r64", "r1", "" },
+	{ "r/m8", "r1", "b" },
+	{ "r/m16", "r1", "w" },
+	{ "r/m32", "r1", "d" },
+	{ "r/m64", "r1", "" },
 	{ "xmm", "xmm", "" },
 	{ "ymm", "ymm", "" },
 	{ "zmm", "zmm", "" },
@@ -27,6 +31,14 @@ static const struct kind {
 	{ "m128", "xmmword ptr [rsi]" },
 	{ "m256", "ymmword ptr [rsi]" },
 	{ "m512", "zmmword ptr [rsi]" },
+	/* Of a register or memory, as in "ymm3/m256", the register is taken. */
+	{ "/m8", "" },
+	{ "/m16", "" },
+	{ "/m32", "" },
+	{ "/m64", "" },
+	{ "/m128", "" },
+	{ "/m256", "" },
+	{ "/m512", "" },
 	{ "imm", "3" },
 	{ "imm8", "3" },
 	{ "imm16", "0x1234" },
@@ -42,6 +54,15 @@ static const struct kind *find_kind(const char *word, size_t length)
 	return NULL;
 }
 
+static size_t word_length(const char *form)
+{
+	size_t length = strncasecmp(form, "r/m", 3) ? 1 : 3;
+
+	while ((isalnum((u8)*form) || *form == '/') && isalnum((u8)form[length]))
+		length++;
+	return length;
+}
+
 void chains_spell_form(const char *form, struct buffer *text)
 {
 	bool is_att = strchr(form, '%');
@@ -50,8 +71,7 @@ void chains_spell_form(const char *form, struct buffer *text)
 	for (size_t length; *form; form += length) {
 		const struct kind *kind;
 
-		for (length = 1; isalnum((u8)*form) && isalnum((u8)form[length]);)
-			length++;
+		length = word_length(form);
 		kind = is_att ? NULL : find_kind(form, length);
 		if (!kind)
 			buffer_append(text, form, length);
