@@ -31,7 +31,7 @@ IMPOSTOR = """
 int uname(struct utsname *system)
 {
     strcpy(system->nodename, "pequod.nantucket.example");
-    strcpy(system->release, "6.9.0-Pequod-ishmael");
+    strcpy(system->release, "6.9.0-Pequod2-myishmael");
     return 0;
 }
 """
@@ -114,7 +114,7 @@ def test_the_report_has_every_test_and_no_names(ordo):
     text = (ordo.folder / "report.json").read_text()
     report = json.loads(text)
     assert "nantucket" in done.stdout and not re.search("pequod|nantucket|ishmael|ahab", text, re.I)
-    assert report["host"]["linux"] == "6.9.0-[hidden]-[hidden]"
+    assert report["host"]["linux"] == "6.9.0-[hidden]2-my[hidden]"
     assert "sse2" in report["facts"]["flags"].split() and report["version"]
     tests = by_name(report["hardware"])
     for name in "bad pointer", "bad opcode", "division by 0", "endless loop":
