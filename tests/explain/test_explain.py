@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`ordo explain`. Which limit real code has depends on timing, so that is a benchmark."""
 import json
+import re
 import shlex
 import shutil
 
@@ -16,7 +17,7 @@ unsigned long compute(unsigned long state, long rounds)
 {
 #pragma nounroll
     for (long i = 0; i < rounds; i++) {
-        state = state * state / (state | 1);
+        state = state * state / (state | 1); // ABOUT
         total = _mm_mul_epu32(total, total);
     }
     return state;
@@ -65,6 +66,23 @@ def test_a_later_verdict_outdates_the_experiments(ordo):
         assert ("evidence on chain" in (ordo.folder / "page.html").read_text()) == is_current
 
 
+def test_shapes_and_rewrites_are_put_in_words(ordo):
+    names = re.findall(r'\] = { "([a-z-]+)"', (ROOT / "user/opt/reshape.c").read_text())
+    rules = [{"name": name, "matched": 1, "applied": 1, "gain": 0.1} for name in names]
+    rewrite = {"before": ["notq %rdi", "incq %rdi"], "after": ["negq %rdi"], "offsets": [4]}
+    synthesis = {"rules": [{**rewrite, "gain": 0.25}, {**rewrite, "gain": None}]}
+    line = {"file": "kernel.c", "line": 3, "baseline": 2.0, "rules": ["unroll", "rewrite 2"]}
+    made_up(*verdict(0.5, kernel("addmul-u2-2c").object, rules=rules, synthesis=synthesis),
+            explanation(limits(), lines=[line])).write(ordo.folder / "run")
+    kinds = [change["kind"] for change in ordo.json("explain", "run")["changes"]]
+    assert kinds == ["order", *["shape"] * len(names), "synthesis", "synthesis"]
+    printed = ordo("explain", "run").stdout
+    assert ("25.0%  synthesised rewrite 1, in 1 place: `negq %rdi` instead of "
+            "`notq %rdi; incq %rdi`") in printed
+    assert "untimed  synthesised rewrite 2" in printed and "by rewrite 2\n" in printed
+    assert "by unrolling a loop, which gave 10.0%" in printed and "the rule" not in printed
+
+
 def test_a_program_is_listed_by_share_and_gain(ordo):
     folder = whole_program(ordo.folder / "run", made_up(explanation(limits(ports=60.0))))
     printed = ordo("explain", "run").stdout
@@ -82,12 +100,13 @@ def test_a_missing_recording_is_named(ordo):
 
 
 def test_calls_are_followed_and_traced_to_their_lines(ordo):
-    ordo.write("kernel.c", SOURCE)
+    ordo.write("kernel.c", SOURCE.replace("ABOUT", "d" + "é" * 80))
     ordo("explore", "kernel.c", "--args", "7,300", "--sample", 1, "--samples", 3, "-o", "run")
     found = ordo.json("explain", "run")
     lines = {line["line"]: line for line in found["lines"]}
     assert lines[8]["baseline"] // 100 == 3 and lines[8]["text"].startswith("total = _mm_mul_epu32")
     assert lines[7]["baseline"] >= 3 * 300
+    assert lines[7]["text"].endswith("éé") and "éé..." in ordo("explain", "run").stdout
     assert not found["baseline"].get("reason", "").startswith("an experiment"), "a replica crashed"
     assert ordo.json("explain", "run") == found
     short = ordo.json("explain", "run", "--again", "--follow", 100)["baseline"]

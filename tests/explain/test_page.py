@@ -154,19 +154,24 @@ def test_a_comparison_has_the_winners(show, browser):
 def test_limits_and_changes_are_shown_as_text(show, browser):
     made_up = planted()
     line = {"file": f"/src/{HOSTILE[-5:]}", "line": 7, "text": HOSTILE, "baseline": 30.0,
-            "winner": 20.0, "removed": ["10 imulq"], "added": [], "rules": ["multiply-to-lea"]}
+            "winner": 20.0, "removed": ["10 imulq"], "added": [],
+            "rules": ["multiply-to-lea", "unroll"]}
     rule = {"name": "multiply-to-lea", "matched": 2, "applied": 1, "gain": 0.15}
+    synthesis = {"rules": [{"before": [HOSTILE], "after": ["nop"], "gain": None}]}
     made_up.more = [
-        *verdict(0.2, made_up.source.object, rules=[rule], contributions={"order": 0.06}),
+        *verdict(0.2, made_up.source.object, rules=[rule, {**rule, "name": "unroll"}],
+                 contributions={"order": 0.06}, synthesis=synthesis),
         explanation(limits(chain=95.0, memory=None, cited=HOSTILE), winner=limits(80.0, ports=60.0),
                     lines=[line])]
     show({"run": made_up})
     assert browser.each("#limits strong") == ["chain", "ports"]
     assert browser.each("#baseline-limits .cited code") == [HOSTILE]
     assert "cannot tell" in browser.each("#baseline-limits .bounds tr:last-child")[0]
-    assert browser.each("#gains td:first-child") == ["6.0%", "15.0%"]
+    assert browser.each("#gains td:first-child") == ["6.0%", "15.0%", "15.0%", "untimed"]
+    assert browser.each("#gains code")[-1] == HOSTILE
     assert browser.each("#lines td")[1:] == [
-        HOSTILE, "30", "20", "fewer: 10 imulqby multiply-to-lea, 15.0% in all"]
+        HOSTILE, "30", "20",
+        "fewer: 10 imulqby multiply-to-lea, 15.0% in allby unrolling a loop, 15.0% in all"]
     assert browser.each("#next pre")[0].startswith("ordo optimize ") and not browser.each("main b")
 
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/schema_table.h"
+#include "opt/reshape.h"
 
 #define GAIN_TOLERANCE 0.04
 
@@ -19,20 +20,88 @@ static void add_change(struct explanation *explanation, const char *kind, char *
 	*vec_add(&explanation->changes) = (struct change){ kind, text, gain };
 }
 
+static const char *const shape_words[RESHAPE_KIND_COUNT] = {
+	[RESHAPE_SELECT] = "computing both sides of a branch and selecting one",
+	[RESHAPE_INVARIANTS] = "computing before a loop what does not change in it",
+	[RESHAPE_REBASE] = "merging a loop's pointers and counters into one index",
+	[RESHAPE_UNROLL] = "unrolling a loop",
+	[RESHAPE_REGROUP] = "regrouping a reduction, so that the next iteration waits less",
+	[RESHAPE_BRANCH] = "turning a conditional move into a branch",
+	[RESHAPE_LAYOUT] = "placing a block right after the one that leads to it",
+	[RESHAPE_DUPLICATE] = "giving a block its own copy of the next",
+	[RESHAPE_SINK] = "moving work into the side of a branch that needs it",
+	[RESHAPE_HOIST] = "starting one side of a branch before the branch",
+	[RESHAPE_REPLICATE] = "repeating a loop's body, each copy with its exits",
+	[RESHAPE_ALIGN] = "aligning a loop or the target of a jump",
+};
+
+/* NULL if it is no move on loops or branches. */
+static const char *shape_in_words(const char *name)
+{
+	for (enum reshape_kind kind = 0; kind < RESHAPE_KIND_COUNT; kind++)
+		if (equals(reshape_name(kind), name))
+			return shape_words[kind];
+	return NULL;
+}
+
+static void add_rule(struct explanation *explanation, const struct rule_record *rule)
+{
+	const char *shape = shape_in_words(rule->name);
+
+	if (equals(rule->name, "pipeline"))
+		add_change(explanation, "pipeline", xstrdup("pipelining the loop"), rule->gain);
+	else if (shape && rule->applied == 1)
+		add_change(explanation, "shape", xstrdup(shape), rule->gain);
+	else if (shape)
+		add_change(explanation, "shape",
+			   xasprintf("%s (%" PRIu64 " times)", shape, rule->applied), rule->gain);
+	else
+		add_change(explanation, "rule",
+			   xasprintf("the rule `%s`, in %" PRIu64 " place%s", rule->name,
+				     rule->applied, rule->applied == 1 ? "" : "s"),
+			   rule->gain);
+	vec_last(&explanation->changes)->rule = xstrdup(rule->name);
+}
+
+char *explanation_rewrite_name(size_t index)
+{
+	return xasprintf("rewrite %zu", index + 1);
+}
+
+static void print_sequence(const struct words *instructions, struct buffer *text)
+{
+	buffer_printf(text, "`");
+	vec_for_each(instruction, instructions)
+		buffer_printf(text, "%s%s", instruction == instructions->at ? "" : "; ",
+			      *instruction);
+	buffer_printf(text, "`");
+}
+
+static void add_rewrite(struct explanation *explanation, const struct synthesised_rule *rule,
+			size_t index)
+{
+	char *name = explanation_rewrite_name(index);
+	struct buffer text = { 0 };
+
+	buffer_printf(&text, "synthesised %s, in %zu place%s: ", name, rule->offsets.count,
+		      rule->offsets.count == 1 ? "" : "s");
+	if (rule->after.count)
+		print_sequence(&rule->after, &text);
+	else
+		buffer_printf(&text, "nothing");
+	buffer_printf(&text, " instead of ");
+	print_sequence(&rule->before, &text);
+	add_change(explanation, "synthesis", (char *)text.bytes, rule->gain);
+	vec_last(&explanation->changes)->rule = name;
+}
+
 static void list_rules(const struct verdict_record *verdict, struct explanation *explanation)
 {
-	vec_for_each(rule, &verdict->rules) {
-		if (rule->applied && equals(rule->name, "pipeline"))
-			add_change(explanation, "pipeline", xstrdup("pipelining the loop"),
-				   rule->gain);
-		else if (rule->applied)
-			add_change(explanation, "rule",
-				   xasprintf("the rule `%s`, in %" PRIu64 " place%s", rule->name,
-					     rule->applied, rule->applied == 1 ? "" : "s"),
-				   rule->gain);
+	vec_for_each(rule, &verdict->rules)
 		if (rule->applied)
-			vec_last(&explanation->changes)->rule = rule->name;
-	}
+			add_rule(explanation, rule);
+	for (size_t i = 0; i < verdict->synthesis.rules.count; i++)
+		add_rewrite(explanation, &verdict->synthesis.rules.at[i], i);
 }
 
 static void list_changes(const struct run *run, struct explanation *explanation)

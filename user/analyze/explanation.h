@@ -7,10 +7,11 @@
 
 /* In all texts here, `backquotes` mark code. */
 struct change {
-	const char *kind; /* "start", "order", "pipeline", "rule" or "function" */
+	const char *
+		kind; /* "start", "order", "pipeline", "rule", "shape", "synthesis" or "function" */
 	char *text;
-	double gain;
-	const char *rule; /* its name, as the lines give it; or NULL */
+	double gain; /* NaN if it was not timed */
+	char *rule;  /* its name, as the lines give it; or NULL */
 };
 
 /* It borrows from the run. */
@@ -33,5 +34,7 @@ struct explanation {
 /* The caller frees it with its schema. */
 struct explanation explanation_of(const struct run *run, const char *folder);
 const struct schema *explanation_schema(void);
+/* What changes and lines call one of the verdict's synthesised rules. The caller frees it. */
+char *explanation_rewrite_name(size_t index);
 
 #endif

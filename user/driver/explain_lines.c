@@ -4,6 +4,8 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "analyze/explanation.h"
+
 #define MOST_LINES 40
 #define MOST_LINE_BYTES 160
 #define MOST_KINDS 4
@@ -68,18 +70,30 @@ static double count(struct rows *rows, const struct citations *citations, bool i
 	return total;
 }
 
+static void mark_line(struct rows *rows, const struct source_map *start, u32 origin,
+		      const char *rule)
+{
+	const struct source_row *source = source_map_find(start, origin);
+	struct row *row =
+		source ? row_for(rows, start->files.at[source->file], source->line) : NULL;
+
+	if (row && !words_have(&row->record.rules, rule))
+		words_add(&row->record.rules, rule);
+}
+
 static void mark_rules(struct rows *rows, const struct run *run, const struct source_map *start)
 {
-	vec_for_each(rule, &run->verdict.rules) {
-		vec_for_each(origin, &rule->origins) {
-			const struct source_row *source = source_map_find(start, *origin);
-			struct row *row =
-				source ? row_for(rows, start->files.at[source->file], source->line)
-				       : NULL;
+	const struct synthesis_record *synthesis = &run->verdict.synthesis;
 
-			if (row && !words_have(&row->record.rules, rule->name))
-				words_add(&row->record.rules, rule->name);
-		}
+	vec_for_each(rule, &run->verdict.rules)
+		vec_for_each(origin, &rule->origins)
+			mark_line(rows, start, *origin, rule->name);
+	for (size_t i = 0; i < synthesis->rules.count; i++) {
+		char *name = explanation_rewrite_name(i);
+
+		vec_for_each(offset, &synthesis->rules.at[i].offsets)
+			mark_line(rows, start, *offset, name);
+		free(name);
 	}
 }
 
@@ -104,6 +118,16 @@ static void list_changes(struct row *row)
 	}
 }
 
+/* Half of a character would make the whole line invalid UTF-8. */
+static int shown_length(const char *line)
+{
+	size_t length = MIN(strcspn(line, "\r\n"), MOST_LINE_BYTES);
+
+	while (length && ((u8)line[length] & 0xc0) == 0x80)
+		length--;
+	return (int)length;
+}
+
 /* A file that has been written since the run may have other lines now. */
 static char *read_line(const char *path, u32 number, s64 started)
 {
@@ -122,7 +146,7 @@ static char *read_line(const char *path, u32 number, s64 started)
 		line = strchr(line, '\n');
 	if (line) {
 		line += strspn(line, " \t");
-		text = xasprintf("%.*s", (int)MIN(strcspn(line, "\r\n"), MOST_LINE_BYTES), line);
+		text = xasprintf("%.*s", shown_length(line), line);
 	}
 	buffer_free(&contents);
 	return text;

@@ -15,8 +15,13 @@ static void print_source(const char *text, int width)
 {
 	int printed = 0;
 
-	for (; *text && printed < width; text++, printed++)
+	for (; *text; text++) {
+		bool starts_character = ((u8)*text & 0xc0) != 0x80;
+
+		if (starts_character && printed++ == width)
+			break;
 		putchar((u8)*text < ' ' || *text == 0x7f ? ' ' : *text);
+	}
 	if (*text)
 		printf("...");
 }
@@ -84,7 +89,10 @@ static void print_changes(const struct explanation *explanation)
 	printf("The winner's confirmed gain is %.1f%%. Roughly, it comes from:\n\n",
 	       100 * explanation->gain);
 	vec_for_each(change, &explanation->changes)
-		printf("  %6.1f%%  %s\n", 100 * change->gain, change->text);
+		if (isfinite(change->gain))
+			printf("  %6.1f%%  %s\n", 100 * change->gain, change->text);
+		else
+			printf("  untimed  %s\n", change->text);
 	printf("\n");
 }
 
@@ -96,6 +104,14 @@ static void print_words(const char *label, const struct words *words, bool *is_f
 		printf("%s%s%s", *is_first ? "" : i ? ", " : "; ", i ? "" : label, words->at[i]);
 		*is_first = false;
 	}
+}
+
+static void print_cause(const struct change *change)
+{
+	printf("%24sby %s", "", equals(change->kind, "shape") ? change->text : change->rule);
+	if (isfinite(change->gain))
+		printf(", which gave %.1f%% in all", 100 * change->gain);
+	printf("\n");
 }
 
 static void print_line(const struct explanation *explanation, const struct line_record *line)
@@ -114,8 +130,7 @@ static void print_line(const struct explanation *explanation, const struct line_
 		printf("\n");
 	vec_for_each(change, &explanation->changes)
 		if (change->rule && words_have(&line->rules, change->rule))
-			printf("%24sby %s, which gave %.1f%% in all\n", "", change->rule,
-			       100 * change->gain);
+			print_cause(change);
 }
 
 static void print_lines(const struct explanation *explanation)

@@ -35,8 +35,8 @@ function linesTable(lines, changes) {
   const changed = ({ removed, added, rules }) => [
     removed.length > 0 && html("div", {}, `fewer: ${removed.join(", ")}`),
     added.length > 0 && html("div", {}, `more: ${added.join(", ")}`),
-    changes.filter(({ rule }) => rules.includes(rule)).map(({ rule, gain }) =>
-      html("div", {}, "by ", code(rule), `, ${percent(gain)} in all`))];
+    changes.filter(({ rule }) => rules.includes(rule)).map(({ kind, text, rule, gain }) =>
+      html("div", {}, "by ", kind === "shape" ? text : code(rule), known(gain) && `, ${percent(gain)} in all`))];
   return [
     table(["line", "source", "#baseline", ...(compares ? ["#winner", "change"] : [])],
       lines.map((line) => [`${fileName(line.file)}:${line.line}`, line.text && code(line.text), whole(line.baseline),
@@ -56,7 +56,7 @@ function explanationSections({ explanation }) {
       winner && judgementPart("winner-limits", "The winner", winner),
       caveats.map((caveat) => note(`Caveat: ${caveat}.`))),
     (changes.length > 0 || lines.length > 0) && section("changes", changes.length ? "What changed" : "The hot lines",
-      changes.length > 0 && table(["#gain, roughly", "from"], changes.map(({ gain, text }) => [percent(gain), prose(text)]), { id: "gains" }),
+      changes.length > 0 && table(["#gain, roughly", "from"], changes.map(({ gain, text }) => [known(gain) ? percent(gain) : "untimed", prose(text)]), { id: "gains" }),
       lines.length > 0 && linesTable(lines, changes),
       lines_note && note(prose(lines_note))),
     adviceSection("next", next),
