@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A search, which no count ends, and so takes a branch for every element. */
+/* Every other element is stored. In two copies of the loop, each branch always goes one way. */
 #include "kernel.h"
 
 #ifndef BY_HAND
-COMPUTE("movq $0,-8(%rdi,%rcx,8); xor %edx,%edx\n"
-	"1: mov (%rdi),%r8; add $8,%rdi; add %r8,%rax; xor %r8,%rdx; mov %rax,(%rsi); test %r8,%r8; jne 1b\n"
-	"add %rdx,%rax\n"
+COMPUTE("lea (%rdi,%rcx,8),%rcx\n"
+	"1: mov (%rdi),%r8; test $8,%dil; je 2f; mov %r8,(%rdx)\n"
+	"2: add %r8,%rax; add $8,%rdi; cmp %rdi,%rcx; jne 1b\n"
 	"ret\n");
 #else
-COMPUTE("movq $0,-8(%rdi,%rcx,8); xor %edx,%edx\n"
-	"1: .rept 3\n"
-	"mov (%rdi),%r8; add $8,%rdi; add %r8,%rax; xor %r8,%rdx; mov %rax,(%rsi); test %r8,%r8; je 2f\n"
-	".endr\n"
-	"mov (%rdi),%r8; add $8,%rdi; add %r8,%rax; xor %r8,%rdx; mov %rax,(%rsi); test %r8,%r8; jne 1b\n"
-	"2: add %rdx,%rax\n"
-	"ret\n");
+COMPUTE("lea (%rdi,%rcx,8),%rcx\n"
+	"1: mov (%rdi),%r8; test $8,%dil; jne 4f\n"
+	"2: add %r8,%rax; add $8,%rdi; cmp %rdi,%rcx; je 5f\n"
+	"mov (%rdi),%r8; test $8,%dil; je 3f; mov %r8,(%rdx)\n"
+	"3: add %r8,%rax; add $8,%rdi; cmp %rdi,%rcx; jne 1b\n"
+	"5: ret\n"
+	"4: mov %r8,(%rdx); jmp 2b\n");
 #endif

@@ -92,12 +92,12 @@ static const struct variant *draw_pipelined(struct graph_search *search, const s
 static const struct variant *base_for(const struct graph_search *search, size_t number)
 {
 	bool has_rules = search->rewritten && number % 4 != (number / 4 + 1) % 4;
+	const struct variant *base = has_rules ? search->rewritten : search->variants.all.at[0];
 	const struct trial *shaped = search->shapes[has_rules].best;
 
-	if (shaped && variants_find(&search->variants, shaped)->parent &&
-	    (number % 4 == 1 || number % 4 == 2))
-		return variants_find(&search->variants, shaped);
-	return has_rules ? search->rewritten : search->variants.all.at[0];
+	return shaped && (number % 4 == 1 || number % 4 == 2)
+		       ? variants_find(&search->variants, shaped)
+		       : base;
 }
 
 /* In turn: the source's order, that order polished, a list schedule, and a pipelined loop. */
@@ -110,8 +110,7 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 		number % 4 ==
 			(search->options.orders || search->options.uses_rules ? 3 : number % 4);
 	const struct variant *base = base_for(search, number);
-	const struct variant *variant =
-		(pipelines && !base->parent ? draw_pipelined(search, base) : NULL) ?: base;
+	const struct variant *variant = (pipelines ? draw_pipelined(search, base) : NULL) ?: base;
 	struct candidate *candidate = candidate_create(variant->graph);
 	struct trial *trial;
 

@@ -50,12 +50,18 @@ static bool has_time(const struct chooser *chooser)
 }
 
 /* Temporaries start wherever there is room, so a new shape is seldom at its best unpolished. */
-static struct trial *first_trial(const struct chooser *chooser, const struct variant *variant)
+static struct trial *first_trial(const struct chooser *chooser, const struct variant *variant,
+				 bool interleaves)
 {
 	const struct workshop *workshop = chooser->workshop;
-	struct trial *trial = trial_make(workshop, variant, candidate_create(variant->graph),
-					 study_baseline(workshop->study)->placement);
+	struct candidate *candidate = candidate_create(variant->graph);
+	struct trial *trial;
 
+	if (interleaves)
+		mutate_to_list_schedule(&(struct mutator){ &workshop->study->random }, candidate,
+					variant_hottest_region(variant));
+	trial = trial_make(workshop, variant, candidate,
+			   study_baseline(workshop->study)->placement);
 	if (trial)
 		trial_descend(workshop, variant, &trial,
 			      seconds_now() +
@@ -84,8 +90,8 @@ static int measure(const struct chooser *chooser, struct trial *trial, double *r
 {
 	const struct placements *baseline = &chooser->workshop->study->baseline;
 	const struct version *versions[MOST_PLACEMENTS];
-	struct version placed[MOST_PLACEMENTS];
-	double ratios[MOST_PLACEMENTS];
+	struct version placed[MOST_PLACEMENTS] = { 0 };
+	double ratios[MOST_PLACEMENTS] = { 0 };
 	size_t best = 0;
 	int err;
 
@@ -107,21 +113,34 @@ static bool is_allowed(const struct shape_choice *choice, enum reshape_kind kind
 	return reshape_is_of_loops(kind) ? choice->loops : choice->branches;
 }
 
+/* Frees the slower. */
+static void keep_faster(struct contender *kept, struct contender other)
+{
+	if (other.ratio < kept->ratio)
+		SWAP(other, *kept);
+	trial_free(other.trial);
+}
+
 /* The contender becomes that of the move, if that applies and is faster. */
 static int try_move(const struct chooser *chooser, const struct variant *parent,
 		    struct reshaping move, struct contender *contender)
 {
 	const struct variant *variant =
 		variants_reshape(chooser->variants, chooser->workshop, parent, move);
-	struct contender own = { variant ? first_trial(chooser, variant) : NULL, INFINITY };
-	int err = own.trial ? measure(chooser, own.trial, &own.ratio) : 0;
+	/* An unrolled loop may gain only once its iterations overlap. */
+	int orders = move.kind == RESHAPE_UNROLL && chooser->workshop->orders ? 2 : 1, err = 0;
+	struct contender own = { NULL, INFINITY };
 
+	for (int i = 0; i < orders && variant && !err; i++) {
+		struct contender ordered = { first_trial(chooser, variant, i), INFINITY };
+
+		err = ordered.trial ? measure(chooser, ordered.trial, &ordered.ratio) : 0;
+		keep_faster(&own, ordered);
+	}
 	chooser->choice->applicable[move.kind] += variant != NULL;
 	if (own.trial)
 		*vec_add(&chooser->choice->steps) = (struct shape_step){ variant, own.ratio };
-	if (own.ratio < contender->ratio)
-		SWAP(own, *contender);
-	trial_free(own.trial);
+	keep_faster(contender, own);
 	return err;
 }
 
@@ -151,9 +170,7 @@ static int try_kind(const struct chooser *chooser, const struct variant *parent,
 			err = try_kind(chooser, variant_of(chooser, own.trial), RESHAPE_REGROUP,
 				       variant_hottest_region(variant_of(chooser, own.trial)),
 				       &own);
-		if (own.ratio < contender->ratio)
-			SWAP(own, *contender);
-		trial_free(own.trial);
+		keep_faster(contender, own);
 	}
 	vec_free(&moves);
 	return err;
@@ -315,7 +332,7 @@ int shapes_choose(struct shape_choice *choice, struct variants *variants,
 			     variant_of(&chooser, choice->best) == base))
 		return climb(&chooser);
 	trial_free(choice->best);
-	choice->best = first_trial(&chooser, base);
+	choice->best = first_trial(&chooser, base, false);
 	return choice->best ? measure(&chooser, choice->best, &ratio) ?: climb(&chooser) : 0;
 }
 

@@ -123,7 +123,8 @@ const struct variant *variants_rewrite(struct variants *variants, const struct w
 const struct variant *variants_get(struct variants *variants, const struct workshop *workshop,
 				   const struct variant *base, u32 region, u32 cut)
 {
-	const struct variant *known = find_known(variants, &base->rewrites, region, cut);
+	const struct variant *known =
+		base->parent ? NULL : find_known(variants, &base->rewrites, region, cut);
 	struct graph *graph = !known && region && region < base->graph->regions.count
 				      ? graph_pipeline(base->graph, region, cut)
 				      : NULL;
