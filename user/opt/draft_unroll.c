@@ -103,7 +103,7 @@ static u16 first_value_of(const struct lap *lap, u16 value)
 
 static void make_value(struct lap *lap, u16 value)
 {
-	if (lap->transcript.values[value] == NO_INDEX)
+	if (lap->loop->kin[value].of && lap->transcript.values[value] == NO_INDEX)
 		lap->transcript.values[value] =
 			draft_add(lap->transcript.draft,
 				  (struct plain){ PLAIN_OFFSET, lap->loop->kin[value].of->bytes,

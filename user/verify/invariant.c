@@ -28,19 +28,23 @@ static void list_observables(struct invariant *invariant, const struct machine *
 	}
 }
 
-static term observe(const struct observable *observable, struct machine *machine,
-		    const struct trace *ahead)
+static term observe_in(const struct observable *observable, struct machine *machine)
 {
 	switch (observable->kind) {
 	case OBSERVED_REGISTER:
 		return symbolic_word(&machine->cpu, observable->place, observable->size);
 	case OBSERVED_FLAG:
 		return symbolic_flag(&machine->cpu, observable->place);
-	case OBSERVED_CELL:
-		return machine_read_cell(machine, observable->place, observable->size);
 	default:
-		return ahead->at[observable->place];
+		return machine_read_cell(machine, observable->place, observable->size);
 	}
+}
+
+static term observe(const struct observable *observable, struct machine *machine,
+		    const struct trace *ahead)
+{
+	return observable->kind == OBSERVED_AHEAD ? ahead->at[observable->place]
+						  : observe_in(observable, machine);
 }
 
 /* Few widths, so that a counter does not take a round for each bit. */
@@ -54,8 +58,8 @@ static term distance_gone(const struct observable *observable,
 {
 	struct machine *machine = machines[observable->side];
 
-	return term_add(machine->cpu.terms, 64, observe(observable, machine, NULL),
-			observable->stable, -1);
+	return term_add(machine->cpu.terms, 64, observe_in(observable, machine), observable->stable,
+			-1);
 }
 
 /* 0 if it is no constant. */
