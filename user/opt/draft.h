@@ -111,6 +111,12 @@ bool region_takes_flags(const struct region *region);
 const struct node *region_flag_giver(const struct region *region);
 /* Whether it may run where the source does not run it: it neither faults nor touches memory. */
 bool node_is_harmless(const struct node *node);
+/*
+ * Whether any processor that comes to `region` has the node's instruction. If not, a branch between
+ * them may be the test for it, which the checker knows nothing of.
+ */
+bool draft_can_run_in(const struct draft *draft, const struct node *node,
+		      const struct region *region);
 bool node_uses_flags(const struct node *node);
 
 /* The moves. Each returns false if it does not apply. */

@@ -33,6 +33,36 @@ static u32 continuation_of(const struct finisher *finisher, u32 index)
 	return index && next && !piece->region.last && finisher->predecessors[next] == 1 ? next : 0;
 }
 
+static void move_to_end(struct draft *draft, u32 piece)
+{
+	size_t position = draft_position(draft, piece);
+
+	memmove(draft->order.at + position, draft->order.at + position + 1,
+		(draft->order.count - 1 - position) * sizeof(u32));
+	*vec_last(&draft->order) = piece;
+}
+
+/* Nothing else may show that a call at the function's end never returns, so it stays there. */
+static void keep_final_call_last(const struct finisher *finisher)
+{
+	struct draft *draft = finisher->draft;
+	u32 end = draft->old->regions.count - 1;
+
+	if (draft_piece(draft, end)->region.last || draft_piece(draft, end)->edges[SIDE_NEXT])
+		return;
+	for (u32 first = 1; first < draft->pieces.count; first++) {
+		u32 last = first;
+
+		if (!finisher->numbers[first])
+			continue;
+		while (continuation_of(finisher, last))
+			last = continuation_of(finisher, last);
+		if (draft_piece(draft, last)->edges[SIDE_NEXT] == end)
+			move_to_end(draft, first);
+	}
+	move_to_end(draft, end);
+}
+
 static bool number_regions(const struct finisher *finisher)
 {
 	const struct draft *draft = finisher->draft;
@@ -49,6 +79,7 @@ static bool number_regions(const struct finisher *finisher)
 	for (u32 i = 0; i < draft->pieces.count; i++)
 		if (finisher->predecessors[i])
 			finisher->numbers[continuation_of(finisher, i)] = 0;
+	keep_final_call_last(finisher);
 	vec_for_each(index, &draft->order)
 		if (finisher->numbers[*index])
 			finisher->numbers[*index] = count++;

@@ -37,10 +37,11 @@ static bool is_bare(const struct node *node)
 }
 
 /*
- * Takes what follows from the entries that are `available`, by value. Returns how many those are,
- * not counting constants.
+ * Takes what follows from the entries that are `available`, by value, and can run wherever `above`
+ * does. Returns how many those are, not counting constants.
  */
-static size_t choose_early(struct movers *movers, const bool *available, size_t most)
+static size_t choose_early(const struct draft *draft, struct movers *movers,
+			   const struct region *above, const bool *available, size_t most)
 {
 	size_t count = 0;
 
@@ -50,6 +51,7 @@ static size_t choose_early(struct movers *movers, const bool *available, size_t 
 
 		for (size_t i = 0; i < node->operation.input_count; i++)
 			moves &= available[node->inputs[i]] || moves_value(movers, node->inputs[i]);
+		moves = moves && draft_can_run_in(draft, node, above);
 		movers->moves[node - movers->region->nodes.at] = moves;
 		count += moves && !is_bare(node);
 	}
@@ -133,14 +135,23 @@ static bool takes_any_constant(const struct movers *movers)
 	return false;
 }
 
+/* An instruction that only one block shows the processor to have must stay behind its test. */
+static bool shows_no_more(const struct region *region, const struct region *before)
+{
+	return !(region->features & ~before->features);
+}
+
 bool draft_hoist_invariants(struct draft *draft, u32 region, u32 takes_constants)
 {
 	u32 header = draft_find_header(draft, region);
 	u64 *loop = header ? draft_find_loop(draft, header) : NULL;
 	struct movers movers = movers_of(&draft->old->regions.at[region]);
 	bool *is_invariant = loop ? find_invariant_entries(draft, movers.region, loop) : NULL;
-	bool applies = is_invariant && !region_takes_flags(&draft->old->regions.at[header]);
-	size_t count = applies ? choose_early(&movers, is_invariant, SIZE_MAX) : 0;
+	bool applies = is_invariant && !region_takes_flags(&draft->old->regions.at[header]) &&
+		       shows_no_more(movers.region, &draft->old->regions.at[header]);
+	size_t count = applies ? choose_early(draft, &movers, &draft->old->regions.at[header],
+					      is_invariant, SIZE_MAX)
+			       : 0;
 
 	applies = takes_constants ? takes_any_constant(&movers) : count;
 	if (applies) {
@@ -157,12 +168,6 @@ bool draft_hoist_invariants(struct draft *draft, u32 region, u32 takes_constants
 	return applies;
 }
 
-/* An instruction that only one block shows the processor to have must stay behind its test. */
-static bool shows_no_more(const struct region *region, const struct region *before)
-{
-	return !(region->features & ~before->features);
-}
-
 bool draft_hoist(struct draft *draft, u32 region, u32 side)
 {
 	const struct region *above = &draft->old->regions.at[region];
@@ -175,7 +180,7 @@ bool draft_hoist(struct draft *draft, u32 region, u32 side)
 	applies = piece_branches(draft_piece(draft, region)) && next != region &&
 		  draft_count_predecessors(draft, next) == 1 && region_can_retest(above) &&
 		  shows_no_more(movers.region, above) &&
-		  choose_early(&movers, is_entry, MOST_HOISTED);
+		  choose_early(draft, &movers, above, is_entry, MOST_HOISTED);
 	if (applies) {
 		struct transcript transcript, again;
 

@@ -2,6 +2,7 @@
 /* Giving a draft's pieces new nodes, and what the moves ask of old ones. */
 #include "opt/draft.h"
 #include "target/semantics.h"
+#include "target/target.h"
 
 void draft_open(struct draft *draft, u32 piece)
 {
@@ -206,6 +207,28 @@ bool node_is_harmless(const struct node *node)
 	     !operation->own->address.relocation || operation->source->address.is_in_got))
 		return false;
 	return operation->algebra == ALGEBRA_LOAD || semantics_are_known(operation->source);
+}
+
+static const char *extension_of(const struct node *node, const char *macros)
+{
+	const struct insn *insn = node->operation.source;
+
+	return isa.excluded_extension(insn->bytes, insn->length, macros);
+}
+
+bool draft_can_run_in(const struct draft *draft, const struct node *node,
+		      const struct region *region)
+{
+	/* A region's own features take in what any block shows of the encoding of vectors. */
+	char *macros = features_to_macros(draft->old->options.features |
+					  (region->features & ~draft->old->dialect.features));
+	const char *needed = extension_of(node, macros);
+	bool can = !needed;
+
+	vec_for_each(other, &region->nodes)
+		can = can || equals(extension_of(other, macros) ?: "", needed);
+	free(macros);
+	return can;
 }
 
 bool region_can_retest(const struct region *region)

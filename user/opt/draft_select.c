@@ -22,7 +22,8 @@ static bool is_arm(const struct draft *draft, u32 index, u32 head)
 	    (piece->region.features & ~draft_piece(draft, head)->region.features))
 		return false;
 	vec_for_each(node, &piece->region.nodes)
-		if (!node_is_harmless(node))
+		if (!node_is_harmless(node) ||
+		    !draft_can_run_in(draft, node, &draft_piece(draft, head)->region))
 			return false;
 	return true;
 }

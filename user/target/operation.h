@@ -100,6 +100,8 @@ struct dialect {
 
 /* The extensions that a compiler's predefined macros allow, and this processor has. */
 feature_set features_from_macros(const char *macros);
+/* The macros of those, and of all that they imply. The caller frees them. */
+char *features_to_macros(feature_set features);
 feature_set features_of_block(const struct block *block);
 struct dialect dialect_of(const struct function *function, feature_set declared);
 /* Whether it may hand on a vector that is wider than its instructions show, which a move would cut.

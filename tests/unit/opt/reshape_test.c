@@ -367,6 +367,47 @@ TEST(nothing_that_can_fault_or_store_is_speculated)
 	}
 }
 
+/* The branch may be the test of whether this processor has it. */
+TEST(no_extension_is_speculated_that_nothing_else_shows)
+{
+	static const enum reshape_kind kinds[] = { RESHAPE_SELECT, RESHAPE_HOIST,
+						   RESHAPE_INVARIANTS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		CHECK(!applies(kinds[i], "cmp %rdx,%rcx; jb 2f; popcnt %rdi,%rax"));
+		CHECK(!applies(kinds[i], "cmp %rdx,%rcx; jb 2f; pextrd $1,%xmm1,%eax"));
+		CHECK(!applies(kinds[i], "cmp %rdx,%rcx; jb 2f; vmovq %xmm1,%rax"));
+		CHECK(applies(kinds[i], "cmp %rdx,%rcx; jb 2f; andn %rsi,%rdi,%rax"));
+		CHECK(applies(kinds[i], "popcnt %rdx,%r8; cmp %r8,%rcx; jb 2f; popcnt %rdi,%rax"));
+	}
+}
+
+/* Only its place at the end shows that it does not return. */
+TEST(a_call_that_ends_the_function_stays_there)
+{
+	struct specimen specimen = { 0 };
+	struct code code = { 0 };
+	struct reshapings moves;
+
+	buffer_printf(&specimen.text,
+		      "f: push %%rbx\n1: mov (%%rdi,%%rdx,8),%%rax; test %%rax,%%rax; js 2f\n"
+		      "dec %%rdx; jne 1b; pop %%rbx; ret\n2: call die\n.size f,.-f\n");
+	specimen_assemble(&specimen);
+	moves = list_all(specimen.graph);
+	vec_for_each(move, &moves) {
+		struct graph *graph = graph_reshape(specimen.graph, *move);
+
+		if (!graph)
+			continue;
+		assemble_first(graph, &code);
+		CHECK(specimen_is_proved(&specimen, &code, true));
+		graph_free(graph);
+	}
+	vec_free(&moves);
+	code_free(&code);
+	specimen_free(&specimen);
+}
+
 TEST(a_select_that_keeps_its_secret_stays_a_select)
 {
 	CHECK(!applies(RESHAPE_BRANCH, "mov (%rdi,%rdx,8),%rcx; cmp %rcx,%rax; cmovb %rcx,%rax"));

@@ -35,6 +35,20 @@ feature_set features_from_macros(const char *macros)
 	return found;
 }
 
+char *features_to_macros(feature_set features)
+{
+	return xasprintf("__SSE__ __SSE2__%s%s%s%s%s%s%s",
+			 features & (FEATURE_AVX | FEATURE_AVX2)
+				 ? " __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__"
+				 : "",
+			 features & FEATURE_AVX2 ? " __AVX2__" : "",
+			 features & FEATURE_BMI ? " __BMI__" : "",
+			 features & FEATURE_BMI2 ? " __BMI2__" : "",
+			 features & FEATURE_POPCNT ? " __POPCNT__" : "",
+			 features & FEATURE_LZCNT ? " __LZCNT__" : "",
+			 features & FEATURE_ADX ? " __ADX__" : "");
+}
+
 static feature_set features_of_vectors(const struct insn *insn)
 {
 	struct decoded decoded;
