@@ -76,13 +76,16 @@ static int note_improvement(void *context, const struct trial *trial)
 	return err;
 }
 
+/* Or the variant itself, if its hottest region cannot be. */
 static const struct variant *draw_pipelined(struct graph_search *search, const struct variant *own)
 {
 	u32 region = variant_hottest_region(own);
+	const struct variant *pipelined =
+		variants_get(&search->variants, &search->workshop, own, region,
+			     random_below(&search->workshop.study->random,
+					  own->graph->regions.at[region].nodes.count));
 
-	return variants_get(&search->variants, &search->workshop, own, region,
-			    random_below(&search->workshop.study->random,
-					 own->graph->regions.at[region].nodes.count));
+	return pipelined ? pipelined : own;
 }
 
 /*
@@ -110,7 +113,7 @@ static void add_start(struct graph_search *search, struct field *field, size_t n
 		number % 4 ==
 			(search->options.orders || search->options.uses_rules ? 3 : number % 4);
 	const struct variant *base = base_for(search, number);
-	const struct variant *variant = (pipelines ? draw_pipelined(search, base) : NULL) ?: base;
+	const struct variant *variant = pipelines ? draw_pipelined(search, base) : base;
 	struct candidate *candidate = candidate_create(variant->graph);
 	struct trial *trial;
 
