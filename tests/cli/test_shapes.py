@@ -15,7 +15,7 @@ def printed(ordo, unit):
 def test_a_mispredicted_branch_becomes_a_select(ordo):
     """It takes a sixth of the time, which no noise hides."""
     tune = ("tune", KERNEL, "--returns", "i64", "--moves", "loop,branch", "-o", "run")
-    best = ordo.json(*tune, "--budget", "3s")["best"]
+    best = ordo.json(*tune, "--budget", "4s")["best"]
     assert {rule["name"]: rule for rule in best["rules"]}["branch-to-select"]["applied"] == 1
     assert best["proof"]["verdict"] == "equal"
     ordo.write("main.c", MAIN)

@@ -124,31 +124,26 @@ bool draft_make_select(struct draft *draft, u32 region, u32 unused)
 	return applies;
 }
 
-/* Follows what depends on a select through one region. True if an address or its branch does. */
-static bool spread(const struct piece *piece, const struct node *select, u64 *homes)
+/* Follows what depends on a select through one region. True if an address does. */
+static bool spread(const struct region *region, const struct node *select, u64 *homes)
 {
-	const struct region *region = &piece->region;
-	bool *depends = xcalloc(region->values.count + region->nodes.count, sizeof(bool));
-	bool *by_node = depends + region->values.count, shows = false;
-	const struct node *giver = piece_branches(piece) ? region_flag_giver(region) : NULL;
+	bool *depends = xcalloc(region->values.count, sizeof(bool)), shows = false;
 
 	vec_for_each(entry, &region->entries)
 		depends[entry->value] = bitset_has(homes, entry->home);
 	vec_for_each(node, &region->nodes) {
 		const struct operation *operation = &node->operation;
-		bool *own = &by_node[node - region->nodes.at];
+		bool own = node == select;
 
-		*own = node == select;
 		for (u8 i = 0; i < operation->input_count; i++) {
-			*own |= depends[node->inputs[i]];
+			own |= depends[node->inputs[i]];
 			shows |= depends[node->inputs[i]] &&
 				 (operation->loads || operation->stores) &&
 				 (i == operation->own->address.base ||
 				  i == operation->own->address.index);
 		}
 		for (size_t i = 0; i < operation->output_count; i++)
-			depends[node->outputs[i]] = *own;
-		shows |= *own && node == giver;
+			depends[node->outputs[i]] = own;
 	}
 	vec_for_each(exit, &region->exits) {
 		if (depends[exit->value])
@@ -162,7 +157,7 @@ static bool spread(const struct piece *piece, const struct node *select, u64 *ho
 
 /*
  * The constant-time rule: a select may become a branch only where its loop gives the choice away
- * already, by making an address of the result or branching on it.
+ * already, by making an address of the result. A branch on it may be a check that never fails.
  */
 static bool is_given_away(const struct draft *draft, u32 region, const struct node *select)
 {
@@ -180,7 +175,7 @@ static bool is_given_away(const struct draft *draft, u32 region, const struct no
 			const struct piece *piece = draft_piece(draft, index);
 
 			memcpy(homes, entering + index * words, words * sizeof(u64));
-			shows |= spread(piece, select, homes);
+			shows |= spread(&piece->region, select, homes);
 			for (int side = 0; side < SIDE_COUNT; side++)
 				if (!piece->region.last || piece_branches(piece))
 					bitset_unite(entering + piece->edges[side] * words, homes,

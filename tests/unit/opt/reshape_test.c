@@ -61,7 +61,7 @@ static const char *const bodies[] = {
 	"mov %1$s,%%r8; cmp %%r8,%2$s; jl 2f; add %%r8,%%rax; jmp 3f\n2: xor %%r8d,%%r9d\n3:",
 	"mov %1$s,%%r8; mov %%r8,%%r10; imul %%r8,%%r10; test $1,%%r8b; jne 2f; mov %%r10,%2$s\n2: add %%r8,%%rax",
 	"testb $2,%1$s; jne 2f; imul %%rax,%%rax; inc %%rax; mov %%rax,%2$s\n2: add %%rax,%%r9",
-	"mov %1$s,%%r8; cmp %%r8,%%rax; cmovb %%r8,%%rax; cmovae %%r8d,%%r9d; test $9,%%al; je 2f; xor %%r9,%2$s\n2:",
+	"mov %1$s,%%r8; cmp %%r8,%%rax; cmovb %%r8,%%rax; cmovae %%r8d,%%r9d; mov %%eax,%%r10d; shr $32,%%r10; add (%%rdi,%%r10),%%r9",
 	"mov %1$s,%%r8; cmp $1,%%r8; je 9f; movabs $0x123456789abc,%%r10; xor %%r10,%%r8; add %%r8,%%rax",
 };
 
@@ -411,6 +411,8 @@ TEST(a_call_that_ends_the_function_stays_there)
 TEST(a_select_that_keeps_its_secret_stays_a_select)
 {
 	CHECK(!applies(RESHAPE_BRANCH, "mov (%rdi,%rdx,8),%rcx; cmp %rcx,%rax; cmovb %rcx,%rax"));
+	CHECK(!applies(RESHAPE_BRANCH,
+		       "cmp %rcx,%rax; cmovb %rcx,%rax; test %rax,%rax; js 2f; inc %rsi"));
 	CHECK(applies(RESHAPE_BRANCH, "mov (%rdi,%rax,8),%rcx; cmp %rcx,%rsi; cmovb %rcx,%rax"));
 }
 
