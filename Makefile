@@ -19,7 +19,7 @@ LLVM_BINDIR := $(call LLVM_QUERY,--bindir)
 HAS_LIBFUZZER := $(wildcard $(call LLVM_QUERY,--libdir)/clang/*/lib/*/libclang_rt.fuzzer*.a)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-unused-parameter $(if $(WERROR),-Werror)
-SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZERS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 ORDO_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -I. $(LLVM_INCLUDES:%=-isystem %) \
 	-DLLVM_BINDIR='"$(LLVM_BINDIR)"'
 ORDO_CFLAGS = $(ORDO_CPPFLAGS) $(WARNINGS) -fPIE $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))

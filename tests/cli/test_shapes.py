@@ -12,8 +12,9 @@ def printed(ordo, unit):
     return run(ordo.folder / "program").stdout
 
 
-def test_a_mispredicted_branch_becomes_a_select(ordo):
+def test_a_mispredicted_branch_becomes_a_select(plain_ordo):
     """It takes a sixth of the time, which no noise hides."""
+    ordo = plain_ordo
     tune = ("tune", KERNEL, "--returns", "i64", "--moves", "loop,branch", "-o", "run")
     best = ordo.json(*tune, "--budget", "4s")["best"]
     assert {rule["name"]: rule for rule in best["rules"]}["branch-to-select"]["applied"] == 1

@@ -23,6 +23,9 @@ NEED_TWO_CPUS = {"sandbox.window_bound", "sandbox.watchdog_races", "sandbox.hotp
                  "sandbox.masked_windows_are_silent", "sandbox.foreign_nmi_reaches_linux",
                  "explore.faults_when_masked"}
 
+# Recording takes minutes under emulation.
+SLOW = {"explore.captured_calls"}
+
 
 class Machine(NamedTuple):
     linux: str
@@ -80,7 +83,9 @@ def boot(tmp_path_factory):
     def once(machine):
         if machine not in boots:
             done = guest(machine.options() + options, "env", *["SOAK=1"] * SOAK, "python3",
-                         "inside/run_checks.py", *machine.checks(), linux=machine.linux,
+                         "inside/run_checks.py",
+                         *(name for name in machine.checks() if SOAK or name not in SLOW),
+                         linux=machine.linux,
                          with_ordo=any("explore" in name for name in machine.checks()))
             outcomes = {line["check"]: line for line in map(json.loads, done.stdout.splitlines())}
             boots[machine] = Boot(done.returncode, done.stderr, outcomes)
@@ -97,6 +102,8 @@ def on_one_worker(machine, *more):
 @pytest.mark.parametrize("machine, check",
                          [on_one_worker(m, c) for m in MACHINES for c in m.checks()], ids=str)
 def test_check(boot, machine, check):
+    if check in SLOW and not SOAK:
+        pytest.skip("it takes minutes under emulation: make soak")
     outcome = boot(machine).outcomes.get(check, {"failure": "the guest never got this far"})
     if "failure" in outcome:
         pytest.fail(outcome["failure"], pytrace=False)

@@ -96,7 +96,8 @@ def test_a_library_without_source_is_patched(ordo, folder):
 
 @pytest.mark.parametrize("mode, reason", [("tells", "changes the program's output"),
                                           ("sleeps", "% slower")])
-def test_what_the_program_does_not_accept_is_not_kept(ordo, folder, mode, reason):
+def test_what_the_program_does_not_accept_is_not_kept(plain_ordo, folder, mode, reason):
+    ordo = plain_ordo
     fold = by_name(patch(ordo, folder, mode))["fold"]
     assert reason in fold["reason"] and not fold["kept"] and not fold["gain"]
     assert (ordo.folder / "libfolding.so").read_bytes() == (

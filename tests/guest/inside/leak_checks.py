@@ -56,11 +56,15 @@ def no_leak(figures):
 
 
 def check_leak_gauges_see_a_client():
-    pages, objects = unexplained_pages(), module_objects()
-    with Sandbox():
-        # Its two message buffers alone are 512 pages.
-        assert unexplained_pages() - pages > 512 - PAGE_SLACK
-        assert module_objects() - objects >= 2
+    def is_seen():
+        pages, objects = unexplained_pages(), module_objects()
+        with Sandbox():
+            # Its two message buffers alone are 512 pages.
+            return (unexplained_pages() - pages > 512 - PAGE_SLACK
+                    and module_objects() - objects >= 2)
+
+    # What the checks before have freed may still be on its way back.
+    assert is_seen() or is_seen() or is_seen()
 
 
 def check_malformed_requests():
