@@ -27,3 +27,10 @@ def test_a_mispredicted_branch_becomes_a_select(plain_ordo):
     assert ordo.json("verify", KERNEL, "again.s", "--function", "compute", "--returns",
                      "i64")["verdict"] == "equal"
     assert "cannot be followed" not in ordo(*tune, "--budget", "1s", "--resume").stderr
+
+
+def test_selects_get_fresh_data_where_a_rival_may_branch(plain_ordo):
+    """clang's code costs the same on any input, but the predictor would learn gcc's on one."""
+    kernel = ROOT / "kernels/branchy/partition.c"
+    best = plain_ordo.json("optimize", kernel, "--budget", "2s", "-o", "run")["best"]
+    assert best["data"].startswith("fresh input")

@@ -29,7 +29,7 @@ static int open_contest(struct contest_job *job)
 					 session->input.compile,
 					 session->workload,
 					 session->harness,
-					 .data.mode = session->data,
+					 .data = { session->data, .has_rivals = true },
 					 .random = { session->workload.seed } };
 	job->contest.options.events = NULL;
 	SWAP(job->contest.tolerance, job->options->tolerance);

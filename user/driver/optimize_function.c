@@ -13,10 +13,12 @@ int optimization_open(struct optimization *optimization,
 		      struct tune_options options)
 {
 	struct session *session = &optimization->session;
+	struct session_options own = *session_options;
 	int err;
 
 	*optimization = (struct optimization){ .options = options };
-	err = tune_open(session, session_options, program, &optimization->options);
+	own.has_other_starts = true;
+	err = tune_open(session, &own, program, &optimization->options);
 	if (err)
 		return err;
 	if (session->previous && run_has(session->previous, RECORD_STARTS))

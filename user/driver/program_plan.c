@@ -7,7 +7,7 @@
 #include "base/path.h"
 
 #define LEAST_SHARE 0.01
-#define SECONDS_PER_FUNCTION 10.0 /* of the budget, for each to be worth starting */
+#define SECONDS_PER_FUNCTION 20.0 /* of the budget, for each to be worth starting */
 
 static void open_function(struct program_job *job, size_t index, struct program_function *function)
 {

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "driver/optimize.h"
+#include "toolchain/products.h"
 
 #define FIRST_ROUND_SHARE 0.7
 /* Every function takes some time to set up, so this much of a first round is shared out evenly. */
@@ -140,8 +141,13 @@ static void hold_second_round(struct program_job *job, double deadline)
 
 void program_search(struct program_job *job, double deadline)
 {
+	char *products = xasprintf("%s/compiled", job->folder);
+
+	products_keep_in(products);
 	hold_first_round(job, deadline);
 	hold_second_round(job, deadline);
+	products_keep_in(NULL);
+	free(products);
 	for_each_remaining(function, job) if (!function->result->gain)
 		program_leave_out(function, "no clear gain was found");
 }

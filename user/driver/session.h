@@ -20,6 +20,7 @@ struct session_options {
 	struct workload_options workload;
 	struct harness_options harness;
 	enum data_mode data;
+	bool has_other_starts;
 	struct neighbour_options neighbour;
 	bool traces;
 

@@ -191,6 +191,7 @@ int tune_open(struct session *session, const struct session_options *session_opt
 	double *shares = make_shares(session, err);
 
 	options->shares = shares;
+	session->data.has_rivals = options->branches || session_options->has_other_starts;
 	err = err ?: start_where_time_goes(session, options->deadline, shares);
 	err = err ?: measure_latencies(session);
 	err = err ?: session_begin(session);

@@ -218,6 +218,23 @@ static enum finding try_rotation(const struct workload *trial, struct harness *h
 	return finding;
 }
 
+/* Reading the flags without writing them, it is no link of a carry chain. */
+static bool selects_in_loop(const struct function *function)
+{
+	vec_for_each(block, &function->blocks)
+		vec_for_each(insn, &block->insns)
+			if (block->loop_depth && insn->flow == FLOW_NEXT &&
+			    (insn->reads & ANY_FLAG) && !(insn->writes & ANY_FLAG))
+				return true;
+	return false;
+}
+
+/* Then it shows nothing that all inputs cost the baseline the same. */
+static bool rivals_may_learn(const struct workload *workload, const struct data_choice *choice)
+{
+	return choice->has_rivals && selects_in_loop(workload->function);
+}
+
 /* Returns whether the workload now rotates. Then the harness is closed, and `size` is its own. */
 static bool adopt_rotation(struct workload *workload, struct data_choice *choice,
 			   struct harness **harness, struct sample_size *size)
@@ -240,7 +257,8 @@ static bool adopt_rotation(struct workload *workload, struct data_choice *choice
 		finding = is_required ? ROTATION_COSTS_MORE : try_rotation(&trial, *harness, own);
 	choice->was_tried |= finding == ROTATION_COSTS_MORE ||
 			     (finding == ROTATION_COSTS_ALIKE && is_varied_whole(workload));
-	if (finding == ROTATION_COSTS_MORE || (is_wanted && finding != ROTATION_FAILS)) {
+	if (finding == ROTATION_COSTS_MORE || (is_wanted && finding != ROTATION_FAILS) ||
+	    (finding == ROTATION_COSTS_ALIKE && rivals_may_learn(workload, choice))) {
 		harness_close(*harness);
 		*harness = NULL;
 		workload->rotation = rotation;
@@ -385,7 +403,8 @@ char *data_describe(const struct workload *workload, const struct calibration *c
 		words_add(caveats,
 			  "the kernel changes its own input, and was timed on what its first "
 			  "call had left; leave out --data fixed and --calls");
-	if (!choice->was_tried && may_branch_on_data(workload->function))
+	if (!choice->was_tried &&
+	    (may_branch_on_data(workload->function) || rivals_may_learn(workload, choice)))
 		words_add(
 			caveats,
 			choice->mode == DATA_FIXED

@@ -17,6 +17,8 @@ enum data_mode {
 
 struct data_choice {
 	enum data_mode mode; /* that was asked for */
+	bool has_rivals;     /* other builds or shapes will be timed, which may branch where this
+				selects */
 	bool changes_input;
 	bool was_tried; /* other inputs were timed, and cost the same */
 };

@@ -7,6 +7,7 @@
 #include "target/target.h"
 #include "toolchain/options.h"
 #include "toolchain/flags.h"
+#include "toolchain/products.h"
 
 /* The versions of clang that are looked for as a remedy, and the one to install otherwise. */
 #define OLDEST_CLANG 15
@@ -98,6 +99,15 @@ static bool needs_file(const struct compiler *compiler, const char *mode)
 		flags_find(&compiler->effective, "-no-integrated-as"));
 }
 
+static bool run_command(struct words *argv, bool writes_file, const struct buffer *input,
+			struct process_result *result)
+{
+	if (writes_file)
+		return tool_run_to_file(argv, input, result);
+	words_split_quoted(argv, "-o -");
+	return tool_run(argv, input, result);
+}
+
 bool compiler_run(const struct compiler *compiler, const struct words *flags, const char *mode,
 		  const char *path, const struct buffer *input, struct process_result *result)
 {
@@ -105,17 +115,23 @@ bool compiler_run(const struct compiler *compiler, const struct words *flags, co
 		path ? xasprintf("%s%s", strchr("-@", *path) ? "./" : "", path) : xstrdup("-");
 	struct words argv = { 0 };
 	bool succeeded;
+	char *product;
 
 	start_command(compiler, flags, mode, &argv);
 	/* -Werror must not stop at an unused static function. Only a profile's warnings matter. */
 	words_add(&argv, flags_use_profile(&argv) ? "-Wno-error" : "-w");
 	words_add(&argv, operand);
-	if (needs_file(compiler, mode)) {
-		succeeded = tool_run_to_file(&argv, input, result);
+	product = products_path(&argv, path, input);
+	if (product && !access(product, R_OK)) {
+		*result = (struct process_result){ 0 };
+		succeeded = !buffer_read_file(&result->output, product, SIZE_MAX / 2);
 	} else {
-		words_split_quoted(&argv, "-o -");
-		succeeded = tool_run(&argv, input, result);
+		succeeded = run_command(&argv, needs_file(compiler, mode), input, result);
+		/* What it says beside its product would be lost. */
+		if (succeeded && product && !result->errors.size)
+			buffer_write_file(&result->output, product, 0600);
 	}
+	free(product);
 	words_free(&argv);
 	free(operand);
 	return succeeded;
