@@ -43,6 +43,7 @@ static int optimize_until(struct program_job *job, struct program_function *func
 	struct session_options session = job->session;
 	struct tune_options tune = job->tune;
 	struct text_map settings = { 0 };
+	struct words names = { 0 };
 	struct run *run = NULL;
 	int err;
 
@@ -56,8 +57,12 @@ static int optimize_until(struct program_job *job, struct program_function *func
 	text_map_set(&settings, "function", function->result->name);
 	text_map_set(&settings, "recording", job->program.path);
 	tune.deadline = deadline;
-	err = recorded_function_enter(&function->recorded, &session)
-		      ?: optimize_job(&session, tune);
+	vec_for_each(other, &job->functions)
+		if (other->result->source && !strchr(other->result->name, '.'))
+			words_add(&names, name_for_people(other->result));
+	err = recorded_function_enter(&function->recorded, &session);
+	session.input.compile.also_kept = &names;
+	err = err ?: optimize_job(&session, tune);
 	recorded_function_leave(&function->recorded);
 	err = err ?: run_open(function->folder, &run);
 	if (!err)
@@ -70,6 +75,7 @@ static int optimize_until(struct program_job *job, struct program_function *func
 	}
 	run_free(run);
 	text_map_free(&settings);
+	words_free(&names);
 	return err;
 }
 

@@ -206,6 +206,9 @@ static void keep_static_function(struct unit *unit)
 
 	*vec_add(&unit->kept) =
 		(struct kept_function){ identifier_of(compile_function(unit->options)) };
+	vec_for_each(name, unit->options->also_kept ?: &(struct words){ 0 })
+		if (!equals(*name, compile_function(unit->options)))
+			*vec_add(&unit->kept) = (struct kept_function){ identifier_of(*name) };
 	if (unit_preprocess(unit, &unit->compiler, &unit->flags, &preprocessed))
 		SWAP(unit->marked, preprocessed.output);
 	process_result_free(&preprocessed);

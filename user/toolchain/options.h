@@ -18,6 +18,8 @@ struct compile_options {
 	const char *function, *entry, *prepare;
 	bool keeps_nothing; /* whatever is named, so that the code is that of the user's build */
 	bool is_static;	    /* the function is known to be, which saves a compilation */
+	/* Optional, with that: others to keep too, so that one compilation serves them all. */
+	const struct words *also_kept;
 };
 
 /* The clang that belongs to the LLVM in use. */
