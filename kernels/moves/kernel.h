@@ -11,11 +11,19 @@
 _Alignas(64) uint64_t first[COUNT], second[COUNT], third[COUNT];
 uint64_t count = COUNT;
 
+static uint64_t draw(uint64_t *state)
+{
+	*state = *state * 6364136223846793005 + 1442695040888963407;
+	return (*state ^ *state >> 31) >> 2 | 1;
+}
+
 void prepare(void)
 {
+	uint64_t state = rand();
+
 	for (int n = 0; n < COUNT; n++) {
-		first[n] = (uint64_t)rand() << 31 ^ rand();
-		second[n] = (uint64_t)rand() << 31 ^ rand();
+		first[n] = draw(&state);
+		second[n] = first[n] ^ first[n] >> 17;
 	}
 }
 

@@ -75,9 +75,9 @@ def patch(ordo, *command):
 
 
 def test_a_library_without_source_is_patched(ordo, folder):
-    """An exception passes through the new code, and `strip` leaves it whole."""
+    """The program starts itself again. An exception passes the new code, which `strip` keeps."""
     expected = fed(folder, "tells").stdout + "patched\n"
-    result = patch(ordo, "sh", "-c", 'exec "$0" quiet', folder)
+    result = patch(ordo, "sh", "-c", 'exec "$0" again', folder)
     assert by_name(result)["fold"]["kept"] and result["program"]["gain"] > 0, result
     shutil.copy(folder, ordo.folder)
     assert fed(ordo.folder / "folder", "tells").stdout == expected

@@ -16,6 +16,9 @@
 
 #define TRACE_OPTIONS (PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)
 #define NO_ARGUMENT UINT_MAX
+/* Some programs begin by running themselves again, as Google Benchmark does to fix its addresses.
+ */
+#define CALLS_WATCHED_ANYWAY 500
 
 struct watcher {
 	const struct stand_in *stand_ins;
@@ -24,6 +27,7 @@ struct watcher {
 	struct memory memory;
 	u64 taken, being_executed; /* masks of the stand-ins */
 	bool is_in_call;
+	unsigned int calls; /* of this program */
 	/* The argument of the system call in progress that was replaced, and what it was. */
 	unsigned int argument;
 	u64 own_path;
@@ -106,6 +110,7 @@ static void meet_call(struct watcher *watcher)
 	if (!thread_read(watcher->process, &registers))
 		return;
 	if (watcher->is_in_call) {
+		watcher->calls++;
 		enter_call(watcher, &registers);
 	} else if (watcher->argument != NO_ARGUMENT) {
 		*thread_system_argument(&registers, watcher->argument) = watcher->own_path;
@@ -121,6 +126,7 @@ static void meet_program(struct watcher *watcher)
 	watcher->being_executed = 0;
 	watcher->argument = NO_ARGUMENT;
 	watcher->is_in_call = true;
+	watcher->calls = 0;
 	memory_open(&watcher->memory, watcher->process);
 }
 
@@ -132,7 +138,8 @@ static bool has_taken_all(const struct watcher *watcher)
 static int watch(struct watcher *watcher)
 {
 	for (long signal = 0;;) {
-		bool steps = watcher->is_in_call || !has_taken_all(watcher);
+		bool steps = watcher->is_in_call || !has_taken_all(watcher) ||
+			     watcher->calls < CALLS_WATCHED_ANYWAY;
 		int status;
 
 		ptrace(steps ? PTRACE_SYSCALL : PTRACE_CONT, watcher->process, 0L, signal);

@@ -16,6 +16,10 @@ static void complain()
 int main(int, char **argv)
 {
 	static uint8_t bytes[16384];
+
+	if (!strcmp(argv[1], "again"))
+		execl(argv[0], argv[0], "quiet", nullptr);
+
 	size_t size = fread(bytes, 1, sizeof(bytes), stdin);
 	bool is_patched = memchr(reinterpret_cast<const void *>(fold), 0xe9, 5);
 	uint64_t total = 0;
