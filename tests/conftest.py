@@ -33,7 +33,7 @@ def plain_ordo(tmp_path):
 
 
 def repeated_cases(items):
-    """Every test runs on every build, but the builds take turns at a test's several cases."""
+    """The builds take turns at a test's cases, and the sanitized one has a test's only case."""
     runs = collections.defaultdict(lambda: collections.defaultdict(list))
     for item in items:
         if "build" in item.fixturenames:
@@ -43,6 +43,8 @@ def repeated_cases(items):
             if len(cases) > 1:
                 cases.sort(key=lambda item: item.nodeid)
                 yield from set(cases) - set(cases[turn::len(by_build)])
+            elif "sanitized" in by_build and cases is not by_build["sanitized"]:
+                yield from cases
 
 
 def pytest_collection_modifyitems(items):

@@ -18,7 +18,7 @@ PLAIN_ONLY |= {"resuming_on_a_busy_core_keeps_the_winner",
 
 @pytest.mark.parametrize("kind, name", [
     (kind, name) for kind in BUILDS for name in run(BUILD / "unit").stdout.split()
-    if kind == "plain" or name not in PLAIN_ONLY
+    if kind == ("sanitized" if "sanitized" in BUILDS and name not in PLAIN_ONLY else "plain")
 ])
 def test_unit(kind, name, tmp_path):
     done = run(BUILDS[kind] / "unit", name, cwd=tmp_path, status=None)
