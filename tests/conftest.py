@@ -1,6 +1,7 @@
 """Fixtures for all tests, and the closing line that CI reads."""
 import collections
 import os
+import zlib
 
 import pytest
 
@@ -33,17 +34,17 @@ def plain_ordo(tmp_path):
 
 
 def repeated_cases(items):
-    """The builds take turns at a test's cases, and the sanitized one has a test's only case."""
+    """The builds take turns at a test's several cases, and at the tests that have only one."""
     runs = collections.defaultdict(lambda: collections.defaultdict(list))
     for item in items:
         if "build" in item.fixturenames:
             runs[item.path, item.originalname][item.callspec.params["build"]].append(item)
-    for by_build in runs.values():
+    for (_, name), by_build in runs.items():
         for turn, cases in enumerate(by_build.values()):
             if len(cases) > 1:
                 cases.sort(key=lambda item: item.nodeid)
                 yield from set(cases) - set(cases[turn::len(by_build)])
-            elif "sanitized" in by_build and cases is not by_build["sanitized"]:
+            elif turn != zlib.crc32(name.encode()) % len(by_build):
                 yield from cases
 
 
