@@ -120,3 +120,21 @@ void code_free(struct code *code)
 	vec_free(&code->origins);
 	vec_free(&code->waypoints);
 }
+
+/* A counted loop branches backwards, with perhaps a guard before it. Data may decide all else. */
+bool function_may_branch_on_data(const struct function *function)
+{
+	bool has_loop = false, has_branch = false;
+
+	vec_for_each(block, &function->blocks) {
+		const struct insn *last = block_last(block);
+		bool is_backward = insn_target_block(last) <= block - function->blocks.at;
+
+		if (last->flow == FLOW_INDIRECT ||
+		    (last->flow == FLOW_BRANCH && block->loop_depth && !is_backward))
+			return true;
+		has_loop |= block->loop_depth;
+		has_branch |= last->flow == FLOW_BRANCH;
+	}
+	return has_branch && !has_loop;
+}

@@ -86,6 +86,8 @@ static inline const struct insn *block_last(const struct block *block)
 	return vec_last(&block->insns);
 }
 
+bool function_may_branch_on_data(const struct function *function);
+
 static inline bool block_is_own_loop(const struct function *function, u32 block)
 {
 	const struct insn *last = block_last(&function->blocks.at[block]);

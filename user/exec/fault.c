@@ -32,7 +32,7 @@ static void describe_instruction(const struct runner *runner, u64 address, struc
 	char *spelled;
 
 	buffer_printf(text, " at ");
-	if (address - linked->slot < slot_size_for(runner->slot.function))
+	if (slot_holds(&runner->slot, address))
 		buffer_printf(text, "an instruction of %s", runner->slot.function->name);
 	else
 		link_describe_address(linked, address, text);

@@ -51,8 +51,10 @@ static int add_captured_pages(struct runner *runner, struct cast cast)
 static int build_image(struct runner *runner, const struct runner_options *options)
 {
 	const struct workload *workload = runner->workload;
+	u32 lanes = workload_branches_on_varied_data(workload) ? MOST_LANES : 1;
 	struct link_options link = { workload->entry, workload->prepare,
-				     slot_size_for(workload->function), options->layout_seed };
+				     slot_size_with_lanes(workload->function, lanes),
+				     options->layout_seed };
 	struct input_data data = workload_data(workload);
 	VEC(const struct object *) objects = { 0 };
 	int err = workload->scene ? join_program(runner, &link) : 0;
@@ -69,7 +71,7 @@ static int build_image(struct runner *runner, const struct runner_options *optio
 	if (err)
 		return err;
 	overlay_large_buffers(runner);
-	slot_init(&runner->slot, &runner->linked, workload->function);
+	slot_init(&runner->slot, &runner->linked, workload->function, lanes);
 	return 0;
 }
 
@@ -149,8 +151,7 @@ static bool is_moving_address(const struct runner *runner, u64 word)
 {
 	const struct slot *slot = &runner->slot;
 
-	return word - runner->linked.slot < slot_size_for(slot->function) ||
-	       word - slot->home - 1 < slot->function->size ||
+	return slot_holds(slot, word) || word - slot->home - 1 < slot->function->size ||
 	       runner->linked.image.stack_top - word < STACK_REACH;
 }
 

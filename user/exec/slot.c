@@ -9,6 +9,12 @@ u64 slot_size_for(const struct function *function)
 	return 4 * function->size + IMAGE_PAGE;
 }
 
+/* An odd number of cache lines apart, lanes begin in different sets of each cache. */
+u64 slot_size_with_lanes(const struct function *function, u32 lanes)
+{
+	return lanes * (align_up(slot_size_for(function), CACHE_LINE) | CACHE_LINE);
+}
+
 /* The stub also takes the address, and must not pay for a jump that no program will have. */
 static bool is_call_of(const struct slot *slot, const struct linked_object *caller,
 		       const struct section *section, const struct relocation *relocation)
@@ -38,12 +44,13 @@ static void add_calls_from(struct slot *slot, const struct linked_object *caller
 	}
 }
 
-void slot_init(struct slot *slot, struct linked *linked, const struct function *function)
+void slot_init(struct slot *slot, struct linked *linked, const struct function *function, u32 lanes)
 {
 	const struct linked_object *owner = link_find_object(linked, function->object);
 
 	*slot = (struct slot){ linked, owner, function,
-			       owner->section_addresses[function->section] + function->start };
+			       owner->section_addresses[function->section] + function->start,
+			       .lane_count = lanes };
 	if (function->pinned)
 		return;
 	vec_for_each(caller, &linked->objects)
@@ -63,6 +70,12 @@ void slot_free(struct slot *slot)
 {
 	vec_free(&slot->sites);
 	buffer_free(&slot->rendered);
+}
+
+bool slot_holds(const struct slot *slot, u64 address)
+{
+	return address - slot->linked->slot <
+	       slot_size_with_lanes(slot->function, slot->lane_count);
 }
 
 void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t size)
@@ -118,12 +131,37 @@ static void lead_to(struct slot *slot, struct relocation relocation, u64 field, 
 	update(slot, field, bytes, isa.relocation_type(relocation.type)->size, batch);
 }
 
+static u64 outline_of(const struct version *version)
+{
+	u64 outline = hash_with(version_lead(version), version->code.bytes.size);
+
+	vec_for_each(block, &version->code.blocks)
+		outline = hash_with(outline, block->offset);
+	vec_for_each(waypoint, &version->code.waypoints)
+		outline = hash_with(outline, waypoint->offset);
+	return outline;
+}
+
+/* The one that has had its outline, or else the one that has been idle longest. */
+static u64 take_lane(struct slot *slot, const struct version *version)
+{
+	u64 outline = slot->lane_count > 1 ? outline_of(version) : 0;
+	u32 taken = 0;
+
+	for (u32 i = 1; i < slot->lane_count && slot->lanes[taken].outline != outline; i++)
+		if (slot->lanes[i].outline == outline ||
+		    slot->lanes[i].last_install < slot->lanes[taken].last_install)
+			taken = i;
+	slot->lanes[taken] = (struct slot_lane){ outline, ++slot->installs };
+	return slot->linked->slot + slot_size_with_lanes(slot->function, taken);
+}
+
 void slot_install(struct slot *slot, const struct version *version, struct batch *batch)
 {
 	const struct code *code = &version->code;
 	u32 lead = version_lead(version);
 	u8 jump[INSN_MAX_LENGTH];
-	u64 entry = slot->function->pinned ? slot->home : slot->linked->slot + lead;
+	u64 entry = slot->function->pinned ? slot->home : take_lane(slot, version) + lead;
 
 	assert(lead + code->bytes.size <= slot_size_for(slot->function));
 	buffer_truncate(&slot->rendered, 0);

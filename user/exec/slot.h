@@ -2,6 +2,10 @@
 /*
  * Where versions of the function run. All of them use the one slot, and everything that led to
  * the function is patched to lead there, as it will in an emitted object.
+ *
+ * On data that keeps changing, a branch predictor takes dozens of calls to forget other branches at
+ * the same addresses. The slot then has lanes, and versions share one only if their blocks
+ * coincide.
  */
 #ifndef ORDO_EXEC_SLOT_H
 #define ORDO_EXEC_SLOT_H
@@ -9,6 +13,8 @@
 #include "exec/backend.h"
 #include "exec/link.h"
 #include "exec/version.h"
+
+#define MOST_LANES 12
 
 /* A relocated field outside the function that leads into it. */
 struct site {
@@ -24,14 +30,22 @@ struct slot {
 	const struct function *function;
 	u64 home; /* the function's own address */
 	VEC(struct site) sites;
+	u32 lane_count;
+	u64 installs;
+	struct slot_lane {
+		u64 outline, last_install;
+	} lanes[MOST_LANES];
 	struct buffer rendered;
 	struct batch *undo; /* if set, gets what each patch overwrites */
 };
 
 /* The room that any version of the function fits. */
 u64 slot_size_for(const struct function *function);
-void slot_init(struct slot *slot, struct linked *linked, const struct function *function);
+u64 slot_size_with_lanes(const struct function *function, u32 lanes);
+void slot_init(struct slot *slot, struct linked *linked, const struct function *function,
+	       u32 lanes);
 void slot_free(struct slot *slot);
+bool slot_holds(const struct slot *slot, u64 address);
 
 /* Adds the patches that install a version, and makes the same changes to the image. */
 void slot_install(struct slot *slot, const struct version *version, struct batch *batch);

@@ -160,6 +160,11 @@ bool workload_plan_transplant(const struct workload *workload, struct transplant
 }
 
 /* The first window repeats one input, so it is never timed. The warm-up is half a cycle away. */
+bool workload_branches_on_varied_data(const struct workload *workload)
+{
+	return workload->rotation.windows > 2 && function_may_branch_on_data(workload->function);
+}
+
 void workload_choose_windows(const struct workload *workload, u64 turn, struct stub_input *input)
 {
 	u64 varied = MAX(workload->rotation.windows, 1) - 1;

@@ -50,6 +50,8 @@ void workload_free(struct workload *workload);
 size_t workload_given_inputs(const struct workload *workload);
 /* Whether `prepare` can be made to give other data, by seeding rand() and its kin. */
 bool workload_draws_data(const struct workload *workload);
+/* Whether inputs rotate, and the function has branches for them to decide. */
+bool workload_branches_on_varied_data(const struct workload *workload);
 struct input_data workload_data(const struct workload *workload);
 struct stub_options workload_stub_options(const struct workload *workload);
 int workload_assemble_stub(const struct stub_options *options, struct object **stub);

@@ -340,24 +340,6 @@ void data_weigh(struct workload *workload, struct harness *harness)
 	free(sorted);
 }
 
-/* A counted loop branches backwards, with perhaps a guard before it. Data may decide all else. */
-static bool may_branch_on_data(const struct function *function)
-{
-	bool has_loop = false, has_branch = false;
-
-	vec_for_each(block, &function->blocks) {
-		const struct insn *last = block_last(block);
-		bool is_backward = insn_target_block(last) <= block - function->blocks.at;
-
-		if (last->flow == FLOW_INDIRECT ||
-		    (last->flow == FLOW_BRANCH && block->loop_depth && !is_backward))
-			return true;
-		has_loop |= block->loop_depth;
-		has_branch |= last->flow == FLOW_BRANCH;
-	}
-	return has_branch && !has_loop;
-}
-
 static char *describe_rotation(const struct workload *workload, struct words *caveats)
 {
 	const struct arguments *arguments = &workload->arguments;
@@ -369,7 +351,7 @@ static char *describe_rotation(const struct workload *workload, struct words *ca
 			       : xstrdup("one input, restored for each call");
 	vec_for_each(piece, &arguments->pieces)
 		bytes += piece->size;
-	if (bytes < LEARNABLE_BYTES && may_branch_on_data(workload->function))
+	if (bytes < LEARNABLE_BYTES && function_may_branch_on_data(workload->function))
 		words_add(caveats, "--inputs has so little data that the branch predictor may have "
 				   "learned it; give 64 KiB or more");
 	return xasprintf("fresh input for each call: %" PRIu64 " of the %zu in your %zu file%s",
@@ -383,7 +365,7 @@ static char *describe_scene(const struct workload *workload, struct words *cavea
 
 	if (scene->timed == scene->searched)
 		words_add(caveats, "only one call could be timed, so the search has seen it");
-	if (scene->warmup && may_branch_on_data(workload->function))
+	if (scene->warmup && function_may_branch_on_data(workload->function))
 		words_add(caveats, "the calls are few and short, so the branch predictor may have "
 				   "learned them; only the program itself can show the gain");
 	return xasprintf("captured calls: %zu for the search, and %zu more for the claim",
@@ -404,7 +386,7 @@ char *data_describe(const struct workload *workload, const struct calibration *c
 			  "the kernel changes its own input, and was timed on what its first "
 			  "call had left; leave out --data fixed and --calls");
 	if (!choice->was_tried &&
-	    (may_branch_on_data(workload->function) || rivals_may_learn(workload, choice)))
+	    (function_may_branch_on_data(workload->function) || rivals_may_learn(workload, choice)))
 		words_add(
 			caveats,
 			choice->mode == DATA_FIXED
