@@ -166,3 +166,8 @@ bool stop_requested(void)
 {
 	return stopping;
 }
+
+bool time_remains(double deadline)
+{
+	return seconds_now() < deadline && !stop_requested();
+}

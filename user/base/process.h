@@ -36,6 +36,8 @@ void process_result_free(struct process_result *result);
 /* From now on the first SIGINT or SIGTERM only makes stop_requested() true. */
 void stop_catch_signals(void);
 bool stop_requested(void);
+/* Whether a deadline on the clock of seconds_now is still to come, and no stop is requested. */
+bool time_remains(double deadline);
 /* Whether that request is at least `grace` seconds old. */
 bool stop_overdue(double grace);
 /* What may go on this long after the request still leaves time to end within two seconds. */

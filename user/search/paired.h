@@ -4,7 +4,7 @@
 #define ORDO_SEARCH_PAIRED_H
 
 #include "search/strategy.h"
-#include "timing/sampler.h"
+#include "search/study.h"
 
 /*
  * Gives each of up to COMPARED_MAX versions its cost over the reference's, from `repeats` samples;
@@ -13,5 +13,12 @@
 int paired_compare(struct sampler *sampler, const struct version *reference,
 		   const struct version *const *versions, size_t count, u32 repeats, double *ratios,
 		   struct failure *failure);
+/*
+ * The same for a choice that is made once, from the samples that fit in `seconds`. It goes by a
+ * shared core's samples if there are too few of a quiet one, and reports a failure itself.
+ */
+int paired_decide(const struct study *study, const struct version *reference,
+		  const struct version *const *versions, size_t count, double seconds,
+		  double *ratios);
 
 #endif

@@ -13,8 +13,6 @@
 #define PROVING_SHARE 0.2
 #define CHOOSING_SHARE 0.03
 #define MOST_TRIES 16
-#define FEWEST_REPEATS 3
-#define MOST_REPEATS 100
 /* A rule is cheaper on paper, so it stays unless it is clearly slower. */
 #define CLEAR_GAIN 0.005
 /* The first candidate's registers suit the source's instructions, so rewrites start behind. */
@@ -63,35 +61,17 @@ static const struct rewrites *rewrites_in(const struct chooser *chooser, const s
 	return &variants_find(chooser->variants, trial)->rewrites;
 }
 
-static bool is_proved(const struct chooser *chooser, const struct trial *trial)
-{
-	struct buffer why = { 0 };
-	bool is = trial && trial_is_proved(chooser->workshop, trial, &why);
-
-	buffer_free(&why);
-	return is;
-}
-
-static bool has_time(const struct chooser *chooser)
-{
-	return seconds_now() < chooser->deadline && !stop_requested();
-}
-
 /* Of the first's cost to the second's; 1 if it cannot be told. */
 static int compare(const struct chooser *chooser, const struct trial *trial,
 		   const struct trial *reference, double *ratio)
 {
-	const struct study *study = chooser->workshop->study;
-	u32 repeats = sampler_affordable(study->sampler, 2, chooser->comparison_seconds);
-	struct failure failure;
-	int err = paired_compare(study->sampler, &reference->version,
-				 &(const struct version *){ &trial->version }, 1,
-				 CLAMP(repeats, FEWEST_REPEATS, MOST_REPEATS), ratio, &failure);
+	int err = paired_decide(chooser->workshop->study, &reference->version,
+				&(const struct version *){ &trial->version }, 1,
+				chooser->comparison_seconds, ratio);
 
 	if (err || !isfinite(*ratio))
 		*ratio = 1;
-	return study_report_failure(study, err, &failure, "a candidate",
-				    failure.index ? &reference->version : &trial->version);
+	return err;
 }
 
 static const struct rule *next_to_try(const struct chooser *chooser)
@@ -131,7 +111,7 @@ static void keep_provable(struct chooser *chooser)
 
 	trial_free(chooser->best);
 	chooser->best = NULL;
-	for (size_t i = 0; i < rules.count && (!i || has_time(chooser)); i++) {
+	for (size_t i = 0; i < rules.count && (!i || time_remains(chooser->deadline)); i++) {
 		size_t before = kept.count;
 		struct trial *trial;
 
@@ -139,7 +119,7 @@ static void keep_provable(struct chooser *chooser)
 			if ((*rewrite)->rule == rules.at[i])
 				vec_push(&kept, *rewrite);
 		trial = rules_first_trial(chooser->variants, chooser->workshop, &kept);
-		if (is_proved(chooser, trial))
+		if (trial && trial_is_proved(chooser->workshop, trial, NULL))
 			SWAP(trial, chooser->best);
 		else
 			kept.count = before;
@@ -157,12 +137,13 @@ static int choose(struct chooser *chooser, const struct variant **chosen)
 	double ratio = 1;
 	int err = 0;
 
-	while (!err && has_time(chooser) && chooser->tried.count < MOST_TRIES &&
+	while (!err && time_remains(chooser->deadline) && chooser->tried.count < MOST_TRIES &&
 	       (rule = next_to_try(chooser)))
 		err = try_without(chooser, rule);
 	if (!err && plain)
 		err = compare(chooser, chooser->best, plain, &ratio);
-	if (!err && ratio < HOPELESS_RATIO && !is_proved(chooser, chooser->best))
+	if (!err && ratio < HOPELESS_RATIO &&
+	    !trial_is_proved(chooser->workshop, chooser->best, NULL))
 		keep_provable(chooser);
 	*chosen = ratio < HOPELESS_RATIO && chooser->best
 			  ? variants_find(chooser->variants, chooser->best)

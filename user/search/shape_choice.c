@@ -13,8 +13,6 @@
 /* Mispredictions make samples differ widely, and too few would choose at random. */
 #define SHORTEST_COMPARISON 0.005
 #define SECOND_LOOK 4 /* times as long as the first */
-#define FEWEST_REPEATS 3
-#define MOST_REPEATS 400
 #define LONGEST_POLISH 0.1
 #define LEAST_REGION_SHARE 0.02
 #define MOST_REGIONS 12
@@ -44,11 +42,6 @@ static const struct variant *variant_of(const struct chooser *chooser, const str
 	return variants_find(chooser->variants, trial);
 }
 
-static bool has_time(const struct chooser *chooser)
-{
-	return seconds_now() < chooser->deadline && !stop_requested();
-}
-
 /* Temporaries start wherever there is room, so a new shape is seldom at its best unpolished. */
 static struct trial *first_trial(const struct chooser *chooser, const struct variant *variant,
 				 bool interleaves)
@@ -72,17 +65,9 @@ static struct trial *first_trial(const struct chooser *chooser, const struct var
 static int compare(const struct chooser *chooser, const struct version *const *versions,
 		   size_t count, double length, double *ratios)
 {
-	const struct study *study = chooser->workshop->study;
-	const struct version *best = &chooser->choice->best->version;
-	u32 repeats = sampler_affordable(
-		study->sampler, count + 1,
-		length * fmax(COMPARISON_SHARE * chooser->seconds, SHORTEST_COMPARISON));
-	struct failure failure;
-	int err = paired_compare(study->sampler, best, versions, count,
-				 CLAMP(repeats, FEWEST_REPEATS, MOST_REPEATS), ratios, &failure);
-
-	return study_report_failure(study, err, &failure, "a candidate",
-				    failure.index < count ? versions[failure.index] : best);
+	return paired_decide(
+		chooser->workshop->study, &chooser->choice->best->version, versions, count,
+		length * fmax(COMPARISON_SHARE * chooser->seconds, SHORTEST_COMPARISON), ratios);
 }
 
 /* Where a loop lies can matter more than its shape, so each shape gets its best placement. */
@@ -162,7 +147,7 @@ static int try_kind(const struct chooser *chooser, const struct variant *parent,
 
 	if (is_allowed(chooser->choice, kind))
 		reshape_list(kind, region, find_anchor(chooser, parent->graph), &moves);
-	for (size_t i = 0; i < moves.count && !err && has_time(chooser); i++) {
+	for (size_t i = 0; i < moves.count && !err && time_remains(chooser->deadline); i++) {
 		struct contender own = { NULL, INFINITY };
 
 		err = try_move(chooser, parent, moves.at[i], &own);
@@ -174,15 +159,6 @@ static int try_kind(const struct chooser *chooser, const struct variant *parent,
 	}
 	vec_free(&moves);
 	return err;
-}
-
-static bool is_proved(const struct chooser *chooser, const struct trial *trial)
-{
-	struct buffer why = { 0 };
-	bool is = trial_is_proved(chooser->workshop, trial, &why);
-
-	buffer_free(&why);
-	return is;
 }
 
 /* A move and the one that followed it up share the gain, as far as the first had any alone. */
@@ -211,7 +187,7 @@ static int judge(struct chooser *chooser, struct contender *contender, bool *is_
 			: 0;
 
 	*is_kept = !err && contender->ratio < chooser->runner_up_ratio &&
-		   is_proved(chooser, contender->trial);
+		   trial_is_proved(chooser->workshop, contender->trial, NULL);
 	if (!*is_kept)
 		return err;
 	note_gain(chooser, variant_of(chooser, contender->trial), contender->ratio);
@@ -295,7 +271,7 @@ static int climb(struct chooser *chooser)
 	struct reshaping move;
 	int err = 0;
 
-	while (!err && has_time(chooser) &&
+	while (!err && time_remains(chooser->deadline) &&
 	       depth_of(parent = variant_of(chooser, choice->best)) < MOST_MOVES &&
 	       pick(choice, parent, &move)) {
 		struct contender contender = { NULL, INFINITY };

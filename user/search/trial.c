@@ -84,9 +84,11 @@ bool trial_is_proved(const struct workshop *workshop, const struct trial *trial,
 {
 	const struct space *space = workshop->study->space;
 	struct object *object = version_to_object(&trial->version);
+	struct buffer unheard = { 0 };
 	bool passes = check_passes_with(space->input, object, space->rules.strict_memory,
-					workshop->lemmas, why);
+					workshop->lemmas, why ?: &unheard);
 
+	buffer_free(&unheard);
 	object_free(object);
 	return passes;
 }

@@ -47,7 +47,7 @@ struct trial *trial_make(const struct workshop *workshop, const struct variant *
 struct trial *trial_copy(const struct trial *trial);
 /* Accepts NULL. */
 void trial_free(struct trial *trial);
-/* By the checker. If not, it appends why. */
+/* By the checker. If not, it appends why, unless that is NULL. */
 bool trial_is_proved(const struct workshop *workshop, const struct trial *trial,
 		     struct buffer *why);
 
