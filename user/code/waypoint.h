@@ -14,7 +14,8 @@ struct waypoint {
 	u32 origin;	  /* of a block of the source */
 	u32 laps;	  /* how often the source enters that before the next waypoint */
 	s32 stride;	  /* of the counter that induction variables were merged into, or 0 */
-	u32 has_new_test; /* the branch that follows tests something else than the source's do */
+	u16 has_new_test; /* the branch that follows tests something else than the source's do */
+	u16 ahead;	  /* how many of that block's next iterations the new code has begun */
 };
 
 struct waypoints {

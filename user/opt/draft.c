@@ -170,6 +170,25 @@ u32 draft_find_header(const struct draft *draft, u32 piece)
 	return found;
 }
 
+bool draft_loop_is_plain(const struct draft *draft, const u64 *loop)
+{
+	bitset_for_each(index, loop, bitset_words(draft->old->regions.count))
+		if (draft_piece(draft, index)->region.last &&
+		    !piece_branches(draft_piece(draft, index)))
+			return false;
+	return true;
+}
+
+bool draft_loop_spares(const struct draft *draft, const u64 *loop, const struct node *load)
+{
+	bitset_for_each(index, loop, bitset_words(draft->old->regions.count))
+		vec_for_each(node, &draft->old->regions.at[index].nodes)
+			if (node->operation.stores &&
+			    (node->operation.source->reach & load->operation.source->origins))
+				return false;
+	return !draft->old->options.ordered_memory;
+}
+
 u32 draft_add_preheader(struct draft *draft, u32 header, const u64 *loop)
 {
 	u32 added = draft_lead_to(draft, header);

@@ -79,6 +79,10 @@ void draft_join_courses(struct draft *draft, struct course *to, const struct cou
 u64 *draft_find_loop(const struct draft *draft, u32 header);
 /* The header of the smallest loop around a piece, or 0. */
 u32 draft_find_header(const struct draft *draft, u32 piece);
+/* Whether nothing but branches ends its pieces: no call, and no other instruction that stays. */
+bool draft_loop_is_plain(const struct draft *draft, const u64 *loop);
+/* Whether no store of a plain loop can change what a node loads. */
+bool draft_loop_spares(const struct draft *draft, const u64 *loop, const struct node *load);
 /* Returns a new piece that all ways into a loop pass through. */
 u32 draft_add_preheader(struct draft *draft, u32 header, const u64 *loop);
 
@@ -96,8 +100,8 @@ struct transcript transcript_begin(struct draft *draft, const struct region *fro
 /* The copy is valid until the next node is added. */
 struct node *transcript_add(struct transcript *transcript, const struct node *node);
 /* The same for a load or a store, with new registers in its address. Either may be NO_INDEX. */
-void transcript_add_at(struct transcript *transcript, const struct node *node, u16 base, u16 index,
-		       u8 scale, s32 offset);
+struct node *transcript_add_at(struct transcript *transcript, const struct node *node, u16 base,
+			       u16 index, u8 scale, s32 offset);
 void transcript_add_all(struct transcript *transcript);
 /* Writes the region's exits, but for those whose value was never made. */
 void transcript_end(struct transcript *transcript);
@@ -112,26 +116,17 @@ const struct node *region_flag_giver(const struct region *region);
 /* Whether it may run where the source does not run it: it neither faults nor touches memory. */
 bool node_is_harmless(const struct node *node);
 /*
+ * Whether it is a load that may run before others of the source's branches, if it is sure to come.
+ * No vector is one, as the checker cannot wait to see that its address was aligned.
+ */
+bool node_may_load_early(const struct region *region, const struct node *node);
+/*
  * Whether any processor that comes to `region` has the node's instruction. If not, a branch between
  * them may be the test for it, which the checker knows nothing of.
  */
 bool draft_can_run_in(const struct draft *draft, const struct node *node,
 		      const struct region *region);
 bool node_uses_flags(const struct node *node);
-
-/* The moves. Each returns false if it does not apply. */
-bool draft_unroll(struct draft *draft, u32 region, u32 copies);
-bool draft_merge_inductions(struct draft *draft, u32 region, u32 unused);
-bool draft_regroup(struct draft *draft, u32 region, u32 unused);
-bool draft_hoist_invariants(struct draft *draft, u32 region, u32 takes_constants);
-bool draft_hoist(struct draft *draft, u32 region, u32 side);
-bool draft_sink(struct draft *draft, u32 region, u32 side);
-bool draft_make_select(struct draft *draft, u32 region, u32 unused);
-bool draft_make_branch(struct draft *draft, u32 region, u32 which);
-bool draft_replicate(struct draft *draft, u32 header, u32 copies);
-bool draft_duplicate(struct draft *draft, u32 region, u32 side);
-bool draft_follow(struct draft *draft, u32 region, u32 side);
-bool draft_align(struct draft *draft, u32 region, u32 anchor);
 
 /* Whether the flags that a branching region leaves can be made again after all its nodes. */
 bool region_can_retest(const struct region *region);

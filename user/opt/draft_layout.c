@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Moves that copy and arrange whole pieces. */
 #include "base/bitset.h"
-#include "opt/draft.h"
+#include "opt/shape_moves.h"
 
 #define MOST_DUPLICATED_NODES 40
 #define MOST_REPLICATED_NODES 400

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Moves of nodes from piece to piece: out of a loop, above a branch, and below one. */
 #include "base/bitset.h"
-#include "opt/draft.h"
+#include "opt/shape_moves.h"
 
 #define MOST_HOISTED 12
 
@@ -33,21 +33,26 @@ static bool moves_value(const struct movers *movers, u16 value)
 
 static bool is_bare(const struct node *node)
 {
-	return !node->operation.input_count;
+	return !node->operation.input_count && node_is_harmless(node);
 }
 
 /*
  * Takes what follows from the entries that are `available`, by value, and can run wherever `above`
- * does. Returns how many those are, not counting constants.
+ * does. It takes loads too that `sparing` leaves as they are, if that loop is given. Returns how
+ * many those are, not counting constants.
  */
 static size_t choose_early(const struct draft *draft, struct movers *movers,
-			   const struct region *above, const bool *available, size_t most)
+			   const struct region *above, const bool *available, size_t most,
+			   const u64 *sparing)
 {
 	size_t count = 0;
 
 	vec_for_each(node, &movers->region->nodes) {
-		bool moves = count < most && node_is_harmless(node) && !node_uses_flags(node) &&
-			     !node->operation.is_synthesised;
+		bool moves = count < most && !node_uses_flags(node) &&
+			     !node->operation.is_synthesised &&
+			     (node_is_harmless(node) ||
+			      (sparing && node_may_load_early(movers->region, node) &&
+			       draft_loop_spares(draft, sparing, node)));
 
 		for (size_t i = 0; i < node->operation.input_count; i++)
 			moves &= available[node->inputs[i]] || moves_value(movers, node->inputs[i]);
@@ -101,7 +106,7 @@ static void leave_the_rest(struct draft *draft, u32 piece, const struct movers *
 	draft_close(draft, piece);
 }
 
-/* By value. NULL if an instruction that stays as it is might change any of them. */
+/* By value. */
 static bool *find_invariant_entries(const struct draft *draft, const struct region *region,
 				    const u64 *loop)
 {
@@ -112,10 +117,6 @@ static bool *find_invariant_entries(const struct draft *draft, const struct regi
 	bitset_for_each(index, loop, bitset_words(draft->pieces.count)) {
 		const struct piece *piece = draft_piece(draft, index);
 
-		if (piece->region.last && !piece_branches(piece)) {
-			free(is_invariant);
-			return NULL;
-		}
 		vec_for_each(entry, &region->entries) {
 			u16 left = region_exit(&piece->region, entry->home);
 
@@ -127,10 +128,12 @@ static bool *find_invariant_entries(const struct draft *draft, const struct regi
 	return is_invariant;
 }
 
-static bool takes_any_constant(const struct movers *movers)
+static bool takes_any(const struct movers *movers, enum invariant_kind kind)
 {
 	vec_for_each(node, &movers->region->nodes)
-		if (is_bare(node) && movers->moves[node - movers->region->nodes.at])
+		if (movers->moves[node - movers->region->nodes.at] &&
+		    (kind == INVARIANT_LOADS ? !node_is_harmless(node)
+					     : is_bare(node) == (kind == INVARIANT_CONSTANTS)))
 			return true;
 	return false;
 }
@@ -141,24 +144,27 @@ static bool shows_no_more(const struct region *region, const struct region *befo
 	return !(region->features & ~before->features);
 }
 
-bool draft_hoist_invariants(struct draft *draft, u32 region, u32 takes_constants)
+/* Only the header is sure to run, so only its loads may go. */
+bool draft_hoist_invariants(struct draft *draft, u32 region, u32 kind)
 {
 	u32 header = draft_find_header(draft, region);
+	const struct region *first = &draft->old->regions.at[header];
 	u64 *loop = header ? draft_find_loop(draft, header) : NULL;
 	struct movers movers = movers_of(&draft->old->regions.at[region]);
-	bool *is_invariant = loop ? find_invariant_entries(draft, movers.region, loop) : NULL;
-	bool applies = is_invariant && !region_takes_flags(&draft->old->regions.at[header]) &&
-		       shows_no_more(movers.region, &draft->old->regions.at[header]);
-	size_t count = applies ? choose_early(draft, &movers, &draft->old->regions.at[header],
-					      is_invariant, SIZE_MAX)
-			       : 0;
+	bool applies = loop && draft_loop_is_plain(draft, loop) && !region_takes_flags(first) &&
+		       shows_no_more(movers.region, first) &&
+		       (kind != INVARIANT_LOADS || (region == header));
+	bool *is_invariant = applies ? find_invariant_entries(draft, movers.region, loop) : NULL;
 
-	applies = takes_constants ? takes_any_constant(&movers) : count;
+	if (applies)
+		choose_early(draft, &movers, first, is_invariant, SIZE_MAX,
+			     kind == INVARIANT_LOADS ? loop : NULL);
+	applies = applies && takes_any(&movers, kind);
 	if (applies) {
 		u32 preheader = draft_add_preheader(draft, header, loop);
 
 		draft_open(draft, preheader);
-		add_early(draft, &movers, takes_constants);
+		add_early(draft, &movers, kind == INVARIANT_CONSTANTS);
 		draft_close(draft, preheader);
 		leave_the_rest(draft, region, &movers);
 	}
@@ -180,7 +186,7 @@ bool draft_hoist(struct draft *draft, u32 region, u32 side)
 	applies = piece_branches(draft_piece(draft, region)) && next != region &&
 		  draft_count_predecessors(draft, next) == 1 && region_can_retest(above) &&
 		  shows_no_more(movers.region, above) &&
-		  choose_early(draft, &movers, above, is_entry, MOST_HOISTED);
+		  choose_early(draft, &movers, above, is_entry, MOST_HOISTED, NULL);
 	if (applies) {
 		struct transcript transcript, again;
 

@@ -117,8 +117,8 @@ static u8 add_address_input(struct operation *operation, u16 *inputs, u16 value)
 	return operation->input_count++;
 }
 
-void transcript_add_at(struct transcript *transcript, const struct node *node, u16 base, u16 index,
-		       u8 scale, s32 offset)
+struct node *transcript_add_at(struct transcript *transcript, const struct node *node, u16 base,
+			       u16 index, u8 scale, s32 offset)
 {
 	struct operation operation = node->operation;
 	struct memory_operand *address;
@@ -134,7 +134,7 @@ void transcript_add_at(struct transcript *transcript, const struct node *node, u
 	address->index = add_address_input(&operation, inputs, index);
 	address->scale = scale;
 	address->offset = offset;
-	add_like(transcript, node, &operation, inputs);
+	return add_like(transcript, node, &operation, inputs);
 }
 
 void transcript_add_all(struct transcript *transcript)
@@ -207,6 +207,16 @@ bool node_is_harmless(const struct node *node)
 	     !operation->own->address.relocation || operation->source->address.is_in_got))
 		return false;
 	return operation->algebra == ALGEBRA_LOAD || semantics_are_known(operation->source);
+}
+
+bool node_may_load_early(const struct region *region, const struct node *node)
+{
+	const struct operation *operation = &node->operation;
+
+	return operation->loads && !operation->stores && !operation->may_fault && !node->is_kept &&
+	       operation->output_count && region->values.at[node->outputs[0]].use_count &&
+	       operation->source->access_size <= STACK_WORD &&
+	       !semantics_hide_access(operation->source);
 }
 
 static const char *extension_of(const struct node *node, const char *macros)

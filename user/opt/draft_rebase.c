@@ -4,6 +4,7 @@
  * never changes, plus a multiple of the counter. That is exact in arithmetic that wraps.
  */
 #include "opt/induction.h"
+#include "opt/shape_moves.h"
 
 /* base + index * scale, each by its value in the old loop, as it is where the counter is zero. */
 struct base {
@@ -125,7 +126,7 @@ static void add_loop(struct rebaser *rebaser)
 			rebaser->transcript.values[i] = NO_INDEX;
 	vec_for_each(node, &region->nodes)
 		if (node->operation.output_count ? !pace_of(rebaser, node->outputs[0])
-						 : node != rebaser->loop.test)
+						 : node != rebaser->loop.tester)
 			add_node(rebaser, node);
 	vec_for_each(exit, &region->exits)
 		if (is_needed_in_loop(rebaser, exit))
@@ -169,17 +170,17 @@ static void add_way_in(struct rebaser *rebaser)
 	u16 first, bound, distance;
 
 	rebaser->transcript = transcript_begin(draft, loop->region);
-	first = rebaser->transcript.values[loop->counter.of->value];
-	if (loop->counter.offset != rebaser->step)
+	first = rebaser->transcript.values[loop->test.counter.of->value];
+	if (loop->test.counter.offset != rebaser->step)
 		first = draft_add(draft,
 				  (struct plain){ PLAIN_OFFSET, STACK_WORD,
-						  loop->counter.offset - rebaser->step },
+						  loop->test.counter.offset - rebaser->step },
 				  first, 0);
-	bound = loop->bound == NOWHERE
-			? draft_add(draft,
-				    (struct plain){ PLAIN_CONSTANT, STACK_WORD, loop->constant }, 0,
-				    0)
-			: builder_read(&draft->builder, loop->bound);
+	bound = loop->test.bound == NOWHERE ? draft_add(draft,
+							(struct plain){ PLAIN_CONSTANT, STACK_WORD,
+									loop->test.constant },
+							0, 0)
+					    : builder_read(&draft->builder, loop->test.bound);
 	distance = draft_add(draft, subtract, bound, first);
 	vec_for_each(base, &rebaser->bases) {
 		u16 sum = value_at_zero(rebaser, base->base, distance);
@@ -206,8 +207,7 @@ static void rebase(struct rebaser *rebaser, u32 region)
 {
 	struct draft *draft = rebaser->draft;
 	enum branch_side out = !rebaser->loop.way_back;
-	u64 *members = draft_find_loop(draft, region);
-	u32 way_in = draft_add_preheader(draft, region, members);
+	u32 way_in = draft_add_preheader(draft, region, rebaser->loop.members);
 	u32 way_out = draft_lead_to(draft, draft_piece(draft, region)->edges[out]);
 
 	rebaser->counter = draft_temporary(draft, 0);
@@ -219,7 +219,6 @@ static void rebase(struct rebaser *rebaser, u32 region)
 	draft_piece(draft, region)->region.course.has_new_test = true;
 	draft_piece(draft, way_out)->region.leans = true;
 	draft_place(draft, way_out, draft_position(draft, region) + 1);
-	free(members);
 }
 
 /* It must save the comparison, or an addition. */
@@ -229,18 +228,18 @@ static bool is_worthwhile(const struct rebaser *rebaser)
 
 	vec_for_each(induction, &rebaser->loop.inductions)
 		merged += !!pace_of(rebaser, induction->value);
-	return pace_of(rebaser, rebaser->loop.counter.of->value) &&
-	       (merged > 1 || !rebaser->loop.test->operation.output_count);
+	return pace_of(rebaser, rebaser->loop.test.counter.of->value) &&
+	       (merged > 1 || !rebaser->loop.tester->operation.output_count);
 }
 
 bool draft_merge_inductions(struct draft *draft, u32 region, u32 unused)
 {
 	struct rebaser rebaser = { draft };
-	bool applies = counted_loop_find(draft, region, &rebaser.loop) &&
-		       rebaser.loop.condition == IF_NOT_EQUAL &&
+	bool applies = counted_loop_find_simple(draft, region, &rebaser.loop) &&
+		       rebaser.loop.test.condition == IF_NOT_EQUAL &&
 		       !rebaser.loop.region->course.stride && !rebaser.loop.region->is_remainder;
 
-	rebaser.step = applies ? rebaser.loop.counter.of->step : 0;
+	rebaser.step = applies ? rebaser.loop.test.counter.of->step : 0;
 	applies = applies && is_worthwhile(&rebaser);
 	if (applies)
 		rebase(&rebaser, region);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a branch to selects, and back. */
 #include "base/bitset.h"
-#include "opt/draft.h"
+#include "opt/shape_moves.h"
 
 #define MOST_ARM_NODES 16
 #define MOST_SELECTS 8

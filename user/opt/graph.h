@@ -107,7 +107,8 @@ struct course {
 	struct {
 		u32 block, laps; /* no laps for one that the source may pass by */
 	} visits[COURSE_MAX_VISITS];
-	s32 stride; /* these two are as a waypoint's */
+	s32 stride; /* these three are as a waypoint's */
+	u8 ahead;
 	bool has_new_test;
 };
 

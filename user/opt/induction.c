@@ -1,59 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opt/induction.h"
 
-/* With this, no offset that unrolling makes leaves 32 bits. */
-#define MOST_OFFSET ((s64)BIT(20))
+#include "base/bitset.h"
 
-static bool adds_constant(const struct node *node)
+static struct kin kin_of(const struct counted_loop *loop, struct descent descent)
 {
-	const struct operation *operation = &node->operation;
-
-	return operation->algebra == ALGEBRA_SUM && operation->input_count == 1 &&
-	       operation->factors[0] == 1 && !operation->is_synthesised &&
-	       llabs((s32)operation->constant) < MOST_OFFSET;
+	vec_for_each(induction, &loop->inductions)
+		if (induction->value == descent.entry &&
+		    (!descent.bytes || descent.bytes == induction->bytes))
+			return (struct kin){ induction, descent.offset };
+	return (struct kin){ 0 };
 }
 
-/* The value that another is a constant away from, in steps of one width. */
-static u16 trace_back(const struct counted_loop *loop, u16 value, u8 bytes, s64 *offset)
+static void find_inductions(struct counted_loop *loop, u32 header)
 {
 	const struct region *region = loop->region;
-
-	for (*offset = 0; region->values.at[value].node != NO_INDEX;) {
-		const struct node *node = &region->nodes.at[region->values.at[value].node];
-
-		if (!adds_constant(node) || node->operation.outputs->bytes != bytes ||
-		    node->is_kept || (node->flags_needed && node != loop->test) ||
-		    llabs(*offset) > MOST_OFFSET)
-			break;
-		*offset += (s32)node->operation.constant;
-		value = node->inputs[0];
-	}
-	return value;
-}
-
-static void find_inductions(struct counted_loop *loop)
-{
-	const struct region *region = loop->region;
-	s64 offset;
 
 	vec_for_each(entry, &region->entries) {
-		u16 left = region_exit(region, entry->home);
-		u8 bytes = left == NO_INDEX ? 0 : region->values.at[left].bytes;
+		struct descent lap = loop->descents.returning[entry->value];
 
-		if (bytes && trace_back(loop, left, bytes, &offset) == entry->value && offset)
-			*vec_add(&loop->inductions) =
-				(struct induction){ entry->home, entry->value, bytes, offset };
+		if (lap.entry == entry->value && lap.offset)
+			*vec_add(&loop->inductions) = (struct induction){ entry->home, entry->value,
+									  lap.bytes, lap.offset };
 	}
-	vec_for_each(induction, &loop->inductions)
-		for (size_t i = 0; i < region->values.count; i++)
-			if (trace_back(loop, i, induction->bytes, &offset) == induction->value)
-				loop->kin[i] = (struct kin){ induction, offset };
+	for (size_t i = 0; i < region->values.count; i++)
+		if (loop->descents.of[header][i].is_reached)
+			loop->kin[i] = kin_of(loop, loop->descents.of[header][i]);
 }
 
 location counted_loop_invariant(const struct counted_loop *loop, u16 value)
 {
 	vec_for_each(entry, &loop->region->entries)
-		if (entry->value == value && region_exit(loop->region, entry->home) == value)
+		if (entry->value == value && loop->descents.returning[value].entry == value &&
+		    !loop->descents.returning[value].bytes)
 			return entry->home;
 	return NOWHERE;
 }
@@ -72,28 +51,70 @@ static enum condition mirrored(enum condition condition)
 	}
 }
 
-static bool read_test(struct counted_loop *loop)
+/* `test` comes with the condition under which the flags of `node` let the loop go on. */
+static bool read_test(const struct counted_loop *loop, const struct node *node,
+		      const struct descent *values, struct loop_test *test)
 {
-	const struct node *test = loop->test;
-	struct plain plain = plain_recognise(&test->operation);
-	bool is_mirrored = plain.kind == PLAIN_COMPARE && !loop->kin[test->inputs[0]].of;
+	struct plain plain = plain_recognise(&node->operation);
+	bool is_mirrored = plain.kind == PLAIN_COMPARE && !kin_of(loop, values[node->inputs[0]]).of;
 
-	loop->bound = NOWHERE;
 	if (plain.kind == PLAIN_COMPARE || plain.kind == PLAIN_COMPARE_CONSTANT) {
-		loop->counter = loop->kin[test->inputs[is_mirrored]];
-		loop->condition = is_mirrored ? mirrored(loop->condition) : loop->condition;
-		loop->constant = plain.kind == PLAIN_COMPARE ? 0 : plain.constant;
-	} else if (adds_constant(test) && (loop->condition & ~1) != IF_BELOW &&
-		   (loop->condition & ~1) != IF_NOT_ABOVE) {
-		loop->counter = loop->kin[test->outputs[0]];
-		plain.bytes = test->operation.outputs->bytes;
+		test->counter = kin_of(loop, values[node->inputs[is_mirrored]]);
+		test->condition = is_mirrored ? mirrored(test->condition) : test->condition;
+		test->constant = plain.kind == PLAIN_COMPARE ? 0 : plain.constant;
+	} else if (node_adds_constant(node) && (test->condition & ~1) != IF_BELOW &&
+		   (test->condition & ~1) != IF_NOT_ABOVE) {
+		test->counter = kin_of(loop, values[node->outputs[0]]);
+		plain.bytes = node->operation.outputs->bytes;
 	}
-	if (plain.kind == PLAIN_COMPARE)
-		loop->bound = counted_loop_invariant(loop, test->inputs[!is_mirrored]);
-	if ((loop->condition & ~1) == IF_NEGATIVE && plain.kind != PLAIN_COMPARE)
-		loop->condition ^= IF_NEGATIVE ^ IF_LESS;
-	return loop->counter.of && loop->counter.of->bytes == plain.bytes &&
-	       (plain.kind != PLAIN_COMPARE || loop->bound != NOWHERE);
+	if (plain.kind == PLAIN_COMPARE && !values[node->inputs[!is_mirrored]].bytes)
+		test->bound =
+			counted_loop_invariant(loop, values[node->inputs[!is_mirrored]].entry);
+	if ((test->condition & ~1) == IF_NEGATIVE && plain.kind != PLAIN_COMPARE)
+		test->condition ^= IF_NEGATIVE ^ IF_LESS;
+	return test->counter.of && test->counter.of->bytes == plain.bytes &&
+	       (plain.kind != PLAIN_COMPARE || test->bound != NOWHERE);
+}
+
+static bool are_same_test(const struct loop_test *a, const struct loop_test *b)
+{
+	return a->counter.of == b->counter.of && a->counter.offset == b->counter.offset &&
+	       a->condition == b->condition && a->bound == b->bound && a->constant == b->constant;
+}
+
+static bool read_way_out(const struct draft *draft, struct counted_loop *loop, u32 index)
+{
+	const struct piece *piece = draft_piece(draft, index);
+	const struct node *giver = region_flag_giver(&piece->region);
+	bool goes_on = bitset_has(loop->members, piece->edges[SIDE_TARGET]);
+	struct loop_test test = { .bound = NOWHERE };
+
+	if (!piece_branches(piece) ||
+	    (goes_on && bitset_has(loop->members, piece->edges[SIDE_NEXT])))
+		return true;
+	test.condition = piece_condition(piece) ^ !goes_on;
+	if (!giver || !read_test(loop, giver, loop->descents.of[index], &test) ||
+	    (loop->test.counter.of && !are_same_test(&loop->test, &test)))
+		return false;
+	loop->test = test;
+	return true;
+}
+
+bool counted_loop_find(const struct draft *draft, u32 header, struct counted_loop *loop)
+{
+	const struct region *region = &draft->old->regions.at[header];
+	bool counts = true;
+
+	*loop = (struct counted_loop){ region, draft_find_loop(draft, header),
+				       .kin = xcalloc(region->values.count, sizeof(struct kin)) };
+	if (!loop->members || region_takes_flags(region) ||
+	    !draft_loop_is_plain(draft, loop->members))
+		return false;
+	loop->descents = descents_find(draft, header, loop->members);
+	find_inductions(loop, header);
+	bitset_for_each(index, loop->members, bitset_words(draft->pieces.count))
+		counts = counts && read_way_out(draft, loop, index);
+	return counts && loop->test.counter.of;
 }
 
 static bool only_steers(const struct region *region, const struct node *test)
@@ -104,26 +125,25 @@ static bool only_steers(const struct region *region, const struct node *test)
 	return true;
 }
 
-bool counted_loop_find(const struct draft *draft, u32 region, struct counted_loop *loop)
+bool counted_loop_find_simple(const struct draft *draft, u32 region, struct counted_loop *loop)
 {
 	const struct piece *piece = draft_piece(draft, region);
 	enum branch_side way_back = piece->edges[SIDE_TARGET] == region;
-	const struct region *old = &draft->old->regions.at[region];
 
-	*loop = (struct counted_loop){ old, .kin = xcalloc(old->values.count, sizeof(struct kin)),
-				       way_back, region_flag_giver(old) };
-	if (!piece_branches(piece) || piece->edges[way_back] != region ||
-	    piece->edges[!way_back] == region || !loop->test || !only_steers(old, loop->test) ||
-	    region_takes_flags(old) ||
-	    region_takes_flags(&draft->old->regions.at[piece->edges[!way_back]]))
+	*loop = (struct counted_loop){ 0 };
+	if (piece->edges[way_back] != region || !counted_loop_find(draft, region, loop) ||
+	    bitset_count(loop->members, bitset_words(draft->pieces.count)) > 1)
 		return false;
-	loop->condition = piece_condition(piece) ^ !way_back;
-	find_inductions(loop);
-	return read_test(loop);
+	loop->way_back = way_back;
+	loop->tester = region_flag_giver(loop->region);
+	return only_steers(loop->region, loop->tester) &&
+	       !region_takes_flags(&draft->old->regions.at[piece->edges[!way_back]]);
 }
 
 void counted_loop_free(struct counted_loop *loop)
 {
+	free(loop->members);
+	descents_free(&loop->descents);
 	vec_free(&loop->inductions);
 	free(loop->kin);
 }
@@ -131,7 +151,7 @@ void counted_loop_free(struct counted_loop *loop)
 bool counted_loop_only_counts(const struct counted_loop *loop, const struct node *node)
 {
 	return node->operation.output_count ? loop->kin[node->outputs[0]].of != NULL
-					    : node == loop->test;
+					    : node == loop->tester;
 }
 
 const struct memory_operand *node_plain_address(const struct node *node)

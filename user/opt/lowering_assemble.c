@@ -128,7 +128,7 @@ static void add_waypoints(const struct assembly *assembly, const struct course *
 
 	if (course->start != NO_BLOCK)
 		*vec_add(waypoints) = (struct waypoint){ offset, blocks[course->start].origin, 0,
-							 course->stride };
+							 course->stride, .ahead = course->ahead };
 	for (u32 i = 0; i < course->count; i++)
 		*vec_add(waypoints) =
 			(struct waypoint){ offset, blocks[course->visits[i].block].origin,

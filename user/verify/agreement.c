@@ -55,13 +55,17 @@ static u64 signature_of(struct agreement *agreement, term value)
 	return signature;
 }
 
+bool agreement_look_alike(struct agreement *agreement, term a, term b)
+{
+	return signature_of(agreement, a) == signature_of(agreement, b);
+}
+
 static bool solve(struct agreement *agreement, term a, term b, double share)
 {
 	double deadline = agreement->world->options->deadline;
 	double seconds = deadline ? deadline - seconds_now() : UNLIMITED_SECONDS;
 
-	return agreement->solver && seconds > 0 &&
-	       signature_of(agreement, a) == signature_of(agreement, b) &&
+	return agreement->solver && seconds > 0 && agreement_look_alike(agreement, a, b) &&
 	       solver_are_equal(agreement->solver, a, b, 0, share * seconds) == ANSWER_ALWAYS;
 }
 

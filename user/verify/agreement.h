@@ -25,6 +25,8 @@ struct agreement {
 void agreement_init(struct agreement *agreement, struct world *world);
 void agreement_free(struct agreement *agreement);
 
+/* Whether they are equal in the simulations. */
+bool agreement_look_alike(struct agreement *agreement, term a, term b);
 bool agreement_holds(struct agreement *agreement, term a, term b);
 /*
  * Runs an instruction. With a solver, a value of the other's that is proved equal to one of the

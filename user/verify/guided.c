@@ -12,6 +12,7 @@
 /* Of legs in a row on which only the other moves. More may be a circle that never ends. */
 #define MOST_IDLE_LEGS 8
 #define MOST_TURNS_EACH 200
+#define UNLIKE_ITERATIONS "the first's next iterations are not alike"
 
 struct meeting_key {
 	struct position at[SIDES];
@@ -19,6 +20,8 @@ struct meeting_key {
 
 struct meeting {
 	struct invariant invariant;
+	struct heritage heritage;
+	size_t ahead_count;
 	term memory;
 	bool is_reached;
 	u32 reached_in, turn; /* turns count from 1 */
@@ -50,21 +53,31 @@ static u32 find_meeting(struct tour *tour, const struct arrival *arrival)
 		*vec_add(&tour->meetings) =
 			(struct meeting){ { .keeps_any_term = !arrival->is_after_event,
 					    .stride = waypoint ? waypoint->stride : 0 },
-					  term_fresh(&tour->world->terms, 64) };
+					  .ahead_count = arrival->ahead.count,
+					  .memory = term_fresh(&tour->world->terms, 64) };
 	return number;
 }
 
-/* Returns whether the meeting's invariant has changed. */
+/* Returns whether what the meeting keeps has changed. A failure goes to the world. */
 static bool arrive(struct tour *tour, struct meeting *meeting, struct arrival *arrival)
 {
+	bool has_changed;
+
+	if (arrival->ahead.count != meeting->ahead_count) {
+		world_fail(tour->world, UNLIKE_ITERATIONS);
+		return false;
+	}
 	if (!meeting->is_reached) {
 		meeting->is_reached = meeting->invariant.is_stale = true;
 		meeting->reached_in = tour->turns;
+		heritage_copy(&meeting->heritage, &arrival->heritage);
 	}
-	return invariant_meet(
-		&meeting->invariant,
-		(struct machine *[]){ &arrival->machines[SOURCE], &arrival->machines[OTHER] },
-		&(struct trace){ 0 });
+	has_changed = heritage_meet(&meeting->heritage, &arrival->heritage, tour->world);
+	return invariant_meet(&meeting->invariant,
+			      (struct machine *[]){ &arrival->machines[SOURCE],
+						    &arrival->machines[OTHER] },
+			      &arrival->ahead) ||
+	       has_changed;
 }
 
 static void take_back(struct tour *tour, u32 turn)
@@ -99,6 +112,23 @@ static void deliver(struct tour *tour, u32 from, struct arrivals *arrivals)
 	}
 }
 
+static void assume(struct tour *tour, const struct meeting *meeting, struct machine start[SIDES],
+		   term *values)
+{
+	struct trace ahead = { 0 };
+
+	heritage_assume(&meeting->heritage, tour->world);
+	invariant_assume(&meeting->invariant, &start[SOURCE], NULL, false, values);
+	if (meeting->ahead_count)
+		guide_look_ahead(&tour->guide, &start[SOURCE],
+				 guide_find(&tour->guide, start[OTHER].at)->ahead, &ahead);
+	if (ahead.count == meeting->ahead_count)
+		invariant_assume(&meeting->invariant, &start[OTHER], &ahead, false, values);
+	else
+		world_fail(tour->world, UNLIKE_ITERATIONS);
+	vec_free(&ahead);
+}
+
 static void take_turn(struct tour *tour, u32 number)
 {
 	struct meeting *meeting = &tour->meetings.at[number];
@@ -113,10 +143,14 @@ static void take_turn(struct tour *tour, u32 number)
 		machine_init(&start[side], tour->world, side, key_of(tour, number).at[side],
 			     meeting->memory);
 	invariant_choose_values(&meeting->invariant, &tour->world->terms, values);
-	for (int side = 0; side < SIDES; side++)
-		invariant_assume(&meeting->invariant, &start[side], NULL, false, values);
-	leg_follow(&tour->guide, start, &arrivals, &meeting->failure);
+	assume(tour, meeting, start, values);
+	if (!world_has_failed(tour->world))
+		leg_follow(&tour->guide, start, &arrivals, &meeting->failure);
 	deliver(tour, number, &arrivals);
+	/* Like those of its leg, it stands only if the turn is not taken back. */
+	if (!tour->meetings.at[number].failure.size)
+		SWAP(tour->meetings.at[number].failure, tour->world->failure);
+	buffer_truncate(&tour->world->failure, 0);
 	arrivals_free(&arrivals);
 	for (int side = 0; side < SIDES; side++)
 		machine_free(&start[side]);
@@ -164,6 +198,7 @@ void guided_prove(struct agreement *agreement, struct waypoints waypoints)
 	s64 next;
 
 	world->terms.has_bitwise_borrows = true;
+	world->lends = !world->options->ordered_memory;
 	guide_init(&tour.guide, agreement, waypoints);
 	enter(&tour);
 	while (!world_has_failed(world) && (next = choose_meeting(&tour)) >= 0) {
@@ -180,6 +215,7 @@ void guided_prove(struct agreement *agreement, struct waypoints waypoints)
 	}
 	vec_for_each(meeting, &tour.meetings) {
 		buffer_free(&meeting->failure);
+		heritage_free(&meeting->heritage);
 		vec_free(&meeting->idle_legs);
 		vec_free(&meeting->invariant.observables);
 	}

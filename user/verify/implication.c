@@ -37,7 +37,8 @@ static bool implies(struct implications *implications, term given, term claim)
 	if (is_refuted_by_example(agreement, given, claim) || implications->seconds > MOST_SECONDS)
 		return false;
 	implications->solver = implications->solver ?: solver_create(&agreement->world->terms);
-	linear_basis_generalise(&agreement->world->terms, &given, &claim);
+	if (!term_is_constant(&agreement->world->terms, given))
+		linear_basis_generalise(&agreement->world->terms, &given, &claim);
 	/* Both are 0 or 1, so where the first holds, the second does if they are equal. */
 	implications->answers.at[number] =
 		solver_are_equal(implications->solver, claim, given, given, QUESTION_SECONDS) ==
@@ -65,6 +66,23 @@ bool implications_rule_out(struct implications *implications, term condition, bo
 	struct terms *terms = &implications->agreement->world->terms;
 
 	return implies(implications, asserted(terms, condition, holds), term_constant(terms, 0));
+}
+
+term implications_find_equal(struct implications *implications, term value,
+			     const struct trace *trace)
+{
+	struct agreement *agreement = implications->agreement;
+	struct terms *terms = &agreement->world->terms;
+
+	vec_for_each(other, trace)
+		if (*other == value || term_is_constant(terms, value))
+			return value;
+	vec_for_each(other, trace)
+		if (agreement_look_alike(agreement, value, *other) &&
+		    implies(implications, term_constant(terms, 1),
+			    term_is_zero(terms, term_binary(terms, TERM_XOR, value, *other))))
+			return *other;
+	return value;
 }
 
 void implications_free(struct implications *implications)

@@ -17,6 +17,9 @@ struct implications {
 int implications_settle(struct implications *implications, term condition);
 /* Whether a condition is shown never to hold, or never to fail. */
 bool implications_rule_out(struct implications *implications, term condition, bool holds);
+/* The one of the trace's terms that is shown to equal a value, or else the value itself. */
+term implications_find_equal(struct implications *implications, term value,
+			     const struct trace *trace);
 void implications_free(struct implications *implications);
 
 #endif

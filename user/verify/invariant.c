@@ -66,7 +66,9 @@ static term distance_gone(const struct observable *observable,
 static s64 constant_gone(const struct observable *observable, struct machine *const machines[SIDES])
 {
 	const struct terms *terms = machines[SOURCE]->cpu.terms;
-	term distance = observable->stable ? distance_gone(observable, machines) : 0;
+	term distance = observable->stable && observable->kind != OBSERVED_AHEAD
+				? distance_gone(observable, machines)
+				: 0;
 
 	return distance && term_is_constant(terms, distance)
 		       ? (s32)term_node(terms, distance)->constant
@@ -184,7 +186,8 @@ void invariant_choose_values(struct invariant *invariant, struct terms *terms, t
 
 		if (observable->pace && observable->stable)
 			*value = term_add(terms, 64, observable->stable, gone, observable->pace);
-		else if (observable->side == SOURCE && !observable->stable && !*value)
+		else if (observable->side == SOURCE && observable->kind != OBSERVED_AHEAD &&
+			 !observable->stable && !*value)
 			*value = variable_of(observable, terms, observable->bits);
 	}
 }

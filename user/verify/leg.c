@@ -7,6 +7,8 @@
 #define MOST_BRANCHES 4096 /* that the source takes along one path */
 #define MOST_FORKS 12
 #define MOST_REPLAYS 32
+#define MOST_AHEAD 8
+#define UNSURE_ITERATION "the second begins an iteration that the first may not"
 /* One is enough to fail, but the paths that go well may still mend the invariant. */
 #define MOST_FAILURES 16
 
@@ -27,8 +29,10 @@ struct leg {
 
 	VEC(struct stage) path;
 	bool *is_goal; /* by block of the source, which stops at one after `laps` rounds */
-	u32 laps;
+	u32 laps, ahead;
+	size_t inherited; /* assumptions */
 	u32 forks, failures;
+	bool may_ask; /* the solver, which is slow to say that a premise shows nothing */
 };
 
 struct replay {
@@ -50,6 +54,8 @@ void guide_init(struct guide *guide, struct agreement *agreement, struct waypoin
 				 waypoints,
 				 route_find_joins(agreement->world->sides[OTHER].function),
 				 { agreement } };
+	vec_for_each(waypoint, &waypoints)
+		guide->runs_ahead |= waypoint->ahead > 0;
 }
 
 void guide_free(struct guide *guide)
@@ -95,10 +101,60 @@ static int settle(struct leg *leg, term condition)
 
 	if (term_is_constant(terms, condition))
 		return (int)term_node(terms, condition)->constant;
-	holds = implications_settle(&leg->guide->implications, condition);
+	holds = leg->may_ask ? implications_settle(&leg->guide->implications, condition) : -1;
 	if (holds >= 0)
 		assume(leg->world, condition, holds, false);
 	return holds;
+}
+
+/*
+ * Each lap goes as far as a branch, which must lead back. With a leg that has to be certain, and a
+ * condition that is still open is returned.
+ */
+static term run_ahead(struct guide *guide, struct leg *leg, const struct machine *source, u32 laps,
+		      struct trace *trace)
+{
+	const struct function *function = function_of(guide, SOURCE);
+	struct route route = route_find(function, NULL, source->at, false);
+	struct world *world = source->world;
+	u32 faults_owed = world->faults_owed;
+	struct machine scout;
+	term open = 0;
+
+	if (laps > (route.stop == STOP_BRANCH ? MOST_AHEAD : 1))
+		world_fail(world, UNSURE_ITERATION);
+	machine_copy(&scout, source);
+	scout.trace = trace;
+	for (u32 lap = 1; lap <= laps && !open && !world_has_failed(world); lap++) {
+		int takes;
+
+		scout.at = source->at;
+		route_follow(guide->agreement, &scout, &route, route.blocks + 1);
+		if (lap == laps || !leg || world_has_failed(world))
+			continue;
+		open = condition_of(&scout);
+		takes = open ? settle(leg, open) : -1;
+		if (!open || (takes >= 0 && (!take_branch(function, &scout.at, takes) ||
+					     scout.at.block != source->at.block)))
+			world_fail(world, UNSURE_ITERATION);
+		open *= takes < 0;
+	}
+	world->faults_owed = faults_owed;
+	machine_free(&scout);
+	return open;
+}
+
+void guide_look_ahead(struct guide *guide, const struct machine *source, u32 laps,
+		      struct trace *trace)
+{
+	struct world *world = source->world;
+
+	world_forget_accesses(world);
+	do {
+		world->has_new_fact = false;
+		trace->count = 0;
+		run_ahead(guide, NULL, source, laps, trace);
+	} while (world->has_new_fact && !world_has_failed(world));
 }
 
 static void run_source(struct leg *leg, struct replay *replay)
@@ -120,6 +176,11 @@ static void run_source(struct leg *leg, struct replay *replay)
 		has_entered = route.stop == STOP_BRANCH;
 		if (route.stop == STOP_JOIN && laps--)
 			continue;
+		if (route.stop == STOP_JOIN && leg->ahead)
+			replay->open = run_ahead(leg->guide, leg, source, leg->ahead,
+						 &replay->arrival.ahead);
+		else if (route.stop == STOP_JOIN && leg->guide->runs_ahead)
+			run_ahead(leg->guide, leg, source, 1, NULL);
 		condition = route.stop == STOP_BRANCH ? condition_of(source) : 0;
 		if (!condition)
 			return;
@@ -182,10 +243,17 @@ static void run_other(struct leg *leg, struct replay *replay)
 	other->objection = NULL;
 }
 
-static void replay_free(struct replay *replay)
+static void arrival_free(struct arrival *arrival)
 {
 	for (int side = 0; side < SIDES; side++)
-		machine_free(&replay->arrival.machines[side]);
+		machine_free(&arrival->machines[side]);
+	heritage_free(&arrival->heritage);
+	vec_free(&arrival->ahead);
+}
+
+static void replay_free(struct replay *replay)
+{
+	arrival_free(&replay->arrival);
 	buffer_free(&replay->objection);
 	*replay = (struct replay){ 0 };
 }
@@ -198,6 +266,7 @@ static void run_both(struct leg *leg, struct replay *replay)
 {
 	struct world *world = leg->world;
 
+	leg->may_ask = false;
 	world_forget_accesses(world);
 	machine_copy(&replay->arrival.machines[OTHER], &leg->start[OTHER]);
 	run_other(leg, replay);
@@ -219,10 +288,26 @@ static void run_both(struct leg *leg, struct replay *replay)
 		machine_copy(&replay->arrival.machines[OTHER], &leg->start[OTHER]);
 		run_other(leg, replay);
 		if (replay->is_impossible || world_has_failed(world) ||
-		    known == world->assumptions.count)
+		    (known == world->assumptions.count && (leg->may_ask || !replay->open)))
 			return;
+		leg->may_ask |= known == world->assumptions.count;
 	}
 	world_fail(world, "the second's branches do not settle the first's");
+}
+
+/* An early stage may have a synthesised rule, whose result the source has yet to compute. */
+static void match_ahead(struct guide *guide, struct arrival *arrival)
+{
+	struct machine *other = &arrival->machines[OTHER];
+
+	regset_for_each(reg, arrival->ahead.count ? machine_live(other) & ANY_REGISTER : 0)
+		for (unsigned int word = 0; word < register_words(reg); word++)
+			other->cpu.registers[reg][word] = implications_find_equal(
+				&guide->implications, symbolic_word(&other->cpu, reg, word),
+				&arrival->ahead);
+	vec_for_each(cell, &other->cells)
+		cell->value =
+			implications_find_equal(&guide->implications, cell->value, &arrival->ahead);
 }
 
 static void compare(struct leg *leg, struct replay *replay)
@@ -235,6 +320,11 @@ static void compare(struct leg *leg, struct replay *replay)
 
 	if (replay->objection.size)
 		world_fail(leg->world, "%s", buffer_text(&replay->objection));
+	heritage_gather(&arrival->heritage, machines, leg->guide->runs_ahead);
+	if (stop != STOP_JOIN && memos_have_debt(&arrival->heritage.memos))
+		world_fail(leg->world, UNPAID_LOAD);
+	if (stop != STOP_JOIN)
+		heritage_free(&arrival->heritage);
 	if (replay->stop != stop ||
 	    (stop == STOP_INDIRECT && (machine_block(machines[SOURCE])->successors.count ||
 				       machine_block(machines[OTHER])->successors.count))) {
@@ -255,6 +345,8 @@ static void compare(struct leg *leg, struct replay *replay)
 		for (int side = 0; side < SIDES; side++)
 			machines[side]->at.index += arrival->is_after_event;
 		agreement_on_memory(agreement, machines);
+		if (leg->world->options->finds_cut_points)
+			match_ahead(leg->guide, arrival);
 		arrival->is_faulty = world_has_failed(leg->world);
 		vec_push(leg->arrivals, *arrival);
 		*arrival = (struct arrival){ 0 };
@@ -313,11 +405,12 @@ static void follow_path(struct leg *leg)
 	s64 block = goal ? function_block_at(function_of(leg->guide, SOURCE), goal->origin) : -1;
 
 	leg->laps = 0;
+	leg->ahead = goal ? goal->ahead : 0;
 	vec_for_each(stage, &leg->path)
 		leg->laps += goal ? laps_in(leg, stage, goal->origin) : 0;
 	if (block >= 0)
 		leg->is_goal[block] = true;
-	leg->world->assumptions.count = 0;
+	leg->world->assumptions.count = leg->inherited;
 	if (last->stop == STOP_JOIN && block < 0)
 		world_fail(leg->world, "nothing says where the first is at +%#x of the second",
 			   function_of(leg->guide, OTHER)->blocks.at[last->end.block].origin);
@@ -363,8 +456,9 @@ void leg_follow(struct guide *guide, const struct machine start[SIDES], struct a
 			   arrivals,
 			   failure,
 			   xcalloc(blocks, sizeof(bool)),
-			   .is_goal = xcalloc(function_of(guide, SOURCE)->blocks.count,
-					      sizeof(bool)) };
+			   .is_goal =
+				   xcalloc(function_of(guide, SOURCE)->blocks.count, sizeof(bool)),
+			   .inherited = guide->agreement->world->assumptions.count };
 
 	memset(leg.all_blocks, true, blocks);
 	extend_path(&leg, start[OTHER].at);
@@ -377,7 +471,6 @@ void leg_follow(struct guide *guide, const struct machine start[SIDES], struct a
 void arrivals_free(struct arrivals *arrivals)
 {
 	vec_for_each(arrival, arrivals)
-		for (int side = 0; side < SIDES; side++)
-			machine_free(&arrival->machines[side]);
+		arrival_free(arrival);
 	vec_free(arrivals);
 }

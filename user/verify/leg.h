@@ -7,6 +7,7 @@
 #ifndef ORDO_VERIFY_LEG_H
 #define ORDO_VERIFY_LEG_H
 
+#include "verify/heritage.h"
 #include "verify/implication.h"
 
 struct guide {
@@ -14,10 +15,13 @@ struct guide {
 	struct waypoints waypoints;
 	bool *is_join; /* by block of the other */
 	struct implications implications;
+	bool runs_ahead; /* some waypoint says so */
 };
 
 struct arrival {
 	struct machine machines[SIDES];
+	struct heritage heritage;
+	struct trace ahead; /* what the source goes on to compute, if the waypoint asks */
 	bool is_after_event;
 	bool is_idle; /* the source has not moved */
 	bool is_faulty;
@@ -33,7 +37,14 @@ void guide_free(struct guide *guide);
 /* The waypoint of the place where the other is, if that is a join. Or else NULL. */
 const struct waypoint *guide_find(const struct guide *guide, struct position at);
 
-/* Appends the first disagreement on any path to `failure`, which must be empty. */
+/* Fills the trace as it is for an arrival, without asking whether the source goes that way. */
+void guide_look_ahead(struct guide *guide, const struct machine *source, u32 laps,
+		      struct trace *trace);
+
+/*
+ * The world's assumptions hold from the start. Appends the first disagreement on any path to
+ * `failure`, which must be empty.
+ */
 void leg_follow(struct guide *guide, const struct machine start[SIDES], struct arrivals *arrivals,
 		struct buffer *failure);
 void arrivals_free(struct arrivals *arrivals);

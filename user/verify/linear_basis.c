@@ -66,12 +66,14 @@ static bool may_use(const struct basis *basis, term element, term sum)
 				    : element < sum;
 }
 
-/* As a constant and one or two elements, each added or subtracted. Or no term. */
+/* As a constant and one or two earlier elements, each added or subtracted. Or no term. */
 static term express(struct basis *basis, term sum, struct term_operand *parts)
 {
 	struct terms *terms = basis->terms;
-	size_t count = basis->elements.count;
+	size_t count = 0;
 
+	while (count < basis->elements.count && basis->elements.at[count] != sum)
+		count++;
 	for (size_t i = 0; i < 2 * count; i++) {
 		for (size_t j = 0; j <= i && may_use(basis, basis->elements.at[i / 2], sum); j++) {
 			term rest;
@@ -151,13 +153,17 @@ void linear_basis_generalise(struct terms *terms, term *a, term *b)
 		for (size_t i = 0; i < basis.seen.count && basis.elements.count < MOST_ELEMENTS;
 		     i++) {
 			term value = seen_at(&basis, i);
+			bool is_new;
 
 			most_addends = MAX(most_addends, addends_of(terms, value));
 			if (addends_of(terms, value) != addends ||
-			    term_node(terms, value)->bits <= 1 || term_is_constant(terms, value) ||
-			    (addends && express(&basis, value, parts)))
+			    term_node(terms, value)->bits <= 1 || term_is_constant(terms, value))
 				continue;
-			if (addends)
+			is_new = !addends || !express(&basis, value, parts);
+			/* One of several others may help to express a longer sum. */
+			if (!is_new && !parts[1].factor)
+				continue;
+			if (addends && is_new)
 				basis.images.at[i] =
 					term_fresh(terms, term_node(terms, value)->width);
 			vec_push(&basis.elements, value);

@@ -44,6 +44,18 @@ void world_forget_accesses(struct world *world)
 	world->facts.count = world->faults_owed = 0;
 }
 
+bool world_has_seen(const struct world *world, const struct store *access)
+{
+	for (size_t i = 0; i < access->bytes; i++) {
+		s64 known = table_find(&world->bytes,
+				       &(struct byte_key){ access->base, access->offset + i });
+
+		if (known < 0 || !world->facts.at[known].count)
+			return false;
+	}
+	return true;
+}
+
 s64 world_find_paired_block(const struct world *world, const struct inbound *inbound)
 {
 	const struct function *other = world->sides[OTHER].function;
@@ -67,6 +79,7 @@ void world_free(struct world *world)
 	world_forget_accesses(world);
 	vec_free(&world->facts);
 	vec_free(&world->assumptions);
+	vec_free(&world->memos);
 	buffer_free(&world->failure);
 	names_free(&world->names);
 	terms_free(&world->terms);
@@ -226,20 +239,20 @@ static void add_fact(struct world *world, struct byte_facts *facts, const struct
 	if (facts->count == MOST_FACTS)
 		return;
 	world->has_new_fact |= facts->count;
-	facts->at[facts->count].origins = insn->origins;
-	facts->at[facts->count++].reach = insn->reach;
+	facts->at[facts->count++] = (struct alias_fact){ insn->origins, insn->reach };
 }
 
 /* The source's accesses are noted, and the other's must be among them. */
 static void note_access(struct machine *machine, struct store *access, bool stores)
 {
 	struct world *world = machine->world;
+	bool may_borrow = world->lends && access->bytes && !stores;
 
 	for (size_t i = MAX(access->bytes, 1); i--;) {
 		struct byte_key key = { access->base, access->offset + i };
 		s64 known = table_find(&world->bytes, &key);
 
-		if (machine->side == OTHER &&
+		if (machine->side == OTHER && !may_borrow &&
 		    (known < 0 || (stores && !world->facts.at[known].is_written)))
 			refuse(machine, stores ? "writes where the first is not seen to"
 					       : "reads where the first is not seen to");
@@ -259,6 +272,14 @@ static bool are_frame_and_arguments(struct world *world, term a, term b)
 	       b == term_stable(&world->terms, NAME_OF_ARGUMENTS, 64);
 }
 
+static bool rules_out(const struct byte_facts *facts, struct alias_fact other)
+{
+	for (size_t i = 0; i < facts->count; i++)
+		if (!(facts->at[i].reach & other.origins) || !(other.reach & facts->at[i].origins))
+			return true;
+	return false;
+}
+
 static bool are_apart(struct world *world, const struct store *a, const struct store *b)
 {
 	const struct byte_facts *of_a = &world->facts.at[a->facts],
@@ -272,11 +293,9 @@ static bool are_apart(struct world *world, const struct store *a, const struct s
 	    (are_frame_and_arguments(world, a->base, b->base) ||
 	     are_frame_and_arguments(world, b->base, a->base)))
 		return true;
-	for (size_t i = 0; i < of_a->count; i++)
-		for (size_t j = 0; j < of_b->count; j++)
-			if (!(of_a->at[i].reach & of_b->at[j].origins) ||
-			    !(of_b->at[j].reach & of_a->at[i].origins))
-				return true;
+	for (size_t i = 0; i < of_b->count; i++)
+		if (rules_out(of_a, of_b->at[i]))
+			return true;
 	return false;
 }
 
@@ -332,6 +351,24 @@ term machine_read_back(struct machine *machine, const struct store *access)
 			   machine->memory);
 }
 
+/* What the other has read there on an earlier leg, if no store can have changed it. Or none. */
+static term recall(struct machine *machine, const struct store *access)
+{
+	struct world *world = machine->world;
+	term value = 0;
+
+	vec_for_each(memo, &world->memos)
+		if (memo->load.base == access->base && memo->load.offset == access->offset &&
+		    memo->load.bytes == access->bytes &&
+		    (!(memo->since.origins | memo->since.reach) ||
+		     rules_out(&world->facts.at[access->facts], memo->since)))
+			value = memo->load.value;
+	for (size_t i = 0; i < machine->stores.count && value; i++)
+		if (!are_apart(world, &machine->stores.at[i], access))
+			return 0;
+	return value;
+}
+
 static term traced(const struct machine *machine, term value)
 {
 	if (machine->trace)
@@ -361,7 +398,9 @@ static term load(struct symbolic *cpu, term address, unsigned int bytes)
 	if (value)
 		return accessed(machine, machine->loaded, value);
 	note_access(machine, &access, false);
-	value = machine_read_back(machine, &access);
+	value = access.value = recall(machine, &access) ?: machine_read_back(machine, &access);
+	if (machine->side == OTHER && machine->world->lends)
+		vec_push(&machine->loads, access);
 	/* Where order matters, a load leaves its mark as a store does. */
 	if (machine->world->options->ordered_memory)
 		*vec_add(&machine->stores) = (struct store){ value, .facts = access.facts };
@@ -465,12 +504,14 @@ void machine_copy(struct machine *to, const struct machine *from)
 {
 	*to = *from;
 	vec_copy(&to->stores, &from->stores);
+	vec_copy(&to->loads, &from->loads);
 	vec_copy(&to->cells, &from->cells);
 }
 
 void machine_free(struct machine *machine)
 {
 	vec_free(&machine->stores);
+	vec_free(&machine->loads);
 	vec_free(&machine->cells);
 }
 

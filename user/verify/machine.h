@@ -22,13 +22,34 @@ enum {
 
 #define MOST_FACTS 4
 
+struct alias_fact {
+	u64 origins, reach;
+};
+
 /* What the source's alias analysis says of a byte that it accesses. */
 struct byte_facts {
 	u8 count;
 	bool is_written;
-	struct {
-		u64 origins, reach;
-	} at[MOST_FACTS];
+	struct alias_fact at[MOST_FACTS];
+};
+
+struct store {
+	term id, base, value; /* `value` is none for a vague one */
+	u64 offset;
+	u8 bytes;
+	u32 facts;
+};
+
+/* See verify/heritage.h. */
+struct memo {
+	struct store load;
+	struct alias_fact since; /* of all later stores together */
+	bool is_owed;
+};
+
+struct memos {
+	struct memo *at;
+	size_t count, room;
 };
 
 struct side {
@@ -63,19 +84,14 @@ struct world {
 	bool has_new_fact; /* on a byte that had others, so earlier terms may be too cautious */
 
 	VEC(struct assumption) assumptions; /* of the path that both are on */
+	bool lends;			    /* the other may load what the source has yet to */
+	struct memos memos;
 };
 
 struct cell {
 	s64 position;
 	u8 bytes;
 	term value;
-};
-
-struct store {
-	term id, base, value; /* `value` is none for a vague one */
-	u64 offset;
-	u8 bytes;
-	u32 facts;
 };
 
 struct position {
@@ -96,6 +112,7 @@ struct machine {
 	struct buffer *objection; /* if set, gets its first fault, which then fails nothing */
 	term memory;
 	VEC(struct store) stores;      /* since then */
+	VEC(struct store) loads;       /* likewise, but only the other's, and if the world lends */
 	VEC(struct cell) cells;	       /* disjoint */
 	struct trace *trace;	       /* if set, gets all that is loaded, stored or computed */
 	struct trace *loaded, *stored; /* likewise, each for its own part */
@@ -105,6 +122,8 @@ void world_fail(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Fails if the proof has grown too large, or its time has run out. */
 void world_check_limits(struct world *world);
 void world_forget_accesses(struct world *world);
+/* Whether the source has accessed all its bytes since then. */
+bool world_has_seen(const struct world *world, const struct store *access);
 /* The other's block that the same entry of the same table leads to, or -1. */
 s64 world_find_paired_block(const struct world *world, const struct inbound *inbound);
 void world_free(struct world *world);

@@ -51,7 +51,7 @@ static const struct {
 	{ "neg %rdx", "(%rdi)", "(%rsi)", "add $8,%rdi; add $8,%rsi; inc %rdx; jne" },
 };
 
-/* %1$s and %2$s are the addresses. %rax and %r9 are carried, and %r11 never changes. */
+/* %1$s and %2$s are the addresses. %rax and %r9 are carried, and %r11 and %rbx never change. */
 static const char *const bodies[] = {
 	"add %1$s,%%rax; add %2$s,%%rax",
 	"mov %1$s,%%r8; imul %%r8,%%rax; mov %2$s,%%r10; imul %%r10,%%rax",
@@ -63,23 +63,30 @@ static const char *const bodies[] = {
 	"testb $2,%1$s; jne 2f; imul %%rax,%%rax; inc %%rax; mov %%rax,%2$s\n2: add %%rax,%%r9",
 	"mov %1$s,%%r8; cmp %%r8,%%rax; cmovb %%r8,%%rax; cmovae %%r8d,%%r9d; mov %%eax,%%r10d; shr $32,%%r10; add (%%rdi,%%r10),%%r9",
 	"mov %1$s,%%r8; cmp $1,%%r8; je 9f; movabs $0x123456789abc,%%r10; xor %%r10,%%r8; add %%r8,%%rax",
+	/* From here on the arrays never overlap. */
+	"mov %1$s,%%r8; imul %%r8,%%r8; rol $9,%%r8; mov %%r8,%%r10; imul %%r11,%%r8; xor %%r11,%%r8; imul %%r8,%%r8; ror $3,%%r8; imul %%r10,%%r8; mov %%r8,%2$s; add %%r10,%%rax",
+	"mov %1$s,%%r8; mov %%r8,%%r10; neg %%r10; cmovs %%r8,%%r10; and $63,%%r10d\n2: add %%r10,%%rax; mov %%rax,%2$s; shr $2,%%r10; jne 2b",
+	"mov (%%rbx),%%r8; imul %%r11,%%r8; add %%r8,%%rax; testb $1,%1$s; je 2f; mov %%rax,%2$s\n2:",
 };
+
+#define FIRST_BODY_APART 10
 
 static void draw_specimen(struct specimen *specimen, size_t counting, size_t body)
 {
 	struct buffer *text = &specimen->text;
 
-	*specimen = (struct specimen){ 0 };
-	buffer_printf(
-		text,
-		".globl f\n.type f,@function\nf: mov $1,%%eax; xor %%r9d,%%r9d; lea 3(%%rcx),%%r11\n"
-		"test %%rdx,%%rdx; je 9f; %s\n1: ",
-		countings[counting].before);
+	*specimen = (struct specimen){ .no_alias = body >= FIRST_BODY_APART };
+	buffer_printf(text,
+		      ".globl f\n.type f,@function\nf: push %%rbx; mov %%rdi,%%rbx\n"
+		      "mov $1,%%eax; xor %%r9d,%%r9d; lea 3(%%rcx),%%r11\n"
+		      "test %%rdx,%%rdx; je 9f; %s\n1: ",
+		      countings[counting].before);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 	buffer_printf(text, bodies[body], countings[counting].first, countings[counting].second);
 #pragma GCC diagnostic pop
-	buffer_printf(text, "\n%s 1b\nadd %%rcx,%%rax\n9: add %%r9,%%rax; ret\n.size f,.-f\n",
+	buffer_printf(text,
+		      "\n%s 1b\nadd %%rcx,%%rax\n9: add %%r9,%%rax; pop %%rbx; ret\n.size f,.-f\n",
 		      countings[counting].end);
 	specimen_assemble(specimen);
 }
@@ -92,7 +99,7 @@ static u8 *map(size_t bytes, int protection)
 	return mapped;
 }
 
-static u64 run_once(const u8 *code, u8 *pages, u64 trips, u64 variety)
+static u64 run_once(const u8 *code, u8 *pages, u64 trips, u64 variety, bool no_alias)
 {
 	static const u64 starts[] = {
 		0, 3, -9, INT64_MAX - 8, INT64_MIN, INT32_MAX - 8, (u64)INT32_MIN
@@ -101,7 +108,7 @@ static u64 run_once(const u8 *code, u8 *pages, u64 trips, u64 variety)
 	u64 *a = (u64 *)(pages + PAGE + inset), *b = (u64 *)(pages + 3 * PAGE + inset), result;
 	struct random random = { trips << 8 | variety };
 
-	b = variety % 5 ? b : a;
+	b = variety % 5 || no_alias ? b : a;
 	for (u64 i = 0; i < trips; i++) {
 		a[i] = random_below(&random, 24) ? random_next(&random) : 1;
 		b[i] = random_next(&random);
@@ -111,7 +118,7 @@ static u64 run_once(const u8 *code, u8 *pages, u64 trips, u64 variety)
 }
 
 /* Of every trip count from 0. */
-static u64 digest_of(const struct buffer *bytes)
+static u64 digest_of(const struct specimen *specimen, const struct buffer *bytes)
 {
 	static u8 *code, *pages;
 	u64 digest = 0;
@@ -126,7 +133,8 @@ static u64 digest_of(const struct buffer *bytes)
 	memcpy(code, bytes->bytes, bytes->size);
 	for (u64 trips = 0; trips <= MOST_TRIPS; trips++)
 		for (u64 variety = 0; variety < 14; variety++)
-			digest = hash_with(digest, run_once(code, pages, trips, variety));
+			digest = hash_with(
+				digest, run_once(code, pages, trips, variety, specimen->no_alias));
 	return digest;
 }
 
@@ -136,7 +144,7 @@ static u64 expected_of(const struct specimen *specimen)
 	u64 digest;
 
 	isa.layout(specimen->function, &code);
-	digest = digest_of(&code.bytes);
+	digest = digest_of(specimen, &code.bytes);
 	code_free(&code);
 	return digest;
 }
@@ -144,7 +152,7 @@ static u64 expected_of(const struct specimen *specimen)
 static void check_code(const struct specimen *specimen, const struct code *code, u64 expected,
 		       bool proves, const char *what)
 {
-	bool is_right = digest_of(&code->bytes) == expected;
+	bool is_right = digest_of(specimen, &code->bytes) == expected;
 
 	if (is_right && (!proves || specimen_is_proved(specimen, code, true)))
 		return;
@@ -180,15 +188,13 @@ TEST(each_move_behaves_as_its_source_and_is_proved)
 	u64 made[RESHAPE_KIND_COUNT] = { 0 };
 	struct code code = { 0 };
 
-	/* The two lengths share no factor but 2, so this goes through all pairs in the end. */
+	/* The two lengths share no factor, so this goes through all pairs in the end. */
 	for (u64 i = 0; i < unit_cases(28); i++) {
 		struct specimen specimen;
 		struct reshapings moves;
 		u64 expected;
 
-		draw_specimen(&specimen, i % ARRAY_SIZE(countings),
-			      i < ARRAY_SIZE(countings) ? i % 4
-							: (i + i / 70) % ARRAY_SIZE(bodies));
+		draw_specimen(&specimen, i % ARRAY_SIZE(countings), i % ARRAY_SIZE(bodies));
 		expected = expected_of(&specimen);
 		moves = list_all(specimen.graph);
 		vec_for_each(move, &moves) {
@@ -265,7 +271,7 @@ TEST(random_functions_behave_in_other_shapes)
 }
 
 /* In a child, since it may crash or never end. */
-static bool behaves_as(const struct buffer *code, u64 expected)
+static bool behaves_as(const struct specimen *specimen, const struct buffer *code, u64 expected)
 {
 	pid_t child = fork();
 	int status;
@@ -274,7 +280,7 @@ static bool behaves_as(const struct buffer *code, u64 expected)
 		for (int number = SIGILL; number <= SIGSEGV; number++)
 			signal(number, SIG_DFL);
 		ualarm(PATIENCE_MICROSECONDS, 0);
-		_exit(digest_of(code) != expected);
+		_exit(digest_of(specimen, code) != expected);
 	}
 	CHECK(waitpid(child, &status, 0) == child);
 	return !status;
@@ -312,7 +318,7 @@ TEST(no_damaged_shape_that_behaves_otherwise_is_proved)
 		for (int i = 0; i < 6; i++) {
 			code_copy(&damaged, &code);
 			damage(&damaged, &random);
-			if (!behaves_as(&damaged.bytes, expected) && ++harmful &&
+			if (!behaves_as(&specimen, &damaged.bytes, expected) && ++harmful &&
 			    specimen_is_proved(&specimen, &damaged, false)) {
 				specimen_keep_evidence(&specimen, &damaged);
 				CHECK(false);

@@ -346,7 +346,7 @@ void specimen_assemble(struct specimen *specimen)
 	CHECK(!isa.lift(specimen->object, symbol, TYPE_I64, &specimen->function));
 	flow_find_loops(specimen->function);
 	flow_find_liveness(specimen->function);
-	origins_annotate(specimen->function, false);
+	origins_annotate(specimen->function, specimen->no_alias);
 	specimen->graph =
 		graph_lift(specimen->function, (struct graph_options){ features, true }, &refusal);
 	if (refusal)

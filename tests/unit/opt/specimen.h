@@ -8,6 +8,7 @@
 
 struct specimen {
 	struct buffer text;
+	bool no_alias; /* its arrays never overlap */
 	struct object *object;
 	struct function *function;
 	struct graph *graph;
