@@ -10,11 +10,15 @@
 
 /* Where `flags` is NULL, the target has them: this is its next choice on that topic. */
 static const struct flag_choice catalogue[] = {
+	{ FLAG_UNROLLING, "-mllvm -unroll-threshold=4000", CLANG },
+	{ FLAG_UNROLLING,
+	  "-fpeel-loops --param=max-completely-peeled-insns=4000 "
+	  "--param=max-completely-peel-times=32",
+	  GCC },
 	{ FLAG_VECTORISER, "-fno-vectorize -fno-slp-vectorize", CLANG },
 	{ FLAG_VECTORISER, "-fno-tree-vectorize", GCC },
 	{ FLAG_CPU, NULL, BOTH },
 	{ FLAG_WIDTH, NULL, BOTH, .yields_to = "-mprefer-" },
-	{ FLAG_UNROLLING, "-mllvm -unroll-threshold=4000", CLANG },
 	{ FLAG_UNROLLING, "-funroll-loops", GCC },
 	{ FLAG_TUNING, NULL, BOTH, .yields_to = "-mtune=" },
 	{ FLAG_SCHEDULER, "-mllvm -enable-misched=false", CLANG, true },
@@ -22,10 +26,6 @@ static const struct flag_choice catalogue[] = {
 	{ FLAG_WIDTH, NULL, BOTH, .yields_to = "-mprefer-" },
 	{ FLAG_CPU, NULL, BOTH },
 	{ FLAG_UNROLLING, "-fno-unroll-loops", CLANG },
-	{ FLAG_UNROLLING,
-	  "-fpeel-loops --param=max-completely-peeled-insns=4000 "
-	  "--param=max-completely-peel-times=32",
-	  GCC },
 	{ FLAG_LEVEL, "-O2", ANY, true },
 	{ FLAG_LEVEL, "-O3", ANY, true },
 	{ FLAG_LEVEL, "-Os", ANY },

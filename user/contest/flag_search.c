@@ -14,6 +14,9 @@
 #define FATIGUE 0.015
 /* A compiler may overrun the time for building by this share of it. */
 #define PATIENCE 0.15
+/* The first flags gain more than a search would in their time, so they get this share on top. */
+#define FEW_BUILDS 20
+#define OVERTIME 0.75
 
 /* One compiler's best flags so far. */
 struct walker {
@@ -171,12 +174,21 @@ static double score(const struct walker *walker)
 	return walker->untried ? walker->ratio * (1 + FATIGUE * walker->tries) : INFINITY;
 }
 
+static bool has_time(const struct starts *starts)
+{
+	double overtime = starts->builds < FEW_BUILDS ? OVERTIME : 0;
+
+	return starts_can_go_on(starts) &&
+	       seconds_now() < starts->deadline + overtime * (starts->deadline - starts->started);
+}
+
 void flag_search_run(struct flag_search *search)
 {
 	const struct starts *starts = search->starts;
-	double deadline = starts->deadline + PATIENCE * (starts->deadline - starts->started);
+	double deadline =
+		starts->deadline + (OVERTIME + PATIENCE) * (starts->deadline - starts->started);
 
-	while (starts_have_time(search->starts)) {
+	while (has_time(starts)) {
 		struct walker *walker = search->walkers.at;
 		struct flag_choice choice;
 
@@ -191,7 +203,7 @@ void flag_search_run(struct flag_search *search)
 		walker->tries++;
 		propose(search, walker, choice.topic, choice.flags, deadline);
 	}
-	if (starts_have_time(starts))
+	if (has_time(starts))
 		try_proposals(search, deadline);
 }
 

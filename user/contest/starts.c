@@ -4,11 +4,13 @@
 #include <math.h>
 
 #include "base/process.h"
+#include "emit/reach.h"
 
 /* Beyond those that are searched, this many more are timed again. */
 #define RUNNERS_UP 3
 #define MOST_SHORTLISTED 16
 #define CLEAR_LEAD 0.98
+#define LEAST_PRUNED_BYTES 4096
 /* How many times the best one's cost a start may have, and still be searched. */
 #define NEAR 1.10
 
@@ -35,6 +37,27 @@ static struct start *add_start(struct starts *starts, struct contender *contende
 	return start;
 }
 
+/* Whether the rest of its unit is worth leaving out of other builds, and can be. */
+static bool suits_pruning(const struct function *function)
+{
+	const struct object *object = function->object;
+	s64 spared = 0;
+	struct reach reach;
+	bool suits;
+
+	reach_find(object, &object->symbols.at[function->symbol], &reach);
+	suits = !reach.problem;
+	vec_for_each(section, &object->sections)
+		spared += section_is_code(section) ? (s64)section->size : 0;
+	vec_for_each(part, &reach.parts) {
+		spared -= part->kind == PART_FUNCTION ? (s64)part->size : 0;
+		suits &= part->kind != PART_VARIABLE ||
+			 (part->symbol && part->symbol->binding != STB_LOCAL);
+	}
+	reach_free(&reach);
+	return suits && spared >= LEAST_PRUNED_BYTES;
+}
+
 int starts_open(struct starts *starts, struct harness *harness, double deadline)
 {
 	struct contest *contest = &starts->contest;
@@ -52,6 +75,7 @@ int starts_open(struct starts *starts, struct harness *harness, double deadline)
 	if (err)
 		return err;
 	baseline = contest->contenders.at[0];
+	contest->compile.may_prune = suits_pruning(baseline->function);
 	admission_init(&starts->admission, contest);
 	if (inventory_has_floating_point(&starts->admission.inventory))
 		contest_vary_low_bits(contest);
@@ -80,10 +104,9 @@ void starts_free(struct starts *starts)
 	words_free(&starts->files);
 }
 
-bool starts_have_time(const struct starts *starts)
+bool starts_can_go_on(const struct starts *starts)
 {
-	return seconds_now() < starts->deadline && !stop_requested() &&
-	       contender_is_verified(starts->contest.contenders.at[0]);
+	return !stop_requested() && contender_is_verified(starts->contest.contenders.at[0]);
 }
 
 static double lowest_ratio(const struct starts *starts)

@@ -36,7 +36,7 @@ int starts_open(struct starts *starts, struct harness *harness, double deadline)
 /* Accepts all zeros. */
 void starts_free(struct starts *starts);
 
-bool starts_have_time(const struct starts *starts);
+bool starts_can_go_on(const struct starts *starts);
 /*
  * Builds, judges and roughly times one more, or finds the earlier one that has its code. Takes over
  * `kernel`: the function's unit as the recipe makes it, or NULL to have that compiled.

@@ -182,7 +182,8 @@ static int update_standings(struct tuning *tuning, double seconds)
 						  .together = true, .enough = (samples + 1) / 2,
 						  .grace = STOP_GRACE_SECONDS / 2 });
 	state = results_common_state(results, count + 1, MIN(samples, FEWEST_SAMPLES));
-	for (size_t i = 0; i < count && !err; i++) {
+	for (size_t i = 0; i < count && !err && (state != CORE_ANY || samples <= FEWEST_SAMPLES);
+	     i++) {
 		struct rival *rival = tuning->left[i];
 		double ratio =
 			result_cost(&results[i], state) / result_cost(&results[count], state);

@@ -4,6 +4,7 @@
 
 #include "object/elf.h"
 #include "toolchain/flags.h"
+#include "toolchain/prune.h"
 #include "toolchain/source.h"
 #include "toolchain/unit.h"
 
@@ -46,6 +47,12 @@ static void mark_kept(const struct kept_function *kept, struct buffer *text)
 	buffer_free(&marked);
 }
 
+static bool is_pruned(const struct unit *unit)
+{
+	return unit->options->may_prune && !is_cxx(unit) &&
+	       !flags_use_profile(&unit->compiler.effective);
+}
+
 bool unit_preprocess(const struct unit *unit, const struct compiler *compiler,
 		     const struct words *flags, struct process_result *result)
 {
@@ -55,6 +62,8 @@ bool unit_preprocess(const struct unit *unit, const struct compiler *compiler,
 		return false;
 	vec_for_each(kept, &unit->kept)
 		mark_kept(kept, &result->output);
+	if (is_pruned(unit))
+		prune_source(&result->output, compile_function(unit->options));
 	return true;
 }
 
@@ -207,7 +216,7 @@ static void keep_static_function(struct unit *unit)
 	*vec_add(&unit->kept) =
 		(struct kept_function){ identifier_of(compile_function(unit->options)) };
 	vec_for_each(name, unit->options->also_kept ?: &(struct words){ 0 })
-		if (!equals(*name, compile_function(unit->options)))
+		if (!equals(*name, compile_function(unit->options)) && !is_pruned(unit))
 			*vec_add(&unit->kept) = (struct kept_function){ identifier_of(*name) };
 	if (unit_preprocess(unit, &unit->compiler, &unit->flags, &preprocessed))
 		SWAP(unit->marked, preprocessed.output);
@@ -264,7 +273,7 @@ int unit_compile_c(struct unit *unit)
 	/* Otherwise callers keep values in the registers that a function happens to leave alone. */
 	if (compiler->family == COMPILER_GCC)
 		words_add(&unit->flags, "-fno-ipa-ra");
-	if (unit->options->is_static)
+	if (unit->options->is_static || is_pruned(unit))
 		keep_static_function(unit);
 	err = make_object(unit);
 	march = flags_find(&unit->flags, "-march=") ?: flags_find(&compiler->command, "-march=");
