@@ -66,7 +66,7 @@ demo:
 
 check:
 	@scripts/install-packages scripts/packages/*.txt
-	@$(SUBMAKE) WERROR=1 test-programs lint
+	@$(SUBMAKE) WERROR=1 CFLAGS='-O2 -g1' test-programs lint
 	@$(SUBMAKE) WERROR=1 SANITIZE=1 BUILD=$(BUILD)/sanitized all $(BUILD)/sanitized/unit
 	@ORDO_SANITIZED=1 ORDO_BUILD=$(BUILD) $(PYTHON) -m pytest -n $(JOBS) --dist loadgroup
 

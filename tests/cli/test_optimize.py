@@ -211,3 +211,25 @@ def test_plain_integer_code_gets_a_start_from_ir(plain_ordo):
     result = plain_ordo.json("optimize", "product.c", "--function", "compute", "--budget", "2s",
                              "-o", "run")
     assert reasons(result)["selected from IR"] is None
+
+
+@pytest.mark.parametrize("storage, is_pruned", [("", True), ("static", False)])
+def test_other_builds_leave_out_the_rest_of_a_large_unit(plain_ordo, storage, is_pruned):
+    """Without the function that sets it, a static variable would pass for a constant."""
+    source = f"""
+    {storage} long factor;
+    void prepare(void) {{ factor = 3; }}
+    void large(void)
+    {{
+    #ifndef __clang__
+        this is no C;
+    #endif
+        __asm__(".fill 5000, 1, 0x90");
+    }}
+    long compute(const long *numbers) {{ return numbers[0] * factor + numbers[1] % 7; }}
+    """
+    result = optimize_briefly(plain_ordo, source, "--args", "buf:16", "--data", "fixed")
+    if is_pruned:
+        assert reasons(result).get("gcc -O2") != "the compiler fails" and result["builds"] > 2
+    else:
+        assert_left_out(result, "gcc -O2", "the compiler fails")

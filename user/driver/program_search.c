@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Each function is a run of its own, from the build's code. A first round goes by their shares of
- * the time. The rest goes to those in which it found headroom, by the time that each has saved.
+ * the time. The rest goes to those in which it found headroom, by the time that its search has
+ * saved.
  */
 #include "driver/program_job.h"
 
@@ -122,10 +123,13 @@ static void hold_first_round(struct program_job *job, double deadline)
 	}
 }
 
-/* A gain that is likely but was not confirmed shows headroom too. */
+/* A gain that is likely but was not confirmed shows headroom too. One that came with flags does
+ * not. */
 static double headroom(const struct function_result *result)
 {
-	return result->share * fmax(result->replay_gain, 0);
+	double searched = 1 - (1 - result->replay_gain) / (1 - fmax(result->flags_gain, 0));
+
+	return result->share * fmax(searched, 0);
 }
 
 static void hold_second_round(struct program_job *job, double deadline)

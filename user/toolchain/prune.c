@@ -6,10 +6,12 @@
 #include "base/table.h"
 #include "toolchain/scanner.h"
 
+/* Of a function, or of a variable with a value. */
 struct definition {
-	const char *start, *body, *end; /* the last two are at its braces */
-	u64 name;			/* a hash: a collision only keeps more */
-	bool is_private, is_needed;
+	const char *start, *end; /* the second is at its last token */
+	const char *body;	 /* a function's opening brace, or NULL */
+	u64 name;		 /* a hash: a collision only keeps more */
+	bool is_needed;
 };
 
 struct definitions {
@@ -39,34 +41,41 @@ static bool is_at_name(struct scanner scanner)
 	       !strchr("*(", *scanner.token);
 }
 
-static void list_definitions(const char *text, struct definitions *definitions)
+static bool may_name_variable(struct scanner scanner)
 {
-	struct scanner scanner = { text };
-	struct definition next = { text };
+	return is_word_letter(*scanner.token) && scanner_advance(&scanner) &&
+	       (strchr("[=)", *scanner.token) || TOKEN_AMONG(&scanner, "attribute", "asm"));
+}
+
+/* One declaration at the top level. A variable gets a definition for each word that may be its
+ * name. */
+static bool read_declaration(struct scanner *scanner, struct definitions *definitions)
+{
+	struct definition own = { scanner->token + scanner->length };
 	bool is_after_parenthesis = false, has_value = false;
+	size_t first = definitions->count;
 
-	while (scanner_advance(&scanner)) {
-		bool is_body =
-			token_is(&scanner, "{") && is_after_parenthesis && next.name && !has_value;
-
-		next.body = scanner.token;
-		while (scanner.braces && scanner_advance(&scanner))
+	while (!own.body && scanner_advance(scanner) && !token_is(scanner, ";")) {
+		if (token_is(scanner, "{") && is_after_parenthesis && own.name && !has_value)
+			own.body = scanner->token;
+		while (scanner->braces && scanner_advance(scanner))
 			continue;
-		next.end = scanner.token;
-		if (is_body && token_is(&scanner, "}"))
-			vec_push(definitions, next);
-		if (is_body || token_is(&scanner, ";")) {
-			next = (struct definition){ scanner.token + scanner.length };
-			has_value = false;
-		} else if (TOKEN_AMONG(&scanner, "attribute", "typeof", "_Alignas", "_Atomic")) {
-			skip_parentheses(&scanner);
-		} else if (!next.name && is_at_name(scanner)) {
-			next.name = hash_of(&scanner);
-		}
-		next.is_private |= TOKEN_AMONG(&scanner, "static", "inline");
-		has_value |= token_is(&scanner, "=");
-		is_after_parenthesis = token_is(&scanner, ")");
+		if (TOKEN_AMONG(scanner, "attribute", "typeof", "_Alignas"))
+			skip_parentheses(scanner);
+		else if (!own.name && is_at_name(*scanner))
+			own.name = hash_of(scanner);
+		else if (may_name_variable(*scanner))
+			*vec_add(definitions) =
+				(struct definition){ own.start, .name = hash_of(scanner) };
+		has_value |= token_is(scanner, "=");
+		is_after_parenthesis = token_is(scanner, ")");
 	}
+	definitions->count = has_value ? definitions->count : first;
+	if (own.body && scanner->length)
+		vec_push(definitions, own);
+	for (size_t i = first; i < definitions->count; i++)
+		definitions->at[i].end = scanner->token;
+	return scanner->length;
 }
 
 static void mark_needed(const struct definitions *definitions, const char *function)
@@ -95,7 +104,7 @@ static void mark_needed(const struct definitions *definitions, const char *funct
 /* A pragma may go on to apply after the body. */
 static bool can_go(const struct definition *definition)
 {
-	return !definition->is_needed && !definition->is_private &&
+	return !definition->is_needed && definition->body &&
 	       !memmem(definition->body, definition->end - definition->body, "#pragma",
 		       strlen("#pragma"));
 }
@@ -127,14 +136,16 @@ void prune_source(struct buffer *text, const char *function)
 	const char *rest = buffer_text(text);
 	struct definitions definitions = { 0 };
 	struct buffer pruned = { 0 };
+	struct scanner scanner = { rest };
 	bool is_found = false;
 
 	if (has_aliases(rest))
 		return;
-	list_definitions(rest, &definitions);
+	while (read_declaration(&scanner, &definitions))
+		continue;
 	mark_needed(&definitions, function);
 	vec_for_each(definition, &definitions)
-		is_found |= definition->is_needed;
+		is_found |= definition->is_needed && definition->body;
 	vec_for_each(definition, &definitions) {
 		if (!is_found || !can_go(definition))
 			continue;

@@ -6,9 +6,8 @@
 #include "base/buffer.h"
 
 /*
- * In preprocessed C, turns external functions into declarations unless `function` leads to them by
- * name. The compiler then drops the static ones that only those used, and may take a static
- * variable for a constant. So this is only for a function that reaches no such variable.
+ * In preprocessed C, turns functions into declarations unless `function` leads to them by name. The
+ * compiler may then take a static variable for a constant, so the function must reach none.
  */
 void prune_source(struct buffer *text, const char *function);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "opt/shape_moves.h"
 #include "opt/wander.h"
 #include "target/target.h"
 #include "tests/unit/opt/specimen.h"
@@ -204,7 +205,9 @@ TEST(each_move_behaves_as_its_source_and_is_proved)
 				continue;
 			assemble_first(graph, &code);
 			check_code(&specimen, &code, expected,
-				   move->kind != RESHAPE_UNROLL || move->amount == 2,
+				   move->kind == RESHAPE_UNROLL
+					   ? move->amount == 2
+					   : move->kind != RESHAPE_AHEAD || move->amount <= 2,
 				   reshape_name(move->kind));
 			made[move->kind]++;
 			graph_free(graph);
@@ -420,6 +423,65 @@ TEST(a_select_that_keeps_its_secret_stays_a_select)
 	CHECK(!applies(RESHAPE_BRANCH,
 		       "cmp %rcx,%rax; cmovb %rcx,%rax; test %rax,%rax; js 2f; inc %rsi"));
 	CHECK(applies(RESHAPE_BRANCH, "mov (%rdi,%rax,8),%rcx; cmp %rcx,%rsi; cmovb %rcx,%rax"));
+}
+
+TEST(no_load_runs_ahead_that_may_not_come_or_may_change)
+{
+	const char *const head = "mov (%rdi,%rdx,8),%rcx; imul %rcx,%rcx; test $1,%cl; je 2f\n";
+	static const struct {
+		const char *rest;
+		bool applies;
+	} cases[] = {
+		{ "add %rcx,%rax", true },
+		{ "mov %rcx,(%rsi)", false },
+		{ "cmp $5,%rcx; jne 2f; ret", false },
+		{ "inc %rdx", false },
+		{ "add $8,%rdi", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *body = xasprintf("%s%s", head, cases[i].rest);
+
+		CHECK(applies(RESHAPE_AHEAD, body) == cases[i].applies);
+		free(body);
+	}
+}
+
+/* The code is made on the promise that the arrays are apart, and checked without it. */
+TEST(no_early_load_is_proved_that_a_store_may_change)
+{
+	struct code code = { 0 };
+	size_t tried = 0;
+
+	for (size_t body = FIRST_BODY_APART; body < ARRAY_SIZE(bodies); body++) {
+		struct specimen apart, overlapping = { 0 };
+		struct reshapings moves;
+
+		draw_specimen(&apart, 0, body);
+		overlapping.text = buffer_clone(&apart.text);
+		specimen_assemble(&overlapping);
+		moves = list_all(apart.graph);
+		vec_for_each(move, &moves) {
+			bool loads_early =
+				move->kind == RESHAPE_AHEAD || (move->kind == RESHAPE_INVARIANTS &&
+								move->amount == INVARIANT_LOADS);
+			struct graph *graph =
+				loads_early ? graph_reshape(apart.graph, *move) : NULL;
+
+			if (!graph)
+				continue;
+			assemble_first(graph, &code);
+			CHECK(specimen_is_proved(&apart, &code, true));
+			CHECK(!specimen_is_proved(&overlapping, &code, false));
+			tried++;
+			graph_free(graph);
+		}
+		vec_free(&moves);
+		specimen_free(&apart);
+		specimen_free(&overlapping);
+	}
+	CHECK(tried >= 4);
+	code_free(&code);
 }
 
 TEST(waypoints_are_not_trusted)
