@@ -219,13 +219,13 @@ def test_other_builds_leave_out_the_rest_of_a_large_unit(plain_ordo, storage, is
     source = f"""
     {storage} long factor;
     void prepare(void) {{ factor = 3; }}
-    void large(void)
+    void other(void)
     {{
     #ifndef __clang__
         this is no C;
     #endif
-        __asm__(".fill 5000, 1, 0x90");
     }}
+    void filler(void) {{ __asm__(".fill 5000, 1, 0x90"); }}
     long compute(const long *numbers) {{ return numbers[0] * factor + numbers[1] % 7; }}
     """
     result = optimize_briefly(plain_ordo, source, "--args", "buf:16", "--data", "fixed")

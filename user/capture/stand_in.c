@@ -16,6 +16,7 @@
 
 #define TRACE_OPTIONS (PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)
 #define NO_ARGUMENT UINT_MAX
+#define PROC_PATH_BYTES 48
 /* Some programs begin by running themselves again, as Google Benchmark does to fix its addresses.
  */
 #define CALLS_WATCHED_ANYWAY 500
@@ -66,19 +67,46 @@ static unsigned int path_argument(struct thread_registers *registers)
 		       : NO_ARGUMENT;
 }
 
+static void print_path(const struct stand_in *stand_in, char path[PROC_PATH_BYTES])
+{
+	snprintf(path, PROC_PATH_BYTES, "/proc/%d/fd/%d", getpid(), stand_in->file);
+}
+
+static bool is_meant_by(const struct stand_in *stand_in, const char *path)
+{
+	char copy[PROC_PATH_BYTES];
+
+	print_path(stand_in, copy);
+	return same_file(path, stand_in->path) || same_file(path, copy);
+}
+
+/* As ordo can open it. A copy that asks for its own name is given one that leads nowhere. */
+static char *translate_path(pid_t process, const char *path)
+{
+	char *own = xasprintf("/proc/%d/exe", process), name[PATH_MAX] = { 0 }, *here, *whole;
+
+	if (equals(path, "/proc/self/exe") ||
+	    (readlink(own, name, sizeof(name) - 1) > 0 && equals(path, name)))
+		return own;
+	here = xasprintf("/proc/%d/cwd", process);
+	whole = path_from(here, path);
+	free(here);
+	free(own);
+	return whole;
+}
+
 /* The index of the stand-in for the path at that address of the process, or their count. */
 static size_t find_stand_in(const struct watcher *watcher, u64 address)
 {
-	char path[PATH_MAX] = { 0 }, *here = xasprintf("/proc/%d/cwd", watcher->process), *whole;
+	char path[PATH_MAX] = { 0 }, *whole;
 	size_t index = 0;
 
 	/* It may end before its page does, and the next one need not be there. */
 	memory_read(&watcher->memory, address, path, sizeof(path) - 1);
-	whole = path_from(here, path);
-	while (index < watcher->count && !same_file(whole, watcher->stand_ins[index].path))
+	whole = translate_path(watcher->process, path);
+	while (index < watcher->count && !is_meant_by(&watcher->stand_ins[index], whole))
 		index++;
 	free(whole);
-	free(here);
 	return index;
 }
 
@@ -87,12 +115,12 @@ static void enter_call(struct watcher *watcher, struct thread_registers *registe
 	unsigned int argument = path_argument(registers);
 	u64 *path = argument == NO_ARGUMENT ? NULL : thread_system_argument(registers, argument);
 	size_t index = path ? find_stand_in(watcher, *path) : watcher->count;
-	char other[48] = { 0 };
+	char other[PROC_PATH_BYTES] = { 0 };
 
 	watcher->being_executed = 0;
 	if (index == watcher->count)
 		return;
-	snprintf(other, sizeof(other), "/proc/%d/fd/%d", getpid(), watcher->stand_ins[index].file);
+	print_path(&watcher->stand_ins[index], other);
 	watcher->own_path = *path;
 	*path = thread_free_stack(registers) - sizeof(other);
 	if (!memory_write(&watcher->memory, *path, other, sizeof(other)) ||

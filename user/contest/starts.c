@@ -37,7 +37,8 @@ static struct start *add_start(struct starts *starts, struct contender *contende
 	return start;
 }
 
-/* Whether the rest of its unit is worth leaving out of other builds, and can be. */
+/* Whether the rest of its unit is worth leaving out of other builds. The source has the last word.
+ */
 static bool suits_pruning(const struct function *function)
 {
 	const struct object *object = function->object;

@@ -20,7 +20,7 @@ struct compile_options {
 	bool is_static;	    /* the function is known to be, which saves a compilation */
 	/* Optional, with that: others to keep too, so that one compilation serves them all. */
 	const struct words *also_kept;
-	bool may_prune; /* only the function is wanted, and toolchain/prune.h suits it */
+	bool may_prune; /* only the function is wanted: see toolchain/prune.h */
 };
 
 /* The clang that belongs to the LLVM in use. */

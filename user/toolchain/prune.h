@@ -7,7 +7,7 @@
 
 /*
  * In preprocessed C, turns functions into declarations unless `function` leads to them by name. The
- * compiler may then take a static variable for a constant, so the function must reach none.
+ * text stays as it is if that leads to a static variable, whose value the others might give.
  */
 void prune_source(struct buffer *text, const char *function);
 

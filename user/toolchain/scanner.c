@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "toolchain/scanner.h"
 
+#include <xxhash.h>
+
 bool is_word_letter(char letter)
 {
 	return (u8)letter >= 0x80 || letter == '_' || letter == '$' ||
 	       (letter >= '0' && letter <= '9') ||
 	       ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+u64 token_hash(const struct scanner *scanner)
+{
+	return XXH3_64bits(scanner->token, scanner->length);
 }
 
 bool token_is(const struct scanner *scanner, const char *word)

@@ -18,6 +18,7 @@ struct scanner {
 /* False at the end. */
 bool scanner_advance(struct scanner *scanner);
 bool is_word_letter(char letter);
+u64 token_hash(const struct scanner *scanner);
 bool token_is(const struct scanner *scanner, const char *word);
 /* `words` ends with NULL. Each also stands for its forms with underscores, such as __asm__. */
 bool token_among(const struct scanner *scanner, const char *const *words);
