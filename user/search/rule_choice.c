@@ -119,7 +119,7 @@ static void keep_provable(struct chooser *chooser)
 			if ((*rewrite)->rule == rules.at[i])
 				vec_push(&kept, *rewrite);
 		trial = rules_first_trial(chooser->variants, chooser->workshop, &kept);
-		if (trial && trial_is_proved(chooser->workshop, trial, NULL))
+		if (trial && trial_is_soon_proved(chooser->workshop, trial))
 			SWAP(trial, chooser->best);
 		else
 			kept.count = before;
@@ -143,7 +143,7 @@ static int choose(struct chooser *chooser, const struct variant **chosen)
 	if (!err && plain)
 		err = compare(chooser, chooser->best, plain, &ratio);
 	if (!err && ratio < HOPELESS_RATIO &&
-	    !trial_is_proved(chooser->workshop, chooser->best, NULL))
+	    !trial_is_soon_proved(chooser->workshop, chooser->best))
 		keep_provable(chooser);
 	*chosen = ratio < HOPELESS_RATIO && chooser->best
 			  ? variants_find(chooser->variants, chooser->best)

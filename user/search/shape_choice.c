@@ -187,7 +187,7 @@ static int judge(struct chooser *chooser, struct contender *contender, bool *is_
 			: 0;
 
 	*is_kept = !err && contender->ratio < chooser->runner_up_ratio &&
-		   trial_is_proved(chooser->workshop, contender->trial, NULL);
+		   trial_is_soon_proved(chooser->workshop, contender->trial);
 	if (!*is_kept)
 		return err;
 	note_gain(chooser, variant_of(chooser, contender->trial), contender->ratio);

@@ -21,6 +21,7 @@
 #define POLISH_LAST_TOLERANCE 0.1
 #define DESCENT_PATIENCE 1500
 #define CLOCK_INTERVAL 16
+#define PROOF_SECONDS 2.0
 #define OFFER_SHARE 0.001
 #define FEWEST_OFFER_REPEATS 3
 #define MOST_OFFER_REPEATS 100
@@ -80,17 +81,30 @@ void trial_free(struct trial *trial)
 	free(trial);
 }
 
-bool trial_is_proved(const struct workshop *workshop, const struct trial *trial, struct buffer *why)
+static bool is_proved_by(const struct workshop *workshop, const struct trial *trial,
+			 double deadline, struct buffer *why)
 {
 	const struct space *space = workshop->study->space;
 	struct object *object = version_to_object(&trial->version);
-	struct buffer unheard = { 0 };
 	bool passes = check_passes_with(space->input, object, space->rules.strict_memory,
-					workshop->lemmas, why ?: &unheard);
+					workshop->lemmas, deadline, why);
 
-	buffer_free(&unheard);
 	object_free(object);
 	return passes;
+}
+
+bool trial_is_proved(const struct workshop *workshop, const struct trial *trial, struct buffer *why)
+{
+	return is_proved_by(workshop, trial, 0, why);
+}
+
+bool trial_is_soon_proved(const struct workshop *workshop, const struct trial *trial)
+{
+	struct buffer why = { 0 };
+	bool is = is_proved_by(workshop, trial, seconds_now() + PROOF_SECONDS, &why);
+
+	buffer_free(&why);
+	return is;
 }
 
 u32 variant_hottest_region(const struct variant *variant)

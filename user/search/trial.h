@@ -47,9 +47,11 @@ struct trial *trial_make(const struct workshop *workshop, const struct variant *
 struct trial *trial_copy(const struct trial *trial);
 /* Accepts NULL. */
 void trial_free(struct trial *trial);
-/* By the checker. If not, it appends why, unless that is NULL. */
+/* By the checker. If not, it appends why. */
 bool trial_is_proved(const struct workshop *workshop, const struct trial *trial,
 		     struct buffer *why);
+/* For choosing a graph, all of whose incumbents will need such a proof. */
+bool trial_is_soon_proved(const struct workshop *workshop, const struct trial *trial);
 
 /* Anneals by the static guess alone, which takes no samples. */
 void trial_polish(const struct workshop *workshop, const struct variant *variant,

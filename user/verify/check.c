@@ -56,10 +56,11 @@ void reread_free(struct reread *reread)
 
 /* Frees what was read. */
 static bool is_proved(const struct function *source, int err, struct reread *reread,
-		      bool ordered_memory, struct lemmas *lemmas, struct buffer *why)
+		      bool ordered_memory, struct lemmas *lemmas, double deadline,
+		      struct buffer *why)
 {
 	struct proof_options options = { ordered_memory, true, .finds_cut_points = true,
-					 .lemmas = lemmas };
+					 .lemmas = lemmas, .deadline = deadline };
 	bool passes = !err && proof_find(source, reread->function, &options, why);
 
 	if (err)
@@ -69,18 +70,19 @@ static bool is_proved(const struct function *source, int err, struct reread *rer
 }
 
 bool check_passes_with(const struct function *source, const struct object *object,
-		       bool ordered_memory, struct lemmas *lemmas, struct buffer *why)
+		       bool ordered_memory, struct lemmas *lemmas, double deadline,
+		       struct buffer *why)
 {
 	struct reread reread;
 
 	return is_proved(source, reread_object(source, object, &reread), &reread, ordered_memory,
-			 lemmas, why);
+			 lemmas, deadline, why);
 }
 
 bool check_passes(const struct function *source, const struct object *object, bool ordered_memory,
 		  struct buffer *why)
 {
-	return check_passes_with(source, object, ordered_memory, NULL, why);
+	return check_passes_with(source, object, ordered_memory, NULL, 0, why);
 }
 
 static int refuse_unless(bool passes, const struct function *source, struct buffer *why)
@@ -109,6 +111,6 @@ int check_file(const struct function *source, const struct buffer *file, bool or
 	struct reread reread;
 
 	return refuse_unless(is_proved(source, reread_file(source, file, &reread), &reread,
-				       ordered_memory, NULL, &why),
+				       ordered_memory, NULL, 0, &why),
 			     source, &why);
 }

@@ -22,7 +22,8 @@ bool check_passes(const struct function *source, const struct object *object, bo
 		  struct buffer *why);
 /* For many versions of one function, which mostly need the same of the solver. */
 bool check_passes_with(const struct function *source, const struct object *object,
-		       bool ordered_memory, struct lemmas *lemmas, struct buffer *why);
+		       bool ordered_memory, struct lemmas *lemmas, double deadline,
+		       struct buffer *why);
 /* As check_passes, but a failure is reported as the fault of ordo that it is. */
 int check_object(const struct function *source, const struct object *object, bool ordered_memory);
 int check_file(const struct function *source, const struct buffer *file, bool ordered_memory);

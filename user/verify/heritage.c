@@ -64,34 +64,33 @@ bool memos_have_debt(const struct memos *memos)
 	return false;
 }
 
-static bool loses_debt(const struct memos *memos, const struct memos *others)
+/* A debt stays even where another way lacks it, since the first arrival may not come again. */
+static bool meet_memo(struct memo *memo, const struct memo *other)
 {
-	vec_for_each(memo, memos)
-		if (memo->is_owed && !find_memo(others, memo))
-			return true;
-	return false;
+	struct memo before = *memo;
+
+	memo->is_void |= !other || other->is_void;
+	if (other) {
+		memo->is_owed |= other->is_owed;
+		memo->since.origins |= other->since.origins;
+		memo->since.reach |= other->since.reach;
+	}
+	return memo->is_void != before.is_void || memo->is_owed != before.is_owed ||
+	       memo->since.origins != before.since.origins ||
+	       memo->since.reach != before.since.reach;
 }
 
 static bool meet_memos(struct memos *memos, const struct memos *arriving)
 {
-	size_t count = memos->count;
 	bool has_changed = false;
+	size_t kept = 0;
 
-	memos->count = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct memo memo = memos->at[i];
-		const struct memo *other = find_memo(arriving, &memo);
-
-		has_changed |= !other || other->is_owed > memo.is_owed ||
-			       (other->since.origins & ~memo.since.origins) ||
-			       (other->since.reach & ~memo.since.reach);
-		if (!other)
-			continue;
-		memo.is_owed |= other->is_owed;
-		memo.since.origins |= other->since.origins;
-		memo.since.reach |= other->since.reach;
-		memos->at[memos->count++] = memo;
+	vec_for_each(memo, memos) {
+		has_changed |= meet_memo(memo, find_memo(arriving, memo));
+		if (memo->is_owed || !memo->is_void)
+			memos->at[kept++] = *memo;
 	}
+	memos->count = kept;
 	return has_changed;
 }
 
@@ -107,9 +106,9 @@ bool heritage_meet(struct heritage *heritage, const struct heritage *arriving, s
 {
 	size_t count = heritage->premises.count;
 
-	if (loses_debt(&heritage->memos, &arriving->memos) ||
-	    loses_debt(&arriving->memos, &heritage->memos))
-		world_fail(world, UNPAID_LOAD);
+	vec_for_each(memo, &arriving->memos)
+		if (memo->is_owed && !find_memo(&heritage->memos, memo))
+			world_fail(world, UNPAID_LOAD);
 	heritage->premises.count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (has_premise(arriving, heritage->premises.at[i]))

@@ -25,7 +25,7 @@ bool memos_have_debt(const struct memos *memos);
 /* At the end of a leg. Without `keeps_all`, new loads that the source has made too are left out. */
 void heritage_gather(struct heritage *heritage, struct machine *const machines[SIDES],
 		     bool keeps_all);
-/* Keeps what both have, and returns whether that is a change. A debt that is lost fails the world.
+/* Keeps what both have, and returns whether that is a change. A new debt fails the world.
  */
 bool heritage_meet(struct heritage *heritage, const struct heritage *arriving, struct world *world);
 void heritage_copy(struct heritage *to, const struct heritage *from);

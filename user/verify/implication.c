@@ -29,12 +29,15 @@ static bool implies(struct implications *implications, term given, term claim)
 	double started = seconds_now();
 	u32 number;
 
+	world_check_limits(agreement->world);
+	if (world_has_failed(agreement->world))
+		return false;
 	implications->asked.key_size = sizeof(question);
 	number = table_add(&implications->asked, question);
 	if (number < implications->answers.count)
 		return implications->answers.at[number];
 	vec_push(&implications->answers, false);
-	if (is_refuted_by_example(agreement, given, claim) || implications->seconds > MOST_SECONDS)
+	if (implications->seconds > MOST_SECONDS || is_refuted_by_example(agreement, given, claim))
 		return false;
 	implications->solver = implications->solver ?: solver_create(&agreement->world->terms);
 	if (!term_is_constant(&agreement->world->terms, given))

@@ -358,8 +358,8 @@ static term recall(struct machine *machine, const struct store *access)
 	term value = 0;
 
 	vec_for_each(memo, &world->memos)
-		if (memo->load.base == access->base && memo->load.offset == access->offset &&
-		    memo->load.bytes == access->bytes &&
+		if (!memo->is_void && memo->load.base == access->base &&
+		    memo->load.offset == access->offset && memo->load.bytes == access->bytes &&
 		    (!(memo->since.origins | memo->since.reach) ||
 		     rules_out(&world->facts.at[access->facts], memo->since)))
 			value = memo->load.value;

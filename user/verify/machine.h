@@ -45,6 +45,7 @@ struct memo {
 	struct store load;
 	struct alias_fact since; /* of all later stores together */
 	bool is_owed;
+	bool is_void; /* not all ways here have read that value */
 };
 
 struct memos {

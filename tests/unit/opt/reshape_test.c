@@ -502,6 +502,33 @@ TEST(waypoints_are_not_trusted)
 	specimen_free(&specimen);
 }
 
+static void assemble_text(struct specimen *specimen, const char *first)
+{
+	*specimen = (struct specimen){ 0 };
+	buffer_printf(&specimen->text,
+		      "f: %s; xor %%eax,%%eax\n1: test %%rdx,%%rdx; je 2f\n"
+		      "add (%%rdi),%%rax; pause; dec %%rdx; jmp 1b\n2: ret\n.size f,.-f\n",
+		      first);
+	specimen_assemble(specimen);
+}
+
+/* Where there is no iteration, the second reads what the first does not. The pause ends all memos.
+ */
+TEST(a_load_before_a_loop_that_may_not_run_is_not_proved)
+{
+	struct specimen source, other;
+	struct code code = { 0 };
+
+	assemble_text(&source, "mov %rdi,%rcx");
+	assemble_text(&other, "mov (%rdi),%rcx");
+	isa.layout(other.function, &code);
+	*vec_add(&code.waypoints) = (struct waypoint){ 5, 5, 1 };
+	CHECK(!specimen_is_proved(&source, &code, false));
+	code_free(&code);
+	specimen_free(&source);
+	specimen_free(&other);
+}
+
 TEST(a_far_return_is_no_return)
 {
 	struct specimen specimen = { 0 };

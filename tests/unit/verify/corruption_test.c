@@ -151,7 +151,7 @@ static void try_corruptions(const struct specimen *specimen, struct code *code,
 		if (!corrupt(random, candidate.function, kind, code))
 			continue;
 		damaged = splice_function(candidate.function, code, 0);
-		is_proved = check_passes_with(specimen->function, damaged, false, lemmas, &why);
+		is_proved = check_passes_with(specimen->function, damaged, false, lemmas, 0, &why);
 		if (behaves_as(&code->bytes, expected))
 			score->harmless++;
 		else
