@@ -123,11 +123,11 @@ static void hold_first_round(struct program_job *job, double deadline)
 	}
 }
 
-/* A gain that is likely but was not confirmed shows headroom too. One that came with flags does
- * not. */
+/* A gain that came with flags shows no headroom, unless it has yet to be confirmed. */
 static double headroom(const struct function_result *result)
 {
-	double searched = 1 - (1 - result->replay_gain) / (1 - fmax(result->flags_gain, 0));
+	double given = result->gain ? fmax(result->flags_gain, 0) : 0;
+	double searched = 1 - (1 - result->replay_gain) / (1 - given);
 
 	return result->share * fmax(searched, 0);
 }
