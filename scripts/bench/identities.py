@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from common import ordo, report
 
+# An unrolled loop has the body several times, which would spoil the count of its instructions.
+MOVES = "order,pipeline,peephole,synthesis"
 WANTED = 20
 OVERHEAD = r"(mov[lq]|vmov\w+) [^$]|j|nop"
 
@@ -78,9 +80,9 @@ def is_found(identity: Identity, scratch: Path) -> bool:
     source = scratch / "identity.s"
     source.write_text(LOOP.format(body=identity.body,
                                   **(VECTOR if "ymm" in identity.body else SCALAR)))
-    best = ordo("tune", source, "--returns", "i64", "--march", "native", "--moves", "all",
-                "--budget", os.environ.get("BUDGET", "10s"), "-o", scratch / "run", "--force",
-                "--json").json()["best"]
+    best = ordo("tune", source, "--returns", "i64", "--march", "native", "--moves",
+                MOVES, "--budget", os.environ.get("BUDGET", "10s"),
+                "-o", scratch / "run", "--force", "--json").json()["best"]
     rules = best["synthesis"]["rules"]
     # One instruction counts the passes.
     work = sum(not re.match(OVERHEAD, text) for text in best["instructions"][0]) - 1

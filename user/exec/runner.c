@@ -51,9 +51,8 @@ static int add_captured_pages(struct runner *runner, struct cast cast)
 static int build_image(struct runner *runner, const struct runner_options *options)
 {
 	const struct workload *workload = runner->workload;
-	u32 lanes = workload_branches_on_varied_data(workload) ? MOST_LANES : 1;
 	struct link_options link = { workload->entry, workload->prepare,
-				     slot_size_with_lanes(workload->function, lanes),
+				     slot_size_with_lanes(workload->function),
 				     options->layout_seed };
 	struct input_data data = workload_data(workload);
 	VEC(const struct object *) objects = { 0 };
@@ -71,7 +70,8 @@ static int build_image(struct runner *runner, const struct runner_options *optio
 	if (err)
 		return err;
 	overlay_large_buffers(runner);
-	slot_init(&runner->slot, &runner->linked, workload->function, lanes);
+	slot_init(&runner->slot, &runner->linked, workload->function);
+	runner->slot.separates_all = workload_branches_on_varied_data(workload);
 	return 0;
 }
 

@@ -4,15 +4,27 @@
 #include "target/stub.h"
 #include "target/target.h"
 
+#define LANES_BYTES ((u64)512 << 10)
+
 u64 slot_size_for(const struct function *function)
 {
 	return 4 * function->size + IMAGE_PAGE;
 }
 
 /* An odd number of cache lines apart, lanes begin in different sets of each cache. */
-u64 slot_size_with_lanes(const struct function *function, u32 lanes)
+static u64 lane_size_for(const struct function *function)
 {
-	return lanes * (align_up(slot_size_for(function), CACHE_LINE) | CACHE_LINE);
+	return align_up(slot_size_for(function), CACHE_LINE) | CACHE_LINE;
+}
+
+static u32 lane_count_for(const struct function *function)
+{
+	return CLAMP(LANES_BYTES / lane_size_for(function), 1, MOST_LANES);
+}
+
+u64 slot_size_with_lanes(const struct function *function)
+{
+	return lane_count_for(function) * lane_size_for(function);
 }
 
 /* The stub also takes the address, and must not pay for a jump that no program will have. */
@@ -44,13 +56,12 @@ static void add_calls_from(struct slot *slot, const struct linked_object *caller
 	}
 }
 
-void slot_init(struct slot *slot, struct linked *linked, const struct function *function, u32 lanes)
+void slot_init(struct slot *slot, struct linked *linked, const struct function *function)
 {
 	const struct linked_object *owner = link_find_object(linked, function->object);
 
 	*slot = (struct slot){ linked, owner, function,
-			       owner->section_addresses[function->section] + function->start,
-			       .lane_count = lanes };
+			       owner->section_addresses[function->section] + function->start };
 	if (function->pinned)
 		return;
 	vec_for_each(caller, &linked->objects)
@@ -74,8 +85,7 @@ void slot_free(struct slot *slot)
 
 bool slot_holds(const struct slot *slot, u64 address)
 {
-	return address - slot->linked->slot <
-	       slot_size_with_lanes(slot->function, slot->lane_count);
+	return address - slot->linked->slot < slot_size_with_lanes(slot->function);
 }
 
 void batch_add_patch(struct batch *batch, u64 address, const void *bytes, size_t size)
@@ -145,15 +155,17 @@ static u64 outline_of(const struct version *version)
 /* The one that has had its outline, or else the one that has been idle longest. */
 static u64 take_lane(struct slot *slot, const struct version *version)
 {
-	u64 outline = slot->lane_count > 1 ? outline_of(version) : 0;
+	u64 outline =
+		slot->separates_all || version->code.waypoints.count ? outline_of(version) : 0;
 	u32 taken = 0;
 
-	for (u32 i = 1; i < slot->lane_count && slot->lanes[taken].outline != outline; i++)
+	for (u32 i = 1; i < lane_count_for(slot->function) && slot->lanes[taken].outline != outline;
+	     i++)
 		if (slot->lanes[i].outline == outline ||
 		    slot->lanes[i].last_install < slot->lanes[taken].last_install)
 			taken = i;
 	slot->lanes[taken] = (struct slot_lane){ outline, ++slot->installs };
-	return slot->linked->slot + slot_size_with_lanes(slot->function, taken);
+	return slot->linked->slot + taken * lane_size_for(slot->function);
 }
 
 void slot_install(struct slot *slot, const struct version *version, struct batch *batch)

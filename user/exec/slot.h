@@ -3,9 +3,9 @@
  * Where versions of the function run. All of them use the one slot, and everything that led to
  * the function is patched to lead there, as it will in an emitted object.
  *
- * On data that keeps changing, a branch predictor takes dozens of calls to forget other branches at
- * the same addresses. The slot then has lanes, and versions share one only if their blocks
- * coincide.
+ * A branch predictor is slow to forget other branches at the same addresses: on Zen 1, a loop may
+ * then mispredict in every iteration. So the slot has lanes. Versions of another shape share one
+ * only if their blocks coincide, and so do all versions if `separates_all`.
  */
 #ifndef ORDO_EXEC_SLOT_H
 #define ORDO_EXEC_SLOT_H
@@ -14,7 +14,7 @@
 #include "exec/link.h"
 #include "exec/version.h"
 
-#define MOST_LANES 12
+#define MOST_LANES 64
 
 /* A relocated field outside the function that leads into it. */
 struct site {
@@ -30,7 +30,7 @@ struct slot {
 	const struct function *function;
 	u64 home; /* the function's own address */
 	VEC(struct site) sites;
-	u32 lane_count;
+	bool separates_all;
 	u64 installs;
 	struct slot_lane {
 		u64 outline, last_install;
@@ -41,9 +41,8 @@ struct slot {
 
 /* The room that any version of the function fits. */
 u64 slot_size_for(const struct function *function);
-u64 slot_size_with_lanes(const struct function *function, u32 lanes);
-void slot_init(struct slot *slot, struct linked *linked, const struct function *function,
-	       u32 lanes);
+u64 slot_size_with_lanes(const struct function *function);
+void slot_init(struct slot *slot, struct linked *linked, const struct function *function);
 void slot_free(struct slot *slot);
 bool slot_holds(const struct slot *slot, u64 address);
 

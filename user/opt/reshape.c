@@ -14,6 +14,7 @@ static const struct {
 	u32 count, amounts[MOST_AMOUNTS];
 } kinds[RESHAPE_KIND_COUNT] = {
 	[RESHAPE_SELECT] = { "branch-to-select", draft_make_select, false, 1 },
+	[RESHAPE_BRANCH] = { "select-to-branch", draft_make_branch, false, 4, { 0, 1, 2, 3 } },
 	[RESHAPE_INVARIANTS] = { "hoist-invariants",
 				 draft_hoist_invariants,
 				 true,
@@ -23,7 +24,6 @@ static const struct {
 	[RESHAPE_UNROLL] = { "unroll", draft_unroll, true, 3, { 4, 8, 2 } },
 	[RESHAPE_REGROUP] = { "regroup-reduction", draft_regroup, true, 1 },
 	[RESHAPE_AHEAD] = { "run-ahead", draft_run_ahead, true, 3, { 1, 2, 3 } },
-	[RESHAPE_BRANCH] = { "select-to-branch", draft_make_branch, false, 4, { 0, 1, 2, 3 } },
 	[RESHAPE_LAYOUT] = { "lay-out", draft_follow, false, 2, { SIDE_TARGET, SIDE_NEXT } },
 	[RESHAPE_DUPLICATE] = { "duplicate-tail",
 				draft_duplicate,

@@ -5,14 +5,15 @@
 
 #include "opt/graph.h"
 
+/* A search tries them in this order. */
 enum reshape_kind {
 	RESHAPE_SELECT,
+	RESHAPE_BRANCH,
 	RESHAPE_INVARIANTS,
 	RESHAPE_REBASE,
 	RESHAPE_UNROLL,
 	RESHAPE_REGROUP,
 	RESHAPE_AHEAD,
-	RESHAPE_BRANCH,
 	RESHAPE_LAYOUT,
 	RESHAPE_DUPLICATE,
 	RESHAPE_SINK,
