@@ -31,6 +31,7 @@ static const char *const shape_words[RESHAPE_KIND_COUNT] = {
 	[RESHAPE_DUPLICATE] = "giving a block its own copy of the next",
 	[RESHAPE_SINK] = "moving work into the side of a branch that needs it",
 	[RESHAPE_HOIST] = "starting one side of a branch before the branch",
+	[RESHAPE_AHEAD] = "beginning a loop's later iterations early",
 	[RESHAPE_REPLICATE] = "repeating a loop's body, each copy with its exits",
 	[RESHAPE_ALIGN] = "aligning a loop or the target of a jump",
 };

@@ -399,11 +399,16 @@ u64 specimen_run(const struct buffer *code, u64 seed)
 	return XXH3_64bits(words, sizeof(words));
 }
 
+/* Proofs that succeed take far less, and the solver may spend its whole limit on the others. */
+#define HOPELESS_PROOF_SECONDS 1.0
+
 bool specimen_is_proved(const struct specimen *specimen, const struct code *code, bool explains)
 {
 	struct object *object = splice_function(specimen->function, code, 0);
 	struct buffer why = { 0 };
-	bool is_proved = check_passes(specimen->function, object, false, &why);
+	bool is_proved =
+		check_passes_with(specimen->function, object, false, NULL,
+				  explains ? 0 : seconds_now() + HOPELESS_PROOF_SECONDS, &why);
 
 	if (!is_proved && explains)
 		printf("%s\n", buffer_text(&why));
