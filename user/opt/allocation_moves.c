@@ -121,6 +121,9 @@ static u8 choose_victim(const struct allocator *allocator, u64 among)
 			return reg;
 		distance <<= MOST_SPILL_BIAS + allocator->plan->values[value].spill_bias +
 			     (is_safe_elsewhere(life, reg) || life->exit_slot != NOWHERE);
+		if (allocator->region->values.at[value].leads_to_cases &&
+		    life->keeping == KEEPING_HELD)
+			distance = 0;
 		if (distance > farthest) {
 			farthest = distance;
 			victim = reg;

@@ -39,9 +39,10 @@ static inline u32 slot_number(location slot)
 u8 location_class(location place);
 
 struct value {
-	u16 node;	 /* that defines it, or NO_INDEX if it comes through a port */
-	u8 class, bytes; /* all above those is zero */
-	u16 use_count;	 /* ports included */
+	u16 node;	     /* that defines it, or NO_INDEX if it comes through a port */
+	u8 class, bytes;     /* all above those is zero */
+	u16 use_count;	     /* ports included */
+	bool leads_to_cases; /* so it stays in a register, where a jump's table can be traced */
 };
 
 struct node {
@@ -83,6 +84,7 @@ struct tree {
 struct port {
 	location home; /* where the source has it */
 	u8 class, bytes;
+	bool leads_to_cases; /* as for a value */
 };
 
 struct bundle {

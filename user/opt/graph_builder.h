@@ -36,12 +36,15 @@ void graph_simplify(struct graph *graph);
 /* Lists forms, and finds what limits the order and what may be regrouped. */
 void graph_constrain(struct graph *graph);
 void region_find_trees(struct region *region);
+/* Marks what the targets of jumps through tables are made from, apart from the index. */
+void graph_trace_tables(struct graph *graph);
 
 static inline void graph_finish(struct graph *graph)
 {
 	graph_connect(graph);
 	graph_simplify(graph);
 	graph_constrain(graph);
+	graph_trace_tables(graph);
 }
 
 static inline u8 node_flags_read(const struct node *node)

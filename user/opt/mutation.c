@@ -219,13 +219,22 @@ static location find_free_slot(const struct change *change, const struct bundle 
 	return slot;
 }
 
+static bool may_go_to(const struct change *change, const struct bundle *bundle,
+		      const location *from, location to)
+{
+	return !from || !is_slot(to) ||
+	       !bundle->ports.at[from - change->candidate->places - bundle->first_port]
+			.leads_to_cases;
+}
+
 /* Makes two places trade what they hold, if the bundle has either. */
 static void trade_places(const struct change *change, u32 number, location a, location b)
 {
 	const struct bundle *bundle = &change->candidate->graph->bundles.at[number];
 	location *at_a = find_place(change, bundle, a), *at_b = find_place(change, bundle, b);
 
-	if (bundle->is_fixed || !(at_a || at_b))
+	if (bundle->is_fixed || !(at_a || at_b) || !may_go_to(change, bundle, at_a, b) ||
+	    !may_go_to(change, bundle, at_b, a))
 		return;
 	if (at_a)
 		*at_a = b;
