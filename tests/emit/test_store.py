@@ -1,6 +1,7 @@
 """`ordo keep` and `ordo cc`. A run's winner is a random version here, so that no timing decides."""
 import json
 import os
+import re
 import shutil
 import signal
 
@@ -117,6 +118,46 @@ def test_it_is_a_launcher_for_cmake(project):
     assert has_winner(project, "out/CMakeFiles/app.dir/src/mix.c.o")
 
 
+def winner_is_in(ordo, program):
+    """By the instructions' names, which linking leaves alone."""
+    def names(path):
+        listing = run("objdump", "--disassemble=mix", "--no-show-raw-insn", ordo.folder / path)
+        return re.findall(r":\t(\S+)", listing.stdout)
+    run("gcc", "main.c", "winner.o", "-o", "winner", cwd=ordo.folder)
+    return names(program) == names("winner") != []
+
+
+@pytest.mark.parametrize("kind", [(), ("-static",), ("-MD", "-MF", "app.d", "-fstack-usage")])
+def test_a_command_that_also_links_gets_the_winner(project, tmp_path, kind):
+    command = ("gcc", "-O2", "-g", "-Wall", "-Werror", *kind, "main.c", "src/mix.c", "-lm",
+               "-Wl,-z,now", "-o", "app")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    run(*command, cwd=project.folder)
+    expected = run(project.folder / "app").stdout
+    others = {path: path.read_bytes() for path in project.folder.glob("app?*")}
+    assert not winner_is_in(project, "app")
+    built = set()
+    for _ in range(2):
+        assert not project("cc", *command, env={"ORDO_STRICT": "1", "TMPDIR": str(scratch)}).stderr
+        built.add((project.folder / "app").read_bytes())
+    assert len(built) == 1 and winner_is_in(project, "app") and not list(scratch.iterdir())
+    assert run(project.folder / "app").stdout == expected
+    assert others == {path: path.read_bytes() for path in project.folder.glob("app?*")}
+
+
+def test_a_command_with_several_sources_gets_the_winner_or_leaves_nothing(project):
+    assert project("cc", "gcc", "-O2", "-c", "main.c", "src/mix.c").stderr == ""
+    assert has_winner(project)
+    project.write("src/mix.c", MIX.replace("0.75", "0.76"))
+    link = ("gcc", "-O2", "main.c", "src/mix.c")
+    run(*link, "-o", "expected", cwd=project.folder)
+    assert "changed" in project("cc", *link).stderr
+    assert (project.folder / "a.out").read_bytes() == (project.folder / "expected").read_bytes()
+    assert "ORDO_STRICT" in project.error("cc", *link, env={"ORDO_STRICT": "1"})
+    assert not (project.folder / "a.out").exists()
+
+
 def test_an_unrelated_edit_and_a_checkout_with_crlf_keep_the_winner(project):
     project.write("src/mix.c", "/* New. */ long first = 4; double by(double x) { return x * 1.5; }"
                   + MIX.replace("9, 8", "1, 8"))
@@ -154,7 +195,7 @@ def test_a_bad_entry_is_not_used_and_fails_a_strict_build(project, change, reaso
 
 def test_what_cannot_take_an_entry_says_so(project):
     assert "-fno-lto" in project("cc", *COMPILE, "-flto").stderr
-    assert "with -c" in project("cc", "gcc", "main.c", "src/mix.c").stderr
+    assert "with -c" in project("cc", "gcc", "-x", "c", "main.c", "src/mix.c").stderr
     project.write("mix.c", "int mix(void) { return 0; }")
     assert check_like_compiler(project, "gcc", "-c", "mix.c") == ""
 

@@ -104,6 +104,19 @@ def test_what_the_program_does_not_accept_is_not_kept(plain_ordo, folder, mode, 
         folder.parent / "libfolding.so").read_bytes()
 
 
+def test_a_program_that_one_command_compiles_and_links(tmp_path):
+    project = shutil.copytree(ROOT / "tests/project", tmp_path / "project")
+    ordo = Ordo(BUILD / "ordo", project)
+    build = ("cc", "gcc", "-O2", "main.c", "blur.c", "-lm", "-o", "blur")
+    ordo(*build)
+    plain, printed = (project / "blur").read_bytes(), run(project / "blur", 9).stdout
+    result = json.loads(ordo("optimize", "-o", "run", "--budget", "5s", "--function", "blur_row",
+                             "--json", "--", "./blur", 150).stdout)
+    assert by_name(result)["blur_row"]["entries"], result
+    ordo(*build, env={"ORDO_STRICT": "1"})
+    assert (project / "blur").read_bytes() != plain and run(project / "blur", 9).stdout == printed
+
+
 def test_callers_that_count_on_the_old_code_are_tried_with_the_new(tmp_path):
     """Only a compile_commands.json names the source, and the executable is patched from it."""
     project = shutil.copytree(ROOT / "tests/project", tmp_path / "project")

@@ -20,6 +20,12 @@ void words_add(struct words *words, const char *word)
 	add_owned(words, xstrdup(word));
 }
 
+void words_add_all(struct words *words, const struct words *more)
+{
+	vec_for_each(word, more)
+		words_add(words, *word);
+}
+
 void words_split(struct words *words, const char *text, char separator)
 {
 	for (;;) {

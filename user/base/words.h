@@ -12,6 +12,7 @@ struct words {
 };
 
 void words_add(struct words *words, const char *word);
+void words_add_all(struct words *words, const struct words *more);
 /* Adds the items between separators, empty ones included. */
 void words_split(struct words *words, const char *text, char separator);
 /* Adds the words of `text` as a shell finds them, honouring quotes but expanding nothing. */

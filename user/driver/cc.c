@@ -1,76 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The build's own object is the host if its code has the entries' keys and can take their code.
- * Otherwise the unit is compiled again with the flags that ordo adds when it tunes a source.
+ * The build's command always runs first, for its messages, its status and its other files. If it
+ * links, it leaves no objects: then the sources with entries are compiled alone, and it runs again
+ * with their objects in their places.
  */
 #include "driver/cc.h"
 
+#include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/process.h"
-#include "emit/dispatch.h"
-#include "emit/graft.h"
-#include "emit/reach.h"
-#include "object/annotation.h"
-#include "object/elf.h"
-#include "object/provenance.h"
-#include "store/compilation.h"
-#include "store/entry.h"
-#include "store/key.h"
+#include "driver/cc_unit.h"
 #include "store/store.h"
-#include "target/target.h"
-#include "toolchain/compile.h"
 
-#define COMPILER_SECONDS 3600
-
-static const struct {
-	const char *gcc, *clang; /* NULL if there is no such attempt */
-} added_flags[] = {
-	{ "", "" },
-	{ "-ffunction-sections -fdata-sections -fno-ipa-ra",
-	  "-ffunction-sections -fdata-sections" },
-	{ "-ffunction-sections -fdata-sections -fno-ipa-ra -fno-ipa-stack-alignment" },
-};
-
-struct offer {
-	const char *path;
-	struct entry entry;
-	struct object *cutting; /* NULL if the build rules it out */
-	bool is_meant;		/* for this very unit, and not for another of its name */
-	bool is_dispatched;	/* for its own CPU model alone */
-	bool has_key, is_used;	/* in the last attempt */
-	struct tuned_version version;
-	size_t refused_in; /* the attempt that `why_not` is from; later ones know more */
-	struct buffer why_not;
-};
-
-struct build {
-	char *const *argv;
+struct cc_job {
 	struct compilation compilation;
-	char *store, *output;
-	struct words paths;
-	VEC(struct offer) offers;
-	bool has_loss; /* an entry is not used, and that was reported */
-	/* For asking the compiler about the unit. The last two are filled when first needed. */
-	struct compile_options options;
-	struct object *described;
-	struct buffer macros;
+	char *store;
+	struct buffer obstacle;
+	/* Of one that links. */
+	char *scratch;
+	size_t objects;
+	struct words relink;
+	bool has_graft;
 };
-
-/* One compilation, with all that could be grafted into it. */
-struct attempt {
-	size_t number;
-	struct object *object;
-	size_t used;
-};
-
-static const char *field(const struct offer *offer, enum entry_field which)
-{
-	return offer->entry.fields[which];
-}
 
 static int run_compiler(char *const *argv, int *status)
 {
@@ -83,405 +38,131 @@ static int run_compiler(char *const *argv, int *status)
 	return 0;
 }
 
-static void read_offers(struct build *build)
+static bool makes_one_object(const struct compilation *compilation)
 {
-	const char *model = getenv("ORDO_CPU");
-
-	vec_for_each(path, &build->paths) {
-		struct offer offer = { *path };
-		int err = entry_read(*path, &offer.entry);
-
-		build->has_loss |= err != 0;
-		if (err || (model && *model && !equals(model, field(&offer, ENTRY_MODEL))))
-			entry_free(&offer.entry);
-		else
-			vec_push(&build->offers, offer);
-	}
+	return compilation->product == PRODUCT_OBJECT && compilation->sources.count == 1;
 }
 
-static bool names_source(const struct build *build, const struct offer *offer)
+static void find_obstacle(const struct compilation *compilation, struct buffer *obstacle)
 {
-	char *path = xasprintf("%s/../%s", build->store, field(offer, ENTRY_SOURCE));
-	bool is_named = false;
+	const char *flag = compilation_find_entangling(compilation);
 
-	vec_for_each(source, &build->compilation.sources)
-		is_named |= same_file(path, *source);
-	free(path);
-	return is_named;
+	if (compilation->is_for_lto)
+		buffer_printf(obstacle, "with -flto the linker makes the code; add -fno-lto");
+	else if (flag && !makes_one_object(compilation))
+		buffer_printf(obstacle, "with %s its source must be compiled alone, with -c", flag);
 }
 
-static bool allows_extensions(struct build *build, struct offer *offer)
+static int serve_unit(struct cc_job *job, const struct compilation *unit, bool *has_graft)
 {
-	struct words needs = { 0 };
-
-	words_split_quoted(&needs, field(offer, ENTRY_NEEDS));
-	if (needs.count && !build->macros.size)
-		compile_list_macros(&build->options, &build->macros);
-	vec_for_each(macro, &needs)
-		if (!offer->why_not.size && !strstr(buffer_text(&build->macros), *macro))
-			buffer_printf(
-				&offer->why_not,
-				"it needs %s, which these flags do not allow without ORDO_DISPATCH=1",
-				*macro);
-	words_free(&needs);
-	return !offer->why_not.size;
+	return cc_unit_use_store(unit, job->store, (const char *)job->obstacle.bytes, has_graft);
 }
 
-/* An edit can take back a restrict, say, and leave the compiler's code as it was. */
-static bool keeps_promises(struct build *build, struct offer *offer)
+static int serve_compiled(struct cc_job *job, const char *source)
 {
-	char *promises;
+	const struct compilation *whole = &job->compilation;
+	char *object = compilation_output(whole, source);
+	struct compilation alone;
+	bool has_graft;
+	int err;
 
-	if (!*field(offer, ENTRY_PROMISES))
-		return true;
-	if (!build->described &&
-	    compile_file(build->compilation.sources.at[0], &build->options, &build->described))
-		return refuse(&offer->why_not, "its source cannot be read for its types");
-	promises = key_promises(build->described, field(offer, ENTRY_FUNCTION));
-	if (!equals(promises, field(offer, ENTRY_PROMISES)))
-		buffer_printf(&offer->why_not, "it was %s, and is now %s",
-			      field(offer, ENTRY_PROMISES), promises);
-	free(promises);
-	return !offer->why_not.size;
-}
-
-static bool is_of_same_function(const struct offer *a, const struct offer *b)
-{
-	return equals(field(a, ENTRY_FUNCTION), field(b, ENTRY_FUNCTION));
-}
-
-static bool is_switched_on(const char *variable)
-{
-	const char *value = getenv(variable);
-
-	return value && *value && !equals(value, "0");
-}
-
-/* An entry that is out of date counts too, so that its CPU never gets another's code. */
-static bool has_several_models(const struct build *build, const struct offer *offer)
-{
-	vec_for_each(other, &build->offers)
-		if (is_of_same_function(other, offer) &&
-		    !equals(field(other, ENTRY_MODEL), field(offer, ENTRY_MODEL)))
-			return true;
-	return false;
-}
-
-static bool suits_processors(struct build *build, struct offer *offer)
-{
-	struct tuned_version *version = &offer->version;
-
-	offer->is_dispatched = is_switched_on("ORDO_DISPATCH") || has_several_models(build, offer);
-	if (!offer->is_dispatched)
-		return allows_extensions(build, offer);
-	version->brand = field(offer, ENTRY_CPU);
-	/* NOLINTNEXTLINE(cert-err34-c): a wrong number is merely a model that does not exist. */
-	return sscanf(field(offer, ENTRY_MODEL), MODEL_FORMAT, &version->family, &version->model) ==
-		       2 ||
-	       refuse(&offer->why_not, "its CPU model is not understood");
-}
-
-static void prepare_offer(struct build *build, struct offer *offer, const struct object *object)
-{
-	bool is_there = reach_function(object, field(offer, ENTRY_FUNCTION));
-
-	offer->is_meant = *field(offer, ENTRY_SOURCE) ? names_source(build, offer) : is_there;
-	if (!is_there)
-		buffer_printf(&offer->why_not, "it is gone or inlined");
-	else if (suits_processors(build, offer) && keeps_promises(build, offer) &&
-		 compile_assembly(offer->path, buffer_text(&offer->entry.assembly),
-				  &offer->cutting))
-		buffer_printf(&offer->why_not, "its text cannot be assembled");
-	offer->version.cutting = offer->cutting;
-}
-
-/* Whether a copy of the entry, under another file name, is used. */
-static bool has_used_twin(const struct build *build, const struct offer *offer)
-{
-	vec_for_each(other, &build->offers)
-		if (other != offer && other->is_used && is_of_same_function(other, offer) &&
-		    equals(field(other, ENTRY_MODEL), field(offer, ENTRY_MODEL)))
-			return true;
-	return false;
-}
-
-static void turn_down(struct offer *offer, const struct attempt *attempt,
-		      const struct buffer *why_not)
-{
-	offer->is_used = false;
-	if (attempt->number < offer->refused_in)
-		return;
-	buffer_truncate(&offer->why_not, 0);
-	buffer_printf(&offer->why_not, "%s", buffer_text(why_not));
-	offer->refused_in = attempt->number;
-}
-
-/* Only the compiler's code, before any function has changed, shows what callers count on. */
-static void judge_offer(struct offer *offer, const struct object *host,
-			const struct attempt *attempt)
-{
-	const char *function = field(offer, ENTRY_FUNCTION);
-	struct buffer why_not = { 0 };
-	char *key = key_of(host, function, &why_not);
-
-	offer->has_key = key && equals(key, field(offer, ENTRY_KEY));
-	if (offer->has_key)
-		offer->is_used = (offer->is_dispatched ? dispatch_accepts : graft_is_possible)(
-			host, offer->cutting, function, &why_not);
-	else if (key)
-		buffer_printf(&why_not, "its source, its compiler or its flags have changed");
-	if (!offer->is_used)
-		turn_down(offer, attempt, &why_not);
-	buffer_free(&why_not);
-	free(key);
-}
-
-/* Whether no earlier entry of its function is meant for the unit and has come to the same. */
-static bool is_first_of_kind(const struct build *build, const struct offer *offer)
-{
-	for (const struct offer *other = build->offers.at; other < offer; other++)
-		if (is_of_same_function(other, offer) && other->is_used == offer->is_used &&
-		    (other->is_used || other->is_meant))
-			return false;
-	return true;
-}
-
-/* Puts in all entries of the first one's function. */
-static void graft_function_of(struct build *build, const struct offer *first,
-			      const struct object *host, struct attempt *attempt)
-{
-	const char *function = field(first, ENTRY_FUNCTION);
-	struct tuned_versions versions = { 0 };
-	struct buffer why_not = { 0 };
-	struct object *grafted;
-
-	vec_for_each(offer, &build->offers)
-		if (offer->is_used && is_of_same_function(offer, first))
-			vec_push(&versions, offer->version);
-	grafted = first->is_dispatched
-			  ? dispatch_graft(attempt->object, host, function, &versions, &why_not)
-			  : graft_cutting(attempt->object, first->cutting, function, &why_not);
-	vec_for_each(offer, &build->offers)
-		if (!grafted && offer->is_used && is_of_same_function(offer, first))
-			turn_down(offer, attempt, &why_not);
-	if (grafted) {
-		attempt->used += versions.count;
-		SWAP(attempt->object, grafted);
-	}
-	object_free(grafted);
-	buffer_free(&why_not);
-	vec_free(&versions);
-}
-
-static struct attempt try_offers(struct build *build, const struct object *host, size_t number)
-{
-	struct attempt attempt = { number, object_clone(host) };
-
-	vec_for_each(offer, &build->offers)
-		offer->is_used = false;
-	vec_for_each(offer, &build->offers)
-		if (offer->cutting && !has_used_twin(build, offer))
-			judge_offer(offer, host, &attempt);
-	vec_for_each(offer, &build->offers)
-		if (offer->is_used && is_first_of_kind(build, offer))
-			graft_function_of(build, offer, host, &attempt);
-	return attempt;
-}
-
-/* Only the first flags that are added bring the code closer to what was tuned. */
-static bool may_gain_by(const struct build *build, size_t number)
-{
-	vec_for_each(offer, &build->offers)
-		if (offer->cutting && !offer->is_used && !has_used_twin(build, offer) &&
-		    (number == 1 || offer->has_key))
-			return true;
-	return false;
-}
-
-/* The flags that were added tell the grafter what the unit's callers assume. */
-static int read_output(const struct build *build, const char *added, struct object **object)
-{
-	struct buffer file = { 0 }, provenance = { 0 };
-	int err = buffer_read_file(&file, build->output, INPUT_MAX_BYTES);
-
-	provenance_print(&(struct provenance){ "", "", "", added }, &provenance);
-	annotation_add(&file, PROVENANCE_SECTION, &provenance);
-	err = err ?: elf_read(build->output, &file, object);
-	buffer_free(&provenance);
-	buffer_free(&file);
+	compilation_isolate(whole, source, object, &alone);
+	err = serve_unit(job, makes_one_object(whole) ? whole : &alone, &has_graft);
+	compilation_free(&alone);
+	free(object);
 	return err;
 }
 
-/* The user has seen the compiler's messages already. */
-static int compile_again(const struct build *build, const char *added, struct object **object)
+static int make_scratch(struct cc_job *job)
 {
-	struct process_result result;
-	struct words argv = { 0 };
-	int err = 0;
-
-	for (char *const *word = build->argv; *word; word++)
-		words_add(&argv, *word);
-	words_split_quoted(&argv, added);
-	if (!process_run(argv.at, COMPILER_SECONDS, &result))
-		err = fail(EIO, "%s fails when it compiles %s again with '%s': %s", argv.at[0],
-			   build->compilation.sources.at[0], added, buffer_text(&result.errors));
-	process_result_free(&result);
-	words_free(&argv);
-	return err ?: read_output(build, added, object);
+	job->scratch = xasprintf("%s/ordo-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	compilation_add_words_without_lists(&job->compilation, &job->relink);
+	if (!mkdtemp(job->scratch))
+		return fail_errno("cannot create %s; set TMPDIR to a folder", job->scratch);
+	return 0;
 }
 
-static const char *flags_of_attempt(const struct object *object, size_t number)
+static void replace_word(struct words *words, const char *old, const char *new)
 {
-	if (number >= ARRAY_SIZE(added_flags))
-		return NULL;
-	return provenance_is_gcc(object) ? added_flags[number].gcc : added_flags[number].clang;
-}
-
-static int repeat_attempt(struct build *build, const struct object *plain, struct attempt *attempt,
-			  size_t number)
-{
-	struct object *host = NULL;
-	int err = compile_again(build, flags_of_attempt(plain, number), &host);
-
-	object_free(attempt->object);
-	*attempt = err ? (struct attempt){ number } : try_offers(build, host, number);
-	object_free(host);
-	return err;
-}
-
-/* Ends with the first of the best attempts, so that the compiler's other files are that one's. */
-static int find_best(struct build *build, const struct object *plain, struct attempt *attempt)
-{
-	size_t best = 0, most;
-
-	*attempt = try_offers(build, plain, 0);
-	most = attempt->used;
-	for (size_t i = 1; may_gain_by(build, i) && flags_of_attempt(plain, i); i++) {
-		if (repeat_attempt(build, plain, attempt, i))
-			break;
-		best = attempt->used > most ? i : best;
-		most = MAX(most, attempt->used);
-	}
-	return attempt->object && attempt->number == best
-		       ? 0
-		       : repeat_attempt(build, plain, attempt, best);
-}
-
-static void report_unused(struct build *build)
-{
-	vec_for_each(offer, &build->offers) {
-		if (offer->is_used || !offer->is_meant || has_used_twin(build, offer) ||
-		    !is_first_of_kind(build, offer))
+	vec_for_each(word, words) {
+		if (word == words->at || !equals(*word, old) || equals(word[-1], "-include"))
 			continue;
-		notice("'%s' keeps the compiler's code%s%s: %s. Tune it again, or remove %s",
-		       field(offer, ENTRY_FUNCTION), offer->is_dispatched ? " on " : "",
-		       offer->is_dispatched ? field(offer, ENTRY_MODEL) : "",
-		       buffer_text(&offer->why_not), offer->path);
-		build->has_loss = true;
+		free(*word);
+		*word = xstrdup(new);
 	}
 }
 
-static int graft_offers(struct build *build)
+static int serve_linked(struct cc_job *job, const char *source)
 {
-	struct attempt attempt = { 0 };
-	struct object *plain = NULL;
-	struct buffer file = { 0 };
-	int err = 0;
+	int err = job->scratch ? 0 : make_scratch(job);
+	char *object = xasprintf("%s/%zu.o", job->scratch, job->objects++);
+	struct compilation alone;
+	bool has_graft = false;
 
-	if (read_output(build, "", &plain)) {
-		build->has_loss = true;
-		return 0;
-	}
-	vec_for_each(offer, &build->offers)
-		prepare_offer(build, offer, plain);
-	err = find_best(build, plain, &attempt);
-	if (!err && attempt.used)
-		err = elf_write(attempt.object, &file)
-			      ?: buffer_write_file(&file, build->output, 0666);
-	buffer_free(&file);
-	object_free(attempt.object);
-	object_free(plain);
+	compilation_isolate(&job->compilation, source, object, &alone);
+	err = err ?: cc_run_again(&alone.words, "-w") ?: serve_unit(job, &alone, &has_graft);
+	if (has_graft)
+		replace_word(&job->relink, source, object);
+	job->has_graft |= has_graft;
+	compilation_free(&alone);
+	free(object);
 	return err;
 }
 
-static const char *obstacle(const struct compilation *compilation)
+static int serve_sources(struct cc_job *job)
 {
-	if (compilation->product != PRODUCT_OBJECT || compilation->sources.count > 1)
-		return "its source must be compiled alone, with -c";
-	return compilation->is_for_lto ? "with -flto the linker makes the code; add -fno-lto"
-				       : NULL;
-}
-
-static int use_store(struct build *build)
-{
-	const char *why_not = obstacle(&build->compilation);
+	const struct compilation *compilation = &job->compilation;
 	int err = 0;
 
-	read_offers(build);
-	vec_for_each(offer, &build->offers) {
-		offer->is_meant = !*field(offer, ENTRY_SOURCE) || names_source(build, offer);
-		buffer_printf(&offer->why_not, "%s", why_not ?: "");
+	find_obstacle(compilation, &job->obstacle);
+	vec_for_each(source, &compilation->sources) {
+		if (err || !store_has(job->store, *source))
+			continue;
+		err = compilation->product == PRODUCT_PROGRAM && !job->obstacle.size
+			      ? serve_linked(job, *source)
+			      : serve_compiled(job, *source);
 	}
-	if (!why_not && build->offers.count)
-		err = graft_offers(build);
-	if (!err)
-		report_unused(build);
-	if (!err && build->has_loss && is_switched_on("ORDO_STRICT"))
-		err = fail(ESTALE, "an entry is not used, which ORDO_STRICT makes an error");
-	return err;
+	return err || !job->has_graft ? err : cc_run_again(&job->relink, "-w");
 }
 
 static void remove_outputs(const struct compilation *compilation)
 {
 	vec_for_each(source, &compilation->sources) {
-		char *path = compilation->product == PRODUCT_OBJECT
-				     ? compilation_object(compilation, *source)
-				     : xstrdup(compilation->output ?: "a.out");
+		char *path = compilation_output(compilation, *source);
 
 		remove_if_regular(path);
 		free(path);
 	}
 }
 
-static void build_free(struct build *build)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-	vec_for_each(offer, &build->offers) {
-		entry_free(&offer->entry);
-		object_free(offer->cutting);
-		buffer_free(&offer->why_not);
-	}
-	vec_free(&build->offers);
-	words_free(&build->paths);
-	buffer_free(&build->macros);
-	object_free(build->described);
-	compilation_free(&build->compilation);
-	free(build->output);
-	free(build->store);
+	return remove(path);
+}
+
+static void job_free(struct cc_job *job)
+{
+	/* Some flags make a compiler write other files beside an object. */
+	if (job->scratch)
+		nftw(job->scratch, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	free(job->scratch);
+	words_free(&job->relink);
+	buffer_free(&job->obstacle);
+	compilation_free(&job->compilation);
+	free(job->store);
 }
 
 int cc_compile(char *const *argv, int *status)
 {
-	struct build build = { argv, .store = store_find() };
-	const struct compilation *compilation = &build.compilation;
+	struct cc_job job = { .store = store_find() };
 	int err = run_compiler(argv, status);
-	char *compiler, *flags;
 
-	compilation_parse(argv, &build.compilation);
-	compiler = compilation_quote_compiler(compilation);
-	flags = compilation_quote_flags(compilation);
-	build.options =
-		(struct compile_options){ "0", isa.generic_cpu, flags, compiler, .quiet = true };
-	vec_for_each(source, &compilation->sources)
-		if (build.store && compilation->product != PRODUCT_OTHER)
-			store_list(build.store, *source, &build.paths);
-	if (!err && !*status && build.paths.count) {
-		build.output = compilation_object(compilation, compilation->sources.at[0]);
-		err = use_store(&build);
+	compilation_parse(argv, &job.compilation);
+	if (!err && !*status && job.store && job.compilation.product != PRODUCT_OTHER) {
+		err = serve_sources(&job);
 		if (err)
-			remove_outputs(compilation);
+			remove_outputs(&job.compilation);
 	}
-	build_free(&build);
-	free(compiler);
-	free(flags);
+	job_free(&job);
 	return err;
 }

@@ -21,6 +21,14 @@ static bool may_have_hot_function(const struct recording *recording, const struc
 	return false;
 }
 
+static bool has_binary(const struct recorded_program *program, const char *path)
+{
+	vec_for_each(binary, &program->binaries)
+		if (same_file((*binary)->path, path))
+			return true;
+	return false;
+}
+
 static void add_unit(struct recorded_program *program, const struct build_command *command)
 {
 	const struct compilation *compilation = &command->compilation;
@@ -28,9 +36,10 @@ static void add_unit(struct recorded_program *program, const struct build_comman
 	struct object *built;
 
 	if (!compilation->is_for_lto && compile_is_source(compilation->sources.at[0]) &&
-	    !buffer_read_file(&file, command->object, INPUT_MAX_BYTES) &&
+	    (!command->is_linked || has_binary(program, command->output)) &&
+	    build_command_read_object(command, &file) &&
 	    may_have_hot_function(&program->recording, &file) &&
-	    !elf_read(command->object, &file, &built)) {
+	    !elf_read(command->output, &file, &built)) {
 		struct recorded_unit unit = { command, compilation_quote_compiler(compilation),
 					      compilation_quote_flags(compilation), built };
 
@@ -128,7 +137,7 @@ static bool is_current(struct recorded_unit *unit, struct buffer *why_not)
 	unit->is_dated = true;
 	return !unit->newer ||
 	       refuse(why_not, "its source %s is newer than %s; build the program again",
-		      unit->newer, unit->command->object);
+		      unit->newer, unit->command->output);
 }
 
 bool recorded_function_open(struct recorded_program *program, size_t index,

@@ -17,14 +17,10 @@ static bool has_entries(const struct compilation *compilation)
 {
 	bool makes_code = compilation->sources.count && compilation->product != PRODUCT_OTHER;
 	char *store = makes_code ? store_find() : NULL;
-	struct words paths = { 0 };
-	bool has;
+	bool has = false;
 
 	vec_for_each(source, &compilation->sources)
-		if (store)
-			store_list(store, *source, &paths);
-	has = paths.count;
-	words_free(&paths);
+		has |= store && store_has(store, *source);
 	free(store);
 	return has;
 }

@@ -10,6 +10,8 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "store/notes.h"
+#include "toolchain/options.h"
+#include "toolchain/tool.h"
 
 #define DATABASE "compile_commands.json"
 #define DATABASE_MAX_BYTES ((size_t)1 << 30)
@@ -20,7 +22,7 @@ static void command_free(struct build_command *command)
 {
 	compilation_free(&command->compilation);
 	free(command->directory);
-	free(command->object);
+	free(command->output);
 }
 
 static const char *text_of(const json_t *entry, const char *key)
@@ -49,26 +51,44 @@ static s64 modified_at(const struct stat *status)
 	       status->st_mtim.tv_nsec;
 }
 
-static void add_entry(struct build_commands *commands, const json_t *entry)
+/* The one that an entry is about, or NULL. */
+static const char *find_source(const struct compilation *compilation, const char *file)
 {
-	struct build_command command = { xstrdup(text_of(entry, "directory") ?: ".") };
-	const struct compilation *compilation = &command.compilation;
+	vec_for_each(source, &compilation->sources)
+		if (compilation->sources.count == 1 || equals(*source, file))
+			return *source;
+	return NULL;
+}
+
+static void add_source(struct build_commands *commands, const struct compilation *whole,
+		       const char *source, const char *directory)
+{
+	char *output = compilation_output(whole, source);
+	struct build_command command = { xstrdup(directory), .output = path_from(directory, output),
+					 .is_linked = whole->product == PRODUCT_PROGRAM };
 	struct stat status;
 
-	parse_words(entry, &command.compilation);
-	if (compilation->product == PRODUCT_OBJECT && compilation->sources.count == 1 &&
-	    compilation->compiler.count) {
-		char *object = compilation_object(compilation, compilation->sources.at[0]);
-
-		command.object = path_from(command.directory, object);
-		free(object);
-	}
-	if (!command.object || stat(command.object, &status) || !S_ISREG(status.st_mode)) {
+	compilation_isolate(whole, source, output, &command.compilation);
+	free(output);
+	if (stat(command.output, &status) || !S_ISREG(status.st_mode) ||
+	    (command.is_linked && compilation_find_entangling(whole))) {
 		command_free(&command);
 		return;
 	}
 	command.modified = modified_at(&status);
 	vec_push(&commands->all, command);
+}
+
+static void add_entry(struct build_commands *commands, const json_t *entry)
+{
+	struct compilation whole;
+	const char *source;
+
+	parse_words(entry, &whole);
+	source = find_source(&whole, text_of(entry, "file") ?: "");
+	if (source && whole.product != PRODUCT_OTHER && whole.compiler.count)
+		add_source(commands, &whole, source, text_of(entry, "directory") ?: ".");
+	compilation_free(&whole);
 }
 
 /* A note that cannot be read only costs its unit the use of its source. */
@@ -132,11 +152,18 @@ void build_commands_add_nearby(struct build_commands *commands, const char *fold
 	free(above);
 }
 
+/* An object has one source, so a later command that writes it replaces an earlier one. */
+static int by_output(const struct build_command *a, const struct build_command *b)
+{
+	return strcmp(a->output, b->output) ?: COMPARE(a->is_linked, b->is_linked) ?:
+	       a->is_linked ? strcmp(a->compilation.sources.at[0], b->compilation.sources.at[0]) : 0;
+}
+
 static int newest_first(const void *left, const void *right)
 {
 	const struct build_command *a = left, *b = right;
 
-	return COMPARE(b->modified, a->modified) ?: strcmp(a->object, b->object);
+	return COMPARE(b->modified, a->modified) ?: by_output(a, b);
 }
 
 void build_commands_sort(struct build_commands *commands)
@@ -145,11 +172,47 @@ void build_commands_sort(struct build_commands *commands)
 
 	vec_sort(&commands->all, newest_first);
 	vec_for_each(command, &commands->all)
-		if (kept && equals(commands->all.at[kept - 1].object, command->object))
+		if (kept && !by_output(&commands->all.at[kept - 1], command))
 			command_free(command);
 		else
 			commands->all.at[kept++] = *command;
 	commands->all.count = kept;
+}
+
+static void add_compiler_and_flags(const struct compilation *compilation, struct words *argv)
+{
+	words_add_all(argv, &compilation->compiler);
+	words_add_all(argv, &compilation->flags);
+	words_add(argv, "-w");
+	words_add(argv, compilation->sources.at[0]);
+}
+
+static bool compile_again(const struct compilation *compilation, struct buffer *file)
+{
+	struct process_result result;
+	struct words argv = { 0 };
+	bool is_compiled;
+
+	add_compiler_and_flags(compilation, &argv);
+	words_add(&argv, "-c");
+	is_compiled = tool_run_to_file(&argv, NULL, &result);
+	SWAP(*file, result.output);
+	process_result_free(&result);
+	words_free(&argv);
+	return is_compiled;
+}
+
+bool build_command_read_object(const struct build_command *command, struct buffer *file)
+{
+	int before;
+	bool is_made;
+
+	if (!command->is_linked)
+		return !buffer_read_file(file, command->output, INPUT_MAX_BYTES);
+	before = directory_enter(command->directory);
+	is_made = before >= 0 && compile_again(&command->compilation, file);
+	directory_return(before);
+	return is_made;
 }
 
 /* Of a rule for Make, as a compiler writes it. */
@@ -178,12 +241,8 @@ static void list_inputs(const struct compilation *compilation, struct words *pat
 	struct process_result result;
 	struct words argv = { 0 };
 
-	vec_for_each(word, &compilation->compiler)
-		words_add(&argv, *word);
-	vec_for_each(word, &compilation->flags)
-		words_add(&argv, *word);
-	words_split(&argv, "-w -M -MT object", ' ');
-	words_add(&argv, compilation->sources.at[0]);
+	add_compiler_and_flags(compilation, &argv);
+	words_split(&argv, "-M -MT object", ' ');
 	words_add(paths, compilation->sources.at[0]);
 	if (process_run(argv.at, LISTING_SECONDS, &result))
 		add_prerequisites(buffer_text(&result.output), paths);

@@ -3,17 +3,19 @@
 #ifndef ORDO_STORE_BUILD_COMMANDS_H
 #define ORDO_STORE_BUILD_COMMANDS_H
 
+#include "base/buffer.h"
 #include "store/compilation.h"
 
 struct build_command {
 	char *directory;
-	struct compilation compilation; /* of one source */
-	char *object;			/* its absolute path */
+	struct compilation compilation; /* of one source alone */
+	char *output;			/* the absolute path of its object, or of its program */
+	bool is_linked;			/* the second, so no object was left */
 	s64 modified;			/* when that was written, in nanoseconds */
 };
 
 struct build_commands {
-	VEC(struct build_command) all; /* whose objects exist; one for each */
+	VEC(struct build_command) all; /* whose outputs exist; one for each source of each */
 };
 
 void build_commands_add_notes(struct build_commands *commands);
@@ -24,7 +26,9 @@ void build_commands_add_nearby(struct build_commands *commands, const char *fold
 void build_commands_sort(struct build_commands *commands);
 void build_commands_free(struct build_commands *commands);
 
-/* The source or a header that was written after the object, or NULL. The caller frees it. */
+/* Reads its object, or makes it again if none was left. */
+bool build_command_read_object(const struct build_command *command, struct buffer *file);
+/* The source or a header that was written after the output, or NULL. The caller frees it. */
 char *build_command_find_newer(const struct build_command *command);
 
 #endif

@@ -20,6 +20,9 @@
 	" -o -x -I -D -U -L -l -B -T -u -z -MF -MT -MQ -MJ -include -imacros -isystem -iquote " \
 	"-idirafter -isysroot -iprefix --sysroot --param -target -mllvm -Xclang -Xlinker "      \
 	"-Xassembler -Xpreprocessor -dumpbase -dumpbase-ext -dumpdir -aux-info "
+#define FOR_LINKER                                                                               \
+	" -Xlinker -T -u -z -s -r -shared -static -static-pie -pie -no-pie -rdynamic -nostdlib " \
+	"-nostartfiles -nodefaultlibs -static-libgcc -static-libstdc++ "
 
 static bool is_listed(const char *list, const char *word)
 {
@@ -64,11 +67,22 @@ static bool is_source(const char *word)
 	return *word != '-' && is_listed(SOURCE_SUFFIXES, strrchr(word, '.') ?: "");
 }
 
+static bool lists_headers(const char *option)
+{
+	return starts_with(option, "-M") || starts_with(option, "-Wp,-M");
+}
+
 static bool is_about_output(const char *option)
 {
-	return equals(option, "-c") || starts_with(option, "-o") || starts_with(option, "-M") ||
-	       starts_with(option, "-Wp,-M") || starts_with(option, "-save-temps") ||
-	       starts_with(option, "-g");
+	return equals(option, "-c") || starts_with(option, "-o") || lists_headers(option) ||
+	       starts_with(option, "-save-temps") || starts_with(option, "-g");
+}
+
+static bool is_for_linker(const char *option)
+{
+	return is_listed(FOR_LINKER, option) || starts_with(option, "-l") ||
+	       starts_with(option, "-L") || starts_with(option, "-Wl,") ||
+	       starts_with(option, "-fuse-ld=");
 }
 
 /* `value` is NULL unless it is a word of its own. */
@@ -82,7 +96,9 @@ static void read_option(struct compilation *compilation, const char *option, con
 		compilation->product = PRODUCT_OTHER;
 	if (equals(option, "-flto") || starts_with(option, "-flto=") || equals(option, "-fno-lto"))
 		compilation->is_for_lto = !equals(option, "-fno-lto");
-	if (is_about_output(option))
+	if (starts_with(option, "-g"))
+		words_add(&compilation->debugging, option);
+	if (is_about_output(option) || is_for_linker(option))
 		return;
 	words_add(&compilation->flags, option);
 	if (value)
@@ -113,13 +129,54 @@ void compilation_parse(char *const *argv, struct compilation *compilation)
 		compilation->product = PRODUCT_OTHER;
 }
 
-char *compilation_object(const struct compilation *compilation, const char *source)
+char *compilation_output(const struct compilation *compilation, const char *source)
 {
 	const char *name = name_of(source);
 
 	if (compilation->output)
 		return xstrdup(compilation->output);
+	if (compilation->product == PRODUCT_PROGRAM)
+		return xstrdup("a.out");
 	return xasprintf("%.*s.o", (int)(strrchr(name, '.') - name), name);
+}
+
+void compilation_isolate(const struct compilation *compilation, const char *source,
+			 const char *object, struct compilation *alone)
+{
+	const char *const last[] = { "-c", source, "-o", object };
+	struct words argv = { 0 };
+
+	words_add_all(&argv, &compilation->compiler);
+	words_add_all(&argv, &compilation->flags);
+	words_add_all(&argv, &compilation->debugging);
+	for (size_t i = 0; i < ARRAY_SIZE(last); i++)
+		words_add(&argv, last[i]);
+	compilation_parse(argv.at, alone);
+	words_free(&argv);
+}
+
+/* -x counts for the files after it, and the others put the output's name into the code. */
+const char *compilation_find_entangling(const struct compilation *compilation)
+{
+	vec_for_each(word, &compilation->words)
+		if (starts_with(*word, "-x") || starts_with(*word, "-fprofile-") ||
+		    starts_with(*word, "-gsplit-dwarf") ||
+		    is_listed(" --coverage -coverage -ftest-coverage -fbranch-probabilities ",
+			      *word))
+			return *word;
+	return NULL;
+}
+
+void compilation_add_words_without_lists(const struct compilation *compilation, struct words *argv)
+{
+	for (size_t i = 0; i < compilation->words.count; i++) {
+		char *const *word = &compilation->words.at[i];
+		bool has_value = is_listed(TAKES_VALUE, *word) && word[1];
+
+		for (int k = 0; k <= has_value && !lists_headers(*word); k++)
+			words_add(argv, word[k]);
+		i += has_value;
+	}
 }
 
 static char *quoted(const struct words *words)
@@ -154,5 +211,6 @@ void compilation_free(struct compilation *compilation)
 	words_free(&compilation->words);
 	words_free(&compilation->compiler);
 	words_free(&compilation->flags);
+	words_free(&compilation->debugging);
 	words_free(&compilation->sources);
 }

@@ -14,7 +14,8 @@ enum product {
 struct compilation {
 	struct words words;    /* all, with response files read */
 	struct words compiler; /* a launcher may come first */
-	struct words flags;    /* without files, and without what says what to write and where */
+	struct words flags; /* without files, the linker's, and what says what to write and where */
+	struct words debugging; /* the flags that ask for such information */
 	struct words sources;
 	const char *output; /* of -o, or NULL */
 	enum product product;
@@ -22,8 +23,15 @@ struct compilation {
 };
 
 void compilation_parse(char *const *argv, struct compilation *compilation);
-/* Where the object of one of its sources goes. The caller frees it. */
-char *compilation_object(const struct compilation *compilation, const char *source);
+/* The object or program that one of its sources goes into. The caller frees it. */
+char *compilation_output(const struct compilation *compilation, const char *source);
+/* Parses the command that gives one of its sources the same code, and writes only `object`. */
+void compilation_isolate(const struct compilation *compilation, const char *source,
+			 const char *object, struct compilation *alone);
+/* Of its flags, one with which that command would make other code; or NULL. */
+const char *compilation_find_entangling(const struct compilation *compilation);
+/* Adds its words, but for those that ask for a list of headers. */
+void compilation_add_words_without_lists(const struct compilation *compilation, struct words *argv);
 /* As --cc and --cflags take them. The caller frees them. */
 char *compilation_quote_compiler(const struct compilation *compilation);
 char *compilation_quote_flags(const struct compilation *compilation);

@@ -59,8 +59,9 @@ static void save(const struct buffer *note, const char *path)
 static void write_note(const struct compilation *compilation, const char *source,
 		       const char *folder, const char *directory)
 {
-	char *object = compilation_object(compilation, source);
-	char *place = xasprintf("%s/%s", *object == '/' ? "" : directory, object);
+	char *object = compilation_output(compilation, source);
+	char *place = xasprintf("%s/%s%s", *object == '/' ? "" : directory, object,
+				compilation->product == PRODUCT_PROGRAM ? source : "");
 	char *path = xasprintf("%s/%016" PRIx64 ".json", folder, XXH3_64bits(place, strlen(place)));
 	struct buffer note = { 0 };
 
@@ -89,7 +90,7 @@ void notes_write(const struct compilation *compilation)
 	char *folder = notes_folder(), *directory = getcwd(NULL, 0);
 
 	vec_for_each(source, &compilation->sources)
-		if (folder && directory && compilation->product == PRODUCT_OBJECT &&
+		if (folder && directory && compilation->product != PRODUCT_OTHER &&
 		    !is_probe(*source, directory))
 			write_note(compilation, *source, folder, directory);
 	free(directory);

@@ -70,3 +70,14 @@ void store_list(const char *store, const char *source, struct words *paths)
 	vec_sort(paths, by_name);
 	free(path);
 }
+
+bool store_has(const char *store, const char *source)
+{
+	struct words paths = { 0 };
+	bool has;
+
+	store_list(store, source, &paths);
+	has = paths.count;
+	words_free(&paths);
+	return has;
+}

@@ -15,5 +15,6 @@ char *store_find(void);
 char *store_folder_for(const char *store, const char *source);
 /* Adds the paths of those entries, in an order that is the same everywhere. */
 void store_list(const char *store, const char *source, struct words *paths);
+bool store_has(const char *store, const char *source);
 
 #endif
