@@ -150,7 +150,7 @@ static void list_schedule(struct wish *wish, struct stretch stretch)
 	const struct constraints *constraints = wish->mover.constraints;
 	float *earliest = xcalloc(2 * constraints->size, sizeof(float)),
 	      *height = earliest + constraints->size;
-	float lateness = (float)CLAMP(1.4 * random_fraction(wish->mover.random) - 0.2, 0, 1);
+	float lateness = (float)fmin(fmax(1.4 * random_fraction(wish->mover.random) - 0.2, 0), 1);
 	float width = (float)(3 + pick_scale(wish, 64)), low = INFINITY, high = -INFINITY;
 
 	for (size_t i = 0; i < constraints->size; i++) {

@@ -208,7 +208,8 @@ static void list_schedule(const struct shifter *shifter, size_t first, size_t le
 {
 	float *earliest = xcalloc(2 * shifter->count, sizeof(float)),
 	      *height = earliest + shifter->count;
-	float lateness = (float)CLAMP(1.4 * random_fraction(shifter->mutator->random) - 0.2, 0, 1);
+	float lateness =
+		(float)fmin(fmax(1.4 * random_fraction(shifter->mutator->random) - 0.2, 0), 1);
 	float width = (float)(3 + mutation_draw_scale(shifter->mutator, 64));
 	struct keyed *keys = xcalloc(length, sizeof(*keys));
 	u16 *order = shifter->plan->order;

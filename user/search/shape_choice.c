@@ -17,6 +17,7 @@
 #define LEAST_REGION_SHARE 0.02
 #define MOST_REGIONS 12
 #define MOST_MOVES 16
+#define MOST_RESTARTS 4
 #define CLEAR_GAIN 0.01
 /* One that loses no more than this may still gain by a move that it makes possible, or by a search.
  */
@@ -290,6 +291,38 @@ static int climb(struct chooser *chooser)
 	return err;
 }
 
+static int set_out(struct chooser *chooser, const struct variant *base)
+{
+	struct shape_choice *choice = chooser->choice;
+	double ratio;
+
+	choice->best = first_trial(chooser, base, false);
+	chooser->runner_up_ratio = CLOSE_RATIO;
+	return choice->best ? measure(chooser, choice->best, &ratio) ?: climb(chooser) : 0;
+}
+
+/* A small gain may bar the way to a large one. The moves that the base has had are not repeated. */
+static int climb_again(struct chooser *chooser, const struct variant *base)
+{
+	struct shape_choice *choice = chooser->choice;
+	struct trial *earlier = choice->best, *runner_up = choice->runner_up;
+	double ratio = 0;
+	int err;
+
+	choice->runner_up = NULL;
+	err = set_out(chooser, base);
+	if (!err && choice->best)
+		err = compare(chooser, &(const struct version *){ &earlier->version }, 1,
+			      SECOND_LOOK, &ratio);
+	if (err || !(ratio > 1 + CLEAR_GAIN)) {
+		SWAP(choice->best, earlier);
+		SWAP(choice->runner_up, runner_up);
+	}
+	trial_free(earlier);
+	trial_free(runner_up);
+	return err;
+}
+
 int shapes_choose(struct shape_choice *choice, struct variants *variants,
 		  const struct workshop *workshop, const struct variant *base, double seconds)
 {
@@ -299,17 +332,24 @@ int shapes_choose(struct shape_choice *choice, struct variants *variants,
 				   seconds_now() + CHOICE_SHARE * seconds,
 				   CHOICE_SHARE * seconds,
 				   CLOSE_RATIO };
-	double ratio;
+	struct reshaping move;
+	int err;
 
 	if ((!choice->loops && !choice->branches) || !reshape_is_allowed(base->graph) ||
 	    base->graph->function->blocks.count == 1)
 		return 0;
 	if (choice->best && (variant_of(&chooser, choice->best)->parent ||
-			     variant_of(&chooser, choice->best) == base))
-		return climb(&chooser);
-	trial_free(choice->best);
-	choice->best = first_trial(&chooser, base, false);
-	return choice->best ? measure(&chooser, choice->best, &ratio) ?: climb(&chooser) : 0;
+			     variant_of(&chooser, choice->best) == base)) {
+		err = climb(&chooser);
+	} else {
+		trial_free(choice->best);
+		err = set_out(&chooser, base);
+	}
+	for (int i = 0; i < MOST_RESTARTS && !err && choice->best &&
+			time_remains(chooser.deadline) && pick(choice, base, &move);
+	     i++)
+		err = climb_again(&chooser, base);
+	return err;
 }
 
 double shapes_gain_of(const struct shape_choice *choice, const struct variant *variant)
