@@ -74,7 +74,10 @@ def boot(tmp_path_factory):
     assembled.write_text(json.dumps(payloads.assemble()))
     blur = assembled.with_name("blur")
     run("gcc", "-O2", "-o", blur, *(ROOT / "tests/project").glob("*.c"))
-    files = [HERE / "inside", assembled, blur, BUILD / "bystander", BUILD / "backend-check",
+    # A compiler is slow under emulation, so only one kernel is left to the guest's.
+    for name in ("misbehave", "interrupt_flag"):
+        run("clang-14", "-O1", "-fPIE", "-c", HERE / f"inside/kernels/{name}.c", cwd=blur.parent)
+    files = [HERE / "inside", *blur.parent.iterdir(), BUILD / "bystander", BUILD / "backend-check",
              ROOT / "scripts/quiet-host"]
     options = ["--python", "--timeout", "3600" if SOAK else "600",
                *(word for file in files for word in ("--copy", file))]

@@ -15,7 +15,7 @@ KERNELS = Path(__file__).parent / "kernels"
 def explore(kernel, mode, *options):
     with tempfile.TemporaryDirectory() as folder:
         return subprocess.run(
-            ["ordo", "explore", KERNELS / kernel, "-o", f"{folder}/run", "-O1", "--backend", "kmod",
+            ["ordo", "explore", kernel, "-o", f"{folder}/run", "--backend", "kmod",
              "--core", str(CORE), "--interrupts", mode, "--samples", "3", "--json", *options],
             capture_output=True, text=True)
 
@@ -27,14 +27,15 @@ def summary(*arguments):
 
 
 def expect_error(entry, mode, *patterns):
-    done = explore("misbehave.c", mode, "--entry", entry)
+    done = explore("misbehave.o", mode, "--entry", entry, "--returns", "i64")
     equal(done.returncode, 1, done.stderr)
     assert all(re.search(pattern, done.stderr) for pattern in patterns), done.stderr
 
 
 def check_interrupt_flag():
     for mode in MODES:
-        equal(summary("interrupt_flag.c", mode)["baseline"]["result"], str(int(mode == "abort")))
+        found = summary("interrupt_flag.o", mode, "--returns", "i64")
+        equal(found["baseline"]["result"], str(int(mode == "abort")))
 
 
 def check_faults_when_masked():
@@ -51,7 +52,7 @@ def check_faults_in_abort_mode():
 def check_results():
     modes = MODES if SOAK else MODES[:1]
     for mode in modes:
-        found = summary("sum.c", mode)
+        found = summary(KERNELS / "sum.c", mode, "-O1")
         schedules = int(found["schedules"])
         equal(found["backend"], "kmod")
         equal(found["baseline"]["result"], str(sum(i * i for i in range(100))))
