@@ -146,6 +146,31 @@ def test_a_command_that_also_links_gets_the_winner(project, tmp_path, kind):
     assert others == {path: path.read_bytes() for path in project.folder.glob("app?*")}
 
 
+LIMITED = "\n#ifndef LIMIT\n#define LIMIT 1\n#endif\nint limit = LIMIT;\n"
+
+
+@pytest.mark.parametrize("flags", [("-Wp,-MMD,x.d,-DLIMIT=7",), ("-Ttext", "0x500000", "-DLIMIT=7"),
+                                   ("-DLIMIT=7", "-Tdata", "0x600000")])
+@pytest.mark.parametrize("kind, output", [((), "a.out"), (("-c",), "mix.o")])
+def test_options_that_are_misread_leave_the_compilers_output(project, flags, kind, output):
+    project.write("src/mix.c", MIX + LIMITED)
+    command = ("gcc", "-O2", "-no-pie", *kind, *flags, "main.c", "src/mix.c")
+    run(*command, cwd=project.folder)
+    expected = (project.folder / output).read_bytes()
+    assert "alone, with -c" in project("cc", *command).stderr
+    assert (project.folder / output).read_bytes() == expected
+
+
+def test_inputs_may_come_first_and_the_output_may_have_its_long_option(project):
+    project.write("a.out", "precious")
+    run("gcc", "-c", "main.c", cwd=project.folder)
+    command = ("cc", "gcc", "main.o", "src/mix.c", "-O2", "-e", "_start", "--output=app")
+    assert not project(*command).stderr and winner_is_in(project, "app")
+    assert "TMPDIR" in project.error(*command, env={"ORDO_STRICT": "1", "TMPDIR": "/absent"})
+    assert not (project.folder / "app").exists()
+    assert (project.folder / "a.out").read_text() == "precious"
+
+
 def test_a_command_with_several_sources_gets_the_winner_or_leaves_nothing(project):
     assert project("cc", "gcc", "-O2", "-c", "main.c", "src/mix.c").stderr == ""
     assert has_winner(project)

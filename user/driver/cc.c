@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The build's command always runs first, for its messages, its status and its other files. If it
- * links, it leaves no objects: then the sources with entries are compiled alone, and it runs again
- * with their objects in their places.
+ * has several sources or links, it is then taken apart. No list of a compiler's options is whole,
+ * so the parts are trusted only if they give the command's own output, byte for byte.
  */
 #include "driver/cc.h"
 
@@ -16,15 +16,13 @@
 #include "driver/cc_unit.h"
 #include "store/store.h"
 
+#define OUTPUT_MAX_BYTES ((size_t)4 << 30)
+
 struct cc_job {
-	struct compilation compilation;
-	char *store;
-	struct buffer obstacle;
-	/* Of one that links. */
-	char *scratch;
-	size_t objects;
-	struct words relink;
-	bool has_graft;
+	struct compilation whole;
+	char *store, *scratch;
+	VEC(struct compilation) parts; /* the sources with entries, compiled into `scratch` */
+	struct words relink;	       /* the command with their objects in their places */
 };
 
 static int run_compiler(char *const *argv, int *status)
@@ -38,51 +36,41 @@ static int run_compiler(char *const *argv, int *status)
 	return 0;
 }
 
-static bool makes_one_object(const struct compilation *compilation)
+static bool writes_to(const struct words *command, const char *path)
 {
-	return compilation->product == PRODUCT_OBJECT && compilation->sources.count == 1;
+	struct process_result result;
+	struct words argv = { 0 };
+	bool has_succeeded;
+
+	words_add_all(&argv, command);
+	words_add(&argv, "-w");
+	if (!words_have(command, path)) {
+		words_add(&argv, "-o");
+		words_add(&argv, path);
+	}
+	has_succeeded = process_run(argv.at, COMPILER_SECONDS, &result);
+	process_result_free(&result);
+	words_free(&argv);
+	return has_succeeded;
 }
 
-static void find_obstacle(const struct compilation *compilation, struct buffer *obstacle)
+static bool is_output_of(const struct compilation *whole, const char *source, const char *path)
 {
-	const char *flag = compilation_find_entangling(compilation);
+	char *output = compilation_output(whole, source);
+	struct buffer own = { 0 }, other = { 0 };
+	bool is_same = !access(output, R_OK) && !access(path, R_OK) &&
+		       !buffer_read_file(&own, output, OUTPUT_MAX_BYTES) &&
+		       !buffer_read_file(&other, path, OUTPUT_MAX_BYTES) &&
+		       own.size == other.size &&
+		       !memcmp(buffer_text(&own), buffer_text(&other), own.size);
 
-	if (compilation->is_for_lto)
-		buffer_printf(obstacle, "with -flto the linker makes the code; add -fno-lto");
-	else if (flag && !makes_one_object(compilation))
-		buffer_printf(obstacle, "with %s its source must be compiled alone, with -c", flag);
+	buffer_free(&own);
+	buffer_free(&other);
+	free(output);
+	return is_same;
 }
 
-static int serve_unit(struct cc_job *job, const struct compilation *unit, bool *has_graft)
-{
-	return cc_unit_use_store(unit, job->store, (const char *)job->obstacle.bytes, has_graft);
-}
-
-static int serve_compiled(struct cc_job *job, const char *source)
-{
-	const struct compilation *whole = &job->compilation;
-	char *object = compilation_output(whole, source);
-	struct compilation alone;
-	bool has_graft;
-	int err;
-
-	compilation_isolate(whole, source, object, &alone);
-	err = serve_unit(job, makes_one_object(whole) ? whole : &alone, &has_graft);
-	compilation_free(&alone);
-	free(object);
-	return err;
-}
-
-static int make_scratch(struct cc_job *job)
-{
-	job->scratch = xasprintf("%s/ordo-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	compilation_add_words_without_lists(&job->compilation, &job->relink);
-	if (!mkdtemp(job->scratch))
-		return fail_errno("cannot create %s; set TMPDIR to a folder", job->scratch);
-	return 0;
-}
-
-static void replace_word(struct words *words, const char *old, const char *new)
+static void replace_input(struct words *words, const char *old, const char *new)
 {
 	vec_for_each(word, words) {
 		if (word == words->at || !equals(*word, old) || equals(word[-1], "-include"))
@@ -92,37 +80,91 @@ static void replace_word(struct words *words, const char *old, const char *new)
 	}
 }
 
-static int serve_linked(struct cc_job *job, const char *source)
+static bool add_part(struct cc_job *job, const char *source)
 {
-	int err = job->scratch ? 0 : make_scratch(job);
-	char *object = xasprintf("%s/%zu.o", job->scratch, job->objects++);
-	struct compilation alone;
-	bool has_graft = false;
+	char *object = xasprintf("%s/part-%zu.o", job->scratch, job->parts.count);
+	struct compilation *part = vec_add(&job->parts);
+	bool is_right;
 
-	compilation_isolate(&job->compilation, source, object, &alone);
-	err = err ?: cc_run_again(&alone.words, "-w") ?: serve_unit(job, &alone, &has_graft);
-	if (has_graft)
-		replace_word(&job->relink, source, object);
-	job->has_graft |= has_graft;
-	compilation_free(&alone);
+	compilation_isolate(&job->whole, source, object, part);
+	replace_input(&job->relink, source, object);
+	is_right = writes_to(&part->words, object) && (job->whole.product == PRODUCT_PROGRAM ||
+						       is_output_of(&job->whole, source, object));
 	free(object);
+	return is_right;
+}
+
+/* A library may have its own name in it. */
+static bool links_alike(const struct cc_job *job)
+{
+	const char *source = job->whole.sources.at[0];
+	char *output = compilation_output(&job->whole, source);
+	char *trial = path_from(job->scratch, name_of(output));
+	bool is_alike = writes_to(&job->relink, trial) && is_output_of(&job->whole, source, trial);
+
+	free(trial);
+	free(output);
+	return is_alike;
+}
+
+/* Returns why no entry can be used, or NULL. */
+static const char *take_apart(struct cc_job *job)
+{
+	bool is_right = true;
+
+	job->scratch = xasprintf("%s/ordo-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	if (!mkdtemp(job->scratch))
+		return "no folder can be made in TMPDIR";
+	compilation_add_words_without_lists(&job->whole, &job->relink);
+	vec_for_each(source, &job->whole.sources)
+		is_right = is_right && (!store_has(job->store, *source) || add_part(job, *source));
+	if (is_right && (job->whole.product == PRODUCT_OBJECT || links_alike(job)))
+		return NULL;
+	return "this command gives another result in parts; compile its source alone, with -c";
+}
+
+/* In the objects that the command left, or nowhere if there is an obstacle. */
+static int serve_in_place(const struct cc_job *job, const char *obstacle)
+{
+	int err = 0;
+
+	vec_for_each(source, &job->whole.sources) {
+		char *object = compilation_output(&job->whole, *source);
+		struct compilation alone;
+		bool has_graft;
+
+		compilation_isolate(&job->whole, *source, object, &alone);
+		err = err ?: cc_unit_use_store(&alone, job->store, obstacle, &has_graft);
+		compilation_free(&alone);
+		free(object);
+	}
 	return err;
 }
 
-static int serve_sources(struct cc_job *job)
+static int serve_and_link(const struct cc_job *job)
 {
-	const struct compilation *compilation = &job->compilation;
+	bool has_any = false, has_graft = false;
 	int err = 0;
 
-	find_obstacle(compilation, &job->obstacle);
-	vec_for_each(source, &compilation->sources) {
-		if (err || !store_has(job->store, *source))
-			continue;
-		err = compilation->product == PRODUCT_PROGRAM && !job->obstacle.size
-			      ? serve_linked(job, *source)
-			      : serve_compiled(job, *source);
+	vec_for_each(part, &job->parts) {
+		err = err ?: cc_unit_use_store(part, job->store, NULL, &has_graft);
+		has_any |= has_graft;
 	}
-	return err || !job->has_graft ? err : cc_run_again(&job->relink, "-w");
+	return err || !has_any ? err : cc_run_again(&job->relink, "-w");
+}
+
+static int serve(struct cc_job *job)
+{
+	const struct compilation *whole = &job->whole;
+	const char *obstacle =
+		whole->is_for_lto ? "with -flto the linker makes the code; add -fno-lto" : NULL;
+	bool has_graft;
+
+	if (whole->product == PRODUCT_OBJECT && whole->sources.count == 1)
+		return cc_unit_use_store(whole, job->store, obstacle, &has_graft);
+	obstacle = obstacle ?: take_apart(job);
+	return obstacle || whole->product == PRODUCT_OBJECT ? serve_in_place(job, obstacle)
+							    : serve_and_link(job);
 }
 
 static void remove_outputs(const struct compilation *compilation)
@@ -147,8 +189,10 @@ static void job_free(struct cc_job *job)
 		nftw(job->scratch, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 	free(job->scratch);
 	words_free(&job->relink);
-	buffer_free(&job->obstacle);
-	compilation_free(&job->compilation);
+	vec_for_each(part, &job->parts)
+		compilation_free(part);
+	vec_free(&job->parts);
+	compilation_free(&job->whole);
 	free(job->store);
 }
 
@@ -157,11 +201,11 @@ int cc_compile(char *const *argv, int *status)
 	struct cc_job job = { .store = store_find() };
 	int err = run_compiler(argv, status);
 
-	compilation_parse(argv, &job.compilation);
-	if (!err && !*status && job.store && job.compilation.product != PRODUCT_OTHER) {
-		err = serve_sources(&job);
+	compilation_parse(argv, &job.whole);
+	if (!err && !*status && store_serves(job.store, &job.whole)) {
+		err = serve(&job);
 		if (err)
-			remove_outputs(&job.compilation);
+			remove_outputs(&job.whole);
 	}
 	job_free(&job);
 	return err;

@@ -21,8 +21,6 @@
 #include "target/target.h"
 #include "toolchain/compile.h"
 
-#define COMPILER_SECONDS 3600
-
 static const struct {
 	const char *gcc, *clang; /* NULL if there is no such attempt */
 } added_flags[] = {

@@ -5,6 +5,8 @@
 
 #include "store/compilation.h"
 
+#define COMPILER_SECONDS 3600
+
 /*
  * `unit` has compiled one source, and its object is replaced if an entry applies. With an
  * `obstacle`, the object is not read, and that is given as the reason why none does.

@@ -17,10 +17,8 @@ static bool has_entries(const struct compilation *compilation)
 {
 	bool makes_code = compilation->sources.count && compilation->product != PRODUCT_OTHER;
 	char *store = makes_code ? store_find() : NULL;
-	bool has = false;
+	bool has = store_serves(store, compilation);
 
-	vec_for_each(source, &compilation->sources)
-		has |= store && store_has(store, *source);
 	free(store);
 	return has;
 }

@@ -314,7 +314,7 @@ static int climb_again(struct chooser *chooser, const struct variant *base)
 	if (!err && choice->best)
 		err = compare(chooser, &(const struct version *){ &earlier->version }, 1,
 			      SECOND_LOOK, &ratio);
-	if (err || !(ratio > 1 + CLEAR_GAIN)) {
+	if (err || !isfinite(ratio) || ratio < 1 + CLEAR_GAIN) {
 		SWAP(choice->best, earlier);
 		SWAP(choice->runner_up, runner_up);
 	}

@@ -52,12 +52,21 @@ static s64 modified_at(const struct stat *status)
 }
 
 /* The one that an entry is about, or NULL. */
-static const char *find_source(const struct compilation *compilation, const char *file)
+static const char *find_source(const struct compilation *compilation, const char *directory,
+			       const char *file)
 {
-	vec_for_each(source, &compilation->sources)
-		if (compilation->sources.count == 1 || equals(*source, file))
-			return *source;
-	return NULL;
+	char *wanted = path_from(directory, file);
+	const char *found = NULL;
+
+	vec_for_each(source, &compilation->sources) {
+		char *path = path_from(directory, *source);
+
+		found = compilation->sources.count == 1 || same_file(path, wanted) ? *source
+										   : found;
+		free(path);
+	}
+	free(wanted);
+	return found;
 }
 
 static void add_source(struct build_commands *commands, const struct compilation *whole,
@@ -70,8 +79,7 @@ static void add_source(struct build_commands *commands, const struct compilation
 
 	compilation_isolate(whole, source, output, &command.compilation);
 	free(output);
-	if (stat(command.output, &status) || !S_ISREG(status.st_mode) ||
-	    (command.is_linked && compilation_find_entangling(whole))) {
+	if (stat(command.output, &status) || !S_ISREG(status.st_mode)) {
 		command_free(&command);
 		return;
 	}
@@ -82,12 +90,12 @@ static void add_source(struct build_commands *commands, const struct compilation
 static void add_entry(struct build_commands *commands, const json_t *entry)
 {
 	struct compilation whole;
-	const char *source;
+	const char *directory = text_of(entry, "directory") ?: ".", *source;
 
 	parse_words(entry, &whole);
-	source = find_source(&whole, text_of(entry, "file") ?: "");
+	source = find_source(&whole, directory, text_of(entry, "file") ?: "");
 	if (source && whole.product != PRODUCT_OTHER && whole.compiler.count)
-		add_source(commands, &whole, source, text_of(entry, "directory") ?: ".");
+		add_source(commands, &whole, source, directory);
 	compilation_free(&whole);
 }
 

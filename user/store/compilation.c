@@ -15,13 +15,18 @@
 
 /* Each word of these lists lies between spaces. */
 #define SOURCE_SUFFIXES " .c .i .cc .cpp .cxx .c++ .C .ii .s .S "
-#define WRITES_NO_CODE " -E -S -M -MM -fsyntax-only -### --version --help -emit-llvm "
-#define TAKES_VALUE                                                                             \
-	" -o -x -I -D -U -L -l -B -T -u -z -MF -MT -MQ -MJ -include -imacros -isystem -iquote " \
-	"-idirafter -isysroot -iprefix --sysroot --param -target -mllvm -Xclang -Xlinker "      \
-	"-Xassembler -Xpreprocessor -dumpbase -dumpbase-ext -dumpdir -aux-info "
-#define FOR_LINKER                                                                               \
-	" -Xlinker -T -u -z -s -r -shared -static -static-pie -pie -no-pie -rdynamic -nostdlib " \
+#define OTHER_INPUT_SUFFIXES " .h .hh .hpp .hxx .sx .o .lo .a .so "
+#define WRITES_NO_CODE                                                                      \
+	" -E -S -M -MM -fsyntax-only -### --version --help -emit-llvm -emit-ast --analyze " \
+	"--assemble --preprocess -dumpversion -dumpmachine "
+#define TAKES_VALUE                                                                                \
+	" -o -x -I -D -U -L -l -B -T -u -z -e -R -MF -MT -MQ -MJ -include -imacros -isystem "      \
+	"-iquote -idirafter -isysroot -iprefix -iwithprefix -iwithprefixbefore --sysroot --param " \
+	"-target -mllvm -Xclang -Xlinker -Xassembler -Xpreprocessor -dumpbase -dumpbase-ext "      \
+	"-dumpdir -aux-info -specs -rpath --output --entry --include --std "
+#define FOR_LINKER                                                            \
+	" -Xlinker -T -u -z -e -R -rpath --entry "                            \
+	"-s -r -shared -static -static-pie -pie -no-pie -rdynamic -nostdlib " \
 	"-nostartfiles -nodefaultlibs -static-libgcc -static-libstdc++ "
 
 static bool is_listed(const char *list, const char *word)
@@ -67,14 +72,29 @@ static bool is_source(const char *word)
 	return *word != '-' && is_listed(SOURCE_SUFFIXES, strrchr(word, '.') ?: "");
 }
 
+/* Words before the first option are otherwise the compiler's, as in "ccache gcc". */
+static bool is_input(const char *word)
+{
+	return is_source(word) || is_listed(OTHER_INPUT_SUFFIXES, strrchr(word, '.') ?: "");
+}
+
 static bool lists_headers(const char *option)
 {
-	return starts_with(option, "-M") || starts_with(option, "-Wp,-M");
+	return starts_with(option, "-M") || starts_with(option, "-Wp,-M") ||
+	       is_listed(" --write-dependencies --write-user-dependencies ", option);
+}
+
+/* What follows the option that names the output, in the same word; or NULL if it is another. */
+static const char *after_output_option(const char *option)
+{
+	if (equals(option, "--output") || starts_with(option, "--output="))
+		return option + strlen("--output") + !!strchr(option, '=');
+	return starts_with(option, "-o") ? option + strlen("-o") : NULL;
 }
 
 static bool is_about_output(const char *option)
 {
-	return equals(option, "-c") || starts_with(option, "-o") || lists_headers(option) ||
+	return equals(option, "-c") || after_output_option(option) || lists_headers(option) ||
 	       starts_with(option, "-save-temps") || starts_with(option, "-g");
 }
 
@@ -88,8 +108,8 @@ static bool is_for_linker(const char *option)
 /* `value` is NULL unless it is a word of its own. */
 static void read_option(struct compilation *compilation, const char *option, const char *value)
 {
-	if (starts_with(option, "-o"))
-		compilation->output = value ?: option + strlen("-o");
+	if (after_output_option(option))
+		compilation->output = value ?: after_output_option(option);
 	if (equals(option, "-c"))
 		compilation->product = MAX(compilation->product, PRODUCT_OBJECT);
 	if (is_listed(WRITES_NO_CODE, option))
@@ -113,7 +133,7 @@ void compilation_parse(char *const *argv, struct compilation *compilation)
 	*compilation = (struct compilation){ 0 };
 	for (; *argv; argv++)
 		expand(*argv, 0, &compilation->words);
-	for (; i < words->count && *words->at[i] != '-' && !is_source(words->at[i]); i++)
+	for (; i < words->count && *words->at[i] != '-' && !is_input(words->at[i]); i++)
 		words_add(&compilation->compiler, words->at[i]);
 	for (; i < words->count; i++) {
 		const char *word = words->at[i];
@@ -153,18 +173,6 @@ void compilation_isolate(const struct compilation *compilation, const char *sour
 		words_add(&argv, last[i]);
 	compilation_parse(argv.at, alone);
 	words_free(&argv);
-}
-
-/* -x counts for the files after it, and the others put the output's name into the code. */
-const char *compilation_find_entangling(const struct compilation *compilation)
-{
-	vec_for_each(word, &compilation->words)
-		if (starts_with(*word, "-x") || starts_with(*word, "-fprofile-") ||
-		    starts_with(*word, "-gsplit-dwarf") ||
-		    is_listed(" --coverage -coverage -ftest-coverage -fbranch-probabilities ",
-			      *word))
-			return *word;
-	return NULL;
 }
 
 void compilation_add_words_without_lists(const struct compilation *compilation, struct words *argv)

@@ -25,11 +25,9 @@ struct compilation {
 void compilation_parse(char *const *argv, struct compilation *compilation);
 /* The object or program that one of its sources goes into. The caller frees it. */
 char *compilation_output(const struct compilation *compilation, const char *source);
-/* Parses the command that gives one of its sources the same code, and writes only `object`. */
+/* The command for one source alone. It makes the same code only if all options were understood. */
 void compilation_isolate(const struct compilation *compilation, const char *source,
 			 const char *object, struct compilation *alone);
-/* Of its flags, one with which that command would make other code; or NULL. */
-const char *compilation_find_entangling(const struct compilation *compilation);
 /* Adds its words, but for those that ask for a list of headers. */
 void compilation_add_words_without_lists(const struct compilation *compilation, struct words *argv);
 /* As --cc and --cflags take them. The caller frees them. */

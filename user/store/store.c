@@ -81,3 +81,11 @@ bool store_has(const char *store, const char *source)
 	words_free(&paths);
 	return has;
 }
+
+bool store_serves(const char *store, const struct compilation *compilation)
+{
+	vec_for_each(source, &compilation->sources)
+		if (store && compilation->product != PRODUCT_OTHER && store_has(store, *source))
+			return true;
+	return false;
+}

@@ -4,7 +4,7 @@
 #ifndef ORDO_STORE_STORE_H
 #define ORDO_STORE_STORE_H
 
-#include "base/words.h"
+#include "store/compilation.h"
 
 #define STORE_NAME "ordo-tuned"
 #define STORE_SUFFIX ".s"
@@ -16,5 +16,7 @@ char *store_folder_for(const char *store, const char *source);
 /* Adds the paths of those entries, in an order that is the same everywhere. */
 void store_list(const char *store, const char *source, struct words *paths);
 bool store_has(const char *store, const char *source);
+/* Whether the command makes code from a source that it has entries for. `store` may be NULL. */
+bool store_serves(const char *store, const struct compilation *compilation);
 
 #endif

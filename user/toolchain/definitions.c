@@ -68,7 +68,7 @@ static void read_token(struct scanner *scanner, struct declaration *own,
 		own->tag_words = 2;
 	else if (!TOKEN_AMONG(scanner, "attribute"))
 		own->tag_words = is_word ? MAX(own->tag_words - 1, 0) : 0;
-	if (TOKEN_AMONG(scanner, "attribute", "typeof", "_Alignas", "asm")) {
+	if (TOKEN_AMONG(scanner, "attribute", "typeof", "typeof_unqual", "_Alignas", "asm")) {
 		skip_parentheses(scanner);
 	} else if ((is_word || token_is(scanner, ")")) && is_before_parameters(*scanner)) {
 		own->function.name = own->function.name ?: is_word ? token_hash(scanner) : 0;
