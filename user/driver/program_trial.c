@@ -186,8 +186,9 @@ static bool compare(struct sides *sides, struct ab_result *result)
 	if (!result->has_same_output && !result->output_varies)
 		return refuse(sides->why_not, "it changes the program's output");
 	if (result->gain.mean < -SMALLEST_GAIN)
-		return refuse(sides->why_not, "it makes the program %.1f%% slower",
-			      -100 * result->gain.mean);
+		return refuse(sides->why_not, "it makes the program %.1f%% slower%s",
+			      -100 * result->gain.mean,
+			      result->gain.high < 0 ? "" : ", though that may be noise");
 	return true;
 }
 

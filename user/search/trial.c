@@ -17,8 +17,9 @@
 #define ROUGHNESS 3.0
 /* A change that adds more than about this many instructions is seldom worth measuring. */
 #define USUAL_EXTRA_WORK 2.0
-#define POLISH_FIRST_TOLERANCE 0.4
-#define POLISH_LAST_TOLERANCE 0.1
+/* In instructions. With much more, long blocks come out of a polish longer than they went in. */
+#define POLISH_FIRST_TOLERANCE 0.12
+#define POLISH_LAST_TOLERANCE 0.015
 #define DESCENT_PATIENCE 1500
 #define CLOCK_INTERVAL 16
 #define PROOF_SECONDS 2.0
