@@ -140,6 +140,42 @@ static void append(struct ordering *ordering, u16 index)
 	ordering->plan->order[ordering->placed++] = index;
 }
 
+static bool is_deferred(const struct ordering *ordering, u16 index)
+{
+	return ordering->region->nodes.at[index].is_repeatable &&
+	       (ordering->plan->nodes[index].wishes & WISH_DEFER);
+}
+
+/*
+ * Returns whether a deferred one still waits. Those come last, as they would in a second repair,
+ * so that a stored order gives the same code again.
+ */
+static bool place_needs(struct ordering *ordering, u16 index, bool takes_deferred)
+{
+	const struct region *region = ordering->region;
+	const struct node *node = &region->nodes.at[index];
+	size_t inputs = node->operation.input_count;
+	bool any_waits = false;
+
+	for (size_t i = 0; i < inputs + node->predecessors.count; i++) {
+		u16 need = i < inputs
+				   ? region->values.at[plan_input(region, ordering->plan, index, i)]
+					     .node
+				   : node->predecessors.at[i - inputs];
+		bool waits;
+
+		if (need == NO_INDEX || ordering->marks[need].progress == PLACED)
+			continue;
+		waits = !takes_deferred && is_deferred(ordering, need);
+		any_waits |= waits;
+		if (waits)
+			place_needs(ordering, need, false);
+		else
+			place(ordering, need);
+	}
+	return any_waits;
+}
+
 static void place(struct ordering *ordering, u16 index)
 {
 	const struct region *region = ordering->region;
@@ -153,14 +189,8 @@ static void place(struct ordering *ordering, u16 index)
 	if (node->range != NO_INDEX && index == region->ranges.at[node->range].members.at[0] &&
 	    !region->ranges.at[node->range].is_open_at_start)
 		clear_way(ordering, node->range);
-	for (size_t i = 0; i < node->operation.input_count; i++) {
-		u16 producer = region->values.at[plan_input(region, ordering->plan, index, i)].node;
-
-		if (producer != NO_INDEX && ordering->marks[producer].progress != PLACED)
-			place(ordering, producer);
-	}
-	for (size_t i = 0; i < node->predecessors.count; i++)
-		place(ordering, node->predecessors.at[i]);
+	if (place_needs(ordering, index, false))
+		place_needs(ordering, index, true);
 	append(ordering, index);
 	ordering->marks[index].progress = PLACED;
 }
@@ -179,8 +209,7 @@ bool ordering_repair(const struct region *region, struct plan *plan, struct flag
 		ordering.open[CARRIER_USUAL] = 0;
 	/* What is deferred waits until something needs it. */
 	for (size_t i = 0; i < count; i++)
-		if (!region->nodes.at[ordering.wanted[i]].is_repeatable ||
-		    !(plan->nodes[ordering.wanted[i]].wishes & WISH_DEFER))
+		if (!is_deferred(&ordering, ordering.wanted[i]))
 			place(&ordering, ordering.wanted[i]);
 	for (size_t i = 0; i < count && ordering.placed < count; i++)
 		place(&ordering, ordering.wanted[i]);
