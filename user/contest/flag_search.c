@@ -216,7 +216,7 @@ static void carry_flags(struct flag_search *search, const struct compiler *compi
 	for (size_t i = 1; i < compiler->command.count; i++)
 		if (carried.count || *compiler->command.at[i] == '-')
 			words_add(&carried, compiler->command.at[i]);
-	flags_append(&search->users_flags, &carried);
+	words_add_all(&search->users_flags, &carried);
 	flags_parse(options->cflags ?: "", &search->users_flags);
 	if (carried.count && options->march)
 		buffer_printf(&search->carried, "-march=%s", options->march);

@@ -173,7 +173,7 @@ static int assemble_with_nasm(struct unit *unit)
 	compiler_init(&unit->compiler, "nasm");
 	choose_nasm_flags(unit);
 	words_add(&argv, "nasm");
-	flags_append(&argv, &unit->flags);
+	words_add_all(&argv, &unit->flags);
 	words_add(&argv, "/dev/stdin");
 	buffer_printf(&text, "%%line 0+1 %s\n%s", unit->path, buffer_text(&unit->contents));
 	tool_run_to_file(&argv, &text, &result);
@@ -217,7 +217,7 @@ int unit_assemble(struct unit *unit)
 		compiler_init(&unit->compiler, "gcc");
 	}
 	words_free(&unit->flags);
-	flags_append(&unit->flags, &unit->cflags);
+	words_add_all(&unit->flags, &unit->cflags);
 	compiler_identify(&unit->compiler, &unit->flags);
 	if (!assemble_any_syntax(unit, &unit->compiler, &result) &&
 	    !(unit->options->cc && tool_is_missing(&result)))

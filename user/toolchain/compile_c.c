@@ -105,7 +105,7 @@ static int make_object(struct unit *unit)
 	struct words flags = { 0 };
 	int err;
 
-	flags_append(&flags, &unit->flags);
+	words_add_all(&flags, &unit->flags);
 	if (unit->marked.size)
 		name_standard_input(unit, &flags);
 	unit_run_on_c(unit, &unit->compiler, &flags, is_clang ? "-c" : "-S",

@@ -41,8 +41,8 @@ void compiler_free(struct compiler *compiler)
 static void start_command(const struct compiler *compiler, const struct words *flags,
 			  const char *mode, struct words *argv)
 {
-	flags_append(argv, &compiler->command);
-	flags_append(argv, flags);
+	words_add_all(argv, &compiler->command);
+	words_add_all(argv, flags);
 	words_split_quoted(argv, mode);
 }
 

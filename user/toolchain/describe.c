@@ -69,7 +69,7 @@ static void choose_flags(const struct unit *unit, struct stand_in *stand_in)
 		first--;
 	while (first < command->count)
 		words_add(&all, command->at[first++]);
-	flags_append(&all, &unit->flags);
+	words_add_all(&all, &unit->flags);
 	/* It may have come from a wrapper. */
 	vec_for_each(flag, &unit->compiler.effective)
 		if (equals(*flag, "-fopenmp"))

@@ -96,12 +96,6 @@ void flags_parse(const char *text, struct words *flags)
 	words_free(&all);
 }
 
-void flags_append(struct words *to, const struct words *flags)
-{
-	vec_for_each(flag, flags)
-		words_add(to, *flag);
-}
-
 void flags_append_portable(struct words *to, const struct words *flags)
 {
 	append_except(to, flags, about_code_quality);

@@ -8,7 +8,6 @@
 
 /* Adds the user's flags, less those that only say which files a build writes. */
 void flags_parse(const char *text, struct words *flags);
-void flags_append(struct words *to, const struct words *flags);
 /* Adds the flags for clang, less another compiler's that cannot change what the source means. */
 void flags_append_portable(struct words *to, const struct words *flags);
 /* Adds those that ask for stack protectors and the like. */

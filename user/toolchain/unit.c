@@ -62,7 +62,7 @@ void unit_choose_flags(struct unit *unit, const char *march)
 	 * variable can be told from its neighbours.
 	 */
 	words_split_quoted(&unit->flags, "-ffunction-sections -fdata-sections");
-	flags_append(&unit->flags, &unit->cflags);
+	words_add_all(&unit->flags, &unit->cflags);
 }
 
 static bool rejects_cpu(const char *errors)
