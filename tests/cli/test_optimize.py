@@ -228,7 +228,8 @@ def test_other_builds_leave_out_the_rest_of_a_large_unit(plain_ordo, storage, is
     void filler(void) {{ __asm__(".fill 5000, 1, 0x90"); }}
     long compute(const long *numbers) {{ return numbers[0] * factor + numbers[1] % 7; }}
     """
-    result = optimize_briefly(plain_ordo, source, "--args", "buf:16", "--data", "fixed")
+    result = optimize_briefly(plain_ordo, source, "--args", "buf:16", "--data", "fixed",
+                              budget="6s")
     if is_pruned:
         assert reasons(result).get("gcc -O2") != "the compiler fails" and result["builds"] > 2
     else:
